@@ -1,0 +1,104 @@
+"""The only module that reads the time, and the ways a time is written."""
+
+import sys
+import time
+from datetime import UTC, date, datetime, timedelta, tzinfo
+
+from .errors import UsageError
+
+# Far enough inside datetime's range that no schedule arithmetic overflows.
+FIRST_YEAR, LAST_YEAR = 1970, 2999
+TICK = timedelta(microseconds=1)
+
+
+class Clock:
+    """`now` is what schedules see, which `--now` may fix. `real` dates starts and finishes.
+
+    `skew` is how far a shared database's clock is ahead of this host's, so that all hosts agree.
+    """
+
+    def __init__(self, fixed: datetime | None = None, skew: float = 0.0) -> None:
+        self.fixed = fixed
+        self.skew = skew
+
+    def now(self) -> datetime:
+        return self.fixed or self.real()
+
+    def real(self) -> datetime:
+        return datetime.fromtimestamp(time.time() + self.skew, UTC)
+
+
+def monotonic() -> float:
+    """Seconds for timeouts. All processes of one machine share this clock."""
+    return time.monotonic()
+
+
+def uptime() -> float:
+    """Like `monotonic`, but it goes on while the machine sleeps, as another host's clock does."""
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.monotonic()
+
+
+def zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo  # An idle start needs no zone.
+
+    return ZoneInfo(name)
+
+
+def to_text(moment: datetime) -> str:
+    """UTC text that sorts with what SQLite's datetime('now') writes."""
+    return moment.astimezone(UTC).isoformat(" ")[:-6]
+
+
+def from_stored(value: object) -> datetime | None:
+    """A time column as either database returns it. None when it holds no time."""
+    try:
+        moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def bare_date(text: object) -> date | None:
+    try:
+        return date.fromisoformat(str(text).strip())
+    except ValueError:
+        return None
+
+
+def parse_typed(text: str, label: str) -> date | datetime:
+    """A date or a time from the command line. A time without an offset stays naive."""
+    try:
+        typed = bare_date(text) or datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        raise UsageError(
+            f"{label}: {text!r} is not a time; write it like 2026-10-13, 2026-10-13T09:00 or 2026-10-13T09:00+02:00"
+        ) from None
+    if not FIRST_YEAR <= typed.year <= LAST_YEAR:
+        raise UsageError(f"{label}: {text!r} is outside the years {FIRST_YEAR} to {LAST_YEAR}")
+    return typed
+
+
+def start_of_day(day: date, place: tzinfo) -> datetime:
+    return datetime(day.year, day.month, day.day, tzinfo=place).astimezone(UTC)
+
+
+def span_of(typed: date | datetime, place: tzinfo) -> tuple[datetime, datetime]:
+    """The first and last instant of a typed date. A typed time is both."""
+    if isinstance(typed, datetime):
+        moment = (typed if typed.tzinfo else typed.replace(tzinfo=place)).astimezone(UTC)
+        return moment, moment
+    return start_of_day(typed, place), start_of_day(typed + timedelta(days=1), place) - timedelta(seconds=1)
+
+
+def show(moment: datetime | None, zone_name: str) -> str:
+    """A time for people, always with its zone."""
+    if moment is None:
+        return "-"
+    local = moment.astimezone(zone(zone_name))
+    return local.strftime("%Y-%m-%d %H:%M:%S %Z" if local.second else "%Y-%m-%d %H:%M %Z")
+
+
+def iso(moment: datetime, zone_name: str) -> str:
+    return moment.astimezone(zone(zone_name)).isoformat(timespec="seconds")

@@ -1,0 +1,112 @@
+"""Where things are: the jobs file, its .env, the database, and the names of this host and user."""
+
+import hashlib
+import io
+import os
+import sys
+from functools import cached_property
+
+from .errors import DatabaseError, UsageError
+from .text import decode
+
+_POSTGRES_SCHEMES = ("postgresql://", "postgres://")
+
+
+class Installation:
+    def __init__(self, config: str | None = None, db: str | None = None) -> None:
+        # Symbolic links stay, so that a `current` link to a release folder remains one path.
+        self.config = os.path.abspath(os.path.expanduser(config or os.environ.get("DUEBOOK_CONFIG") or "jobs.yaml"))
+        self.folder = os.path.dirname(self.config)
+        self.private_folder = os.path.join(self.folder, ".duebook")
+        self._given_db = db
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """The runner's environment, then .env for names not yet set."""
+        return {**self.dotenv, **os.environ}
+
+    @cached_property
+    def dotenv(self) -> dict[str, str]:
+        if not self._dotenv_text:
+            return {}
+        from dotenv import dotenv_values  # An idle start does without it.
+
+        values = dotenv_values(stream=io.StringIO(self._dotenv_text, newline=None), interpolate=False)
+        return {name: value for name, value in values.items() if value is not None}
+
+    @cached_property
+    def _dotenv_text(self) -> str:
+        path = os.path.join(self.folder, ".env")
+        try:
+            with open(path, "rb") as file:
+                return decode(file.read())
+        except OSError as error:
+            if not os.path.isfile(path):  # A folder of that name is usually a virtual environment.
+                return ""
+            raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        except UnicodeDecodeError as error:
+            raise UsageError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+
+    def _setting(self, name: str) -> str | None:
+        return os.environ.get(name) or (self.dotenv.get(name) if name in self._dotenv_text else None)
+
+    @cached_property
+    def db(self) -> str:
+        """An absolute SQLite path or a PostgreSQL URL."""
+        if self._given_db is not None:
+            return database_target(self._given_db, os.curdir)
+        if named := self._setting("DUEBOOK_DB"):
+            return database_target(named, os.curdir if os.environ.get("DUEBOOK_DB") else self.folder)
+        return os.path.join(self.private_folder, os.path.splitext(os.path.basename(self.config))[0] + ".db")
+
+    @property
+    def has_usual_db(self) -> bool:
+        """Whether naming the file alone leads to the same database, from any shell."""
+        return self._given_db is None and not os.environ.get("DUEBOOK_DB")
+
+    @cached_property
+    def run_folder(self) -> str:
+        """Where running runs keep their locks. Everyone who shares a SQLite file must see the same folder."""
+        if not is_postgres(self.db):
+            return os.path.realpath(self.db) + "-runs"
+        server = hashlib.sha256(f"{self.host} {self.db.rpartition('@')[2].partition('?')[0]}".encode()).hexdigest()
+        parent = os.path.join(self.folder, self._setting("DUEBOOK_RUN_DIR") or self.private_folder)
+        return os.path.join(parent, f"postgres-{server[:12]}-runs")
+
+    @cached_property
+    def host(self) -> str:
+        if named := self._setting("DUEBOOK_HOST"):
+            return named
+        if sys.platform == "win32":
+            return os.environ["COMPUTERNAME"]
+        return os.uname().nodename
+
+    @cached_property
+    def user(self) -> str:
+        import getpass  # An idle start names no user.
+
+        try:
+            return os.environ.get("SUDO_USER") or getpass.getuser()
+        except (KeyError, OSError):  # A container may run under a number that has no name.
+            return "unknown"
+
+    def make_private_folder(self) -> None:
+        try:
+            os.makedirs(self.private_folder, 0o700, exist_ok=True)
+            with open(os.path.join(self.private_folder, ".gitignore"), "w", encoding="utf-8") as file:
+                file.write("*\n")
+        except OSError as error:
+            raise DatabaseError(f"cannot create {self.private_folder}: {error.strerror}") from None
+
+
+def is_postgres(target: str) -> bool:
+    return target.startswith(_POSTGRES_SCHEMES)
+
+
+def database_target(text: str, base: str) -> str:
+    if is_postgres(text):
+        return text
+    # Such text may hold a password, so it is not repeated.
+    if "://" in text or "dbname=" in text or text.strip() in ("", ":memory:"):
+        raise UsageError("the database must be the path of a SQLite file or a postgresql:// URL")
+    return os.path.abspath(os.path.join(base, os.path.expanduser(text)))

@@ -1,0 +1,98 @@
+"""Which values are secret, and hiding them in text and in streams."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+from .environment import expand_url
+from .errors import ActionError
+
+MASK = b"***"
+SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|WEBHOOK|KEY$|_PWD$", re.IGNORECASE)
+_SHORTEST_GUESSED = 6
+# Shorter lines of a multi-line secret are punctuation, such as the braces of a JSON key file.
+_SHORTEST_LINE = 4
+_URL_PASSWORD = re.compile(r"://[^/\s:]*:([^/\s]+)@|[?&](?:ssl)?pass(?:word)?=([^&#\s]+)", re.IGNORECASE)
+
+
+def url_passwords(text: str) -> list[str]:
+    return [before_host or in_query for before_host, in_query in _URL_PASSWORD.findall(text)] if "://" in text else []
+
+
+def find_secrets(variables: Mapping[str, str], declared: Iterable[str] = (), urls: Iterable[str] = ()) -> set[str]:
+    """The values to mask. `declared` names variables; `urls` are private as a whole, once expanded."""
+    secrets = {variables[name] for name in declared if name in variables}
+    for name, value in variables.items():
+        if len(value) >= _SHORTEST_GUESSED and SECRET_NAME.search(name):
+            secrets.add(value)
+        secrets.update(passwords_in(value))
+    for url in urls:
+        with suppress(ActionError):  # With a name unset, there is no value to hide.
+            expanded = expand_url(url, variables)
+            secrets.update([expanded, *passwords_in(expanded)])
+    return secrets
+
+
+def passwords_in(text: str) -> set[str]:
+    """Passwords in the text's URLs, as written and as the server receives them."""
+    return {form for password in url_passwords(text) for form in (password, unquote(password))}
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        forms = set()
+        for secret in secrets:
+            lines = [line.strip() for line in secret.splitlines()]
+            forms.update([secret.strip(), quote(secret, safe="", errors="replace") if secret.strip() else ""])
+            forms.update(line for line in lines if len(line) >= _SHORTEST_LINE)
+        self.needles = [form.encode(errors="surrogateescape") for form in forms if form]
+
+    def mask(self, text: str) -> str:
+        stream = MaskedStream(self)
+        return (stream.feed(text.encode(errors="replace")) + stream.close()).decode(errors="replace")
+
+
+class MaskedStream:
+    """Masks secrets wherever chunks end, and where secrets overlap. Holds back only what may begin one."""
+
+    def __init__(self, masker: Masker) -> None:
+        self._needles = masker.needles
+        self._held = b""
+        self._hidden = 0  # Leading bytes of `_held` that a mask already sent stands for.
+
+    def feed(self, chunk: bytes) -> bytes:
+        data = self._held + chunk
+        return self._release(data, min((_unfinished(data, needle) for needle in self._needles), default=len(data)))
+
+    def close(self) -> bytes:
+        return self._release(self._held, len(self._held))
+
+    def _release(self, data: bytes, until: int) -> bytes:
+        pieces = []
+        position = self._hidden
+        for start, end in sorted(span for needle in self._needles for span in _spans(data, needle, until)):
+            if start >= position:
+                pieces += [data[position:start], MASK]
+            position = max(position, end)
+        pieces.append(data[position:until])
+        self._held = data[until:]
+        self._hidden = max(0, position - until)
+        return b"".join(pieces)
+
+
+def _spans(data: bytes, needle: bytes, until: int) -> list[tuple[int, int]]:
+    spans = []
+    start = data.find(needle)
+    while 0 <= start < until:
+        spans.append((start, start + len(needle)))
+        start = data.find(needle, start + 1)
+    return spans
+
+
+def _unfinished(data: bytes, needle: bytes) -> int:
+    """Where the data ends in a beginning of the needle; its length if it does not."""
+    start = data.find(needle[:1], max(0, len(data) - len(needle) + 1))
+    while start >= 0 and not needle.startswith(data[start:]):
+        start = data.find(needle[:1], start + 1)
+    return start if start >= 0 else len(data)

@@ -1,0 +1,168 @@
+"""What a jobs file means, with tasks, defaults, calendars and databases filled in.
+
+Every value is plain JSON data, so a definition is stored, compared and handed to a supervisor as text.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
+from typing import Any
+
+ACTION_KINDS = ("run", "python", "sql", "http", "backup")
+TOLD_NAMES = ("job", "run_id", "attempt", "scheduled_at", "scheduled_date", "run_date", "last_success_at")
+
+
+@dataclass(frozen=True)
+class Calendar:
+    name: str = ""
+    country: str | None = None
+    subdivision: str | None = None
+    market: str | None = None
+    weekend: Sequence[int] | None = None  # Monday is 0.
+    closed: Sequence[str] = ()  # YYYY-MM-DD, or MM-DD for each year.
+    open: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Schedule:
+    timezone: str = "UTC"
+    cron: Sequence[str] = ()
+    every: str | None = None
+    workday: int | None = None
+    at: str | None = None
+    start: str | None = None
+    end: str | None = None
+    calendar: Calendar | None = None
+    on_closed: str = "skip"
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.cron or self.every or self.workday)
+
+    @property
+    def has_calendar_steps(self) -> bool:
+        return self.every is not None and self.every.endswith(("d", "w", "mo", "y"))
+
+    @property
+    def is_by_date(self) -> bool:
+        """Whether a slot is known by its date or month, whatever the time of day."""
+        return self.has_calendar_steps or self.workday is not None
+
+    @property
+    def rhythm(self) -> str:
+        """Slots of schedules with the same rhythm can be matched by their origin."""
+        return f"{'; '.join(self.cron) or self.every or self.workday} {self.timezone}"
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: str
+    spec: Any  # The value of the kind's key: shell text, an argument list, or a mapping.
+    name: str | None = None
+    task: str | None = None
+    enabled: bool = True
+    timeout: int | None = None
+    retries: int = 0
+    retry_delay: int = 10
+    always: bool = False
+    params: Mapping[str, Any] = field(default_factory=dict)
+    params_as_typed: Mapping[str, str] = field(default_factory=dict)  # Only where JSON spells it otherwise: 1.10.
+    ok_exit_codes: Sequence[int] = ()
+    skip_exit_codes: Sequence[int] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    shell: Sequence[str] = ()
+    interpreter: str | None = None
+    database: str | None = None  # The path or URL, as written.
+    transaction: bool = True
+
+    def label(self, order: int) -> str:
+        return self.name or self.task or f"{self.kind}-{order + 1}"
+
+    @property
+    def command(self) -> str:
+        """The action as the tables show it."""
+        if self.task:
+            return self.task
+        return self.spec if isinstance(self.spec, str) else json.dumps(self.spec, ensure_ascii=False, sort_keys=True)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    schedule: Schedule = Schedule()
+    actions: Sequence[Action] = ()
+    description: str | None = None
+    missed: str = "once"
+    grace: int = 600
+    enabled: bool = True
+    timeout: int | None = None
+    lock: str | None = None
+    pause_after: int | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    shell: Sequence[str] = ()
+    interpreter: str | None = None
+    notify: Sequence[str] = ()
+    notify_after: int = 1
+    ping: str | None = None
+    hosts: Sequence[str] = ()
+    takeover: int | None = None
+
+    def to_json(self) -> str:
+        return canonical(self)
+
+    @staticmethod
+    def from_json(text: str) -> "Job":
+        data = json.loads(text)
+        schedule = data.pop("schedule", {})
+        if "calendar" in schedule:
+            schedule["calendar"] = Calendar(**_frozen(schedule["calendar"]))
+        actions = [Action(**action) for action in data.pop("actions", ())]
+        return Job(schedule=Schedule(**_frozen(schedule)), actions=actions, **data)
+
+    def allows_host(self, host: str) -> bool:
+        names = {host.lower(), host.lower().partition(".")[0]}
+        return not self.hosts or any(allowed.lower() in names for allowed in self.hosts)
+
+
+@dataclass(frozen=True)
+class Library:
+    """What the file offers to every job, including those inserted with SQL. Values are as validated."""
+
+    timezone: str = "UTC"
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    tasks: Mapping[str, Action] = field(default_factory=dict)
+    calendars: Mapping[str, Calendar] = field(default_factory=dict)
+
+    @staticmethod
+    def from_json(text: str) -> "Library":
+        data = json.loads(text)
+        tasks = {name: Action(**task) for name, task in data.pop("tasks", {}).items()}
+        calendars = {name: Calendar(**_frozen(each)) for name, each in data.pop("calendars", {}).items()}
+        return Library(tasks=tasks, calendars=calendars, **data)
+
+
+def _frozen(data: dict[str, Any]) -> dict[str, Any]:
+    """Schedules and calendars are cache keys, so their lists become tuples again."""
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
+
+
+@cache
+def defaults_of(kind: type) -> dict[str, Any]:
+    return {item.name: item.default if item.default_factory is MISSING else {} for item in fields(kind)}
+
+
+def _without_defaults(value: Any) -> dict[str, Any]:
+    kind: type = type(value)
+    defaults = defaults_of(kind)
+    return {name: item for name, item in vars(value).items() if item != defaults[name]}
+
+
+def canonical(value: object) -> str:
+    """JSON that is equal for values that mean the same."""
+    return _ENCODER.encode(value)
+
+
+_ENCODER = json.JSONEncoder(default=_without_defaults, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

@@ -1,0 +1,136 @@
+"""The rules that move a job's cursor, and that choose which of its due slots runs."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+
+from ..clock import TICK, start_of_day, zone
+from ..model import Job, Schedule, canonical
+from .timetable import Slot, Timetable
+from .wallclock import fixed_instant
+
+MOST_COUNTED = 1000
+
+
+@dataclass(frozen=True)
+class Cursor:
+    at: datetime | None = None  # next_run_time
+    origin: datetime | None = None  # What the slot at `at` is known by. None when `at` was set by hand.
+    floor: datetime | None = None  # Beats with an earlier origin are used up.
+    anchor: date | None = None  # The first day of calendar steps.
+
+    @property
+    def by_hand(self) -> bool:
+        return self.at is not None and self.origin is None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a due job does."""
+
+    slot: Slot | None  # None when the due slots turn out to have run already.
+    runs: bool  # False when it is too late: a SKIPPED row stands for the slot.
+    passed_over: int
+    cursor: Cursor
+
+
+def first_cursor(schedule: Schedule, now: datetime) -> Cursor:
+    if schedule.has_calendar_steps and schedule.at is None:
+        place = zone(schedule.timezone)
+        return _restart(schedule, start_of_day(now.astimezone(place).date(), place), None)
+    return _restart(schedule, _start_of_minute(now), None)
+
+
+def after_edit(old: Schedule, new: Schedule, cursor: Cursor, now: datetime) -> Cursor:
+    """The cursor once `new` replaces `old`. With equal schedules it follows new holiday data."""
+    if not new.exists:
+        return Cursor() if old.exists else cursor
+    if (old.rhythm, old.start) != (new.rhythm, new.start):
+        since = cursor.at if cursor.at and cursor.at <= now else _start_of_minute(now)
+        return _restart(new, since, cursor.anchor)
+    if cursor.by_hand or (new.calendar is None and canonical(old) == canonical(new)):
+        return cursor
+    timetable = Timetable(new, cursor.anchor)
+    own = timetable.slot_of(cursor.origin) if cursor.origin else None
+    # An edit may also open a day that lies ahead, but before the cursor's own slot.
+    coming = timetable.first_after(_start_of_minute(now) - TICK, cursor.floor)
+    return _pointing_at(min(filter(None, [own, coming]), default=None), cursor)
+
+
+def set_by_hand(schedule: Schedule, cursor: Cursor, typed: date | datetime) -> Cursor:
+    if isinstance(typed, datetime):
+        return replace(cursor, at=typed, origin=None)
+    place = zone(schedule.timezone)
+    at = start_of_day(typed, place)
+    # Midnight would run the job a second time on a day that has its own slot.
+    slot = Timetable(schedule, cursor.anchor).first_after(at - TICK) if schedule.at else None
+    return replace(cursor, at=slot.at if slot and slot.at.astimezone(place).date() == typed else at, origin=None)
+
+
+def afresh(schedule: Schedule, cursor: Cursor, now: datetime) -> Cursor:
+    """The first slot after now, with nothing owed."""
+    return _past(Timetable(schedule, cursor.anchor), cursor, now)
+
+
+def take_turn(job: Job, cursor: Cursor, now: datetime, has_run: Callable[[Slot], bool]) -> Turn:
+    assert cursor.at is not None and cursor.at <= now
+    timetable = Timetable(job.schedule, cursor.anchor)
+    # An operator who winds the cursor back asks for slots that were used up without running.
+    floor = None if cursor.by_hand else cursor.floor
+    first = Slot(cursor.at, (cursor.origin,) if cursor.origin else ())
+    if cursor.by_hand and (regular := timetable.first_after(cursor.at - TICK)) and regular.at == cursor.at:
+        first = regular
+    later = itertools.takewhile(lambda slot: slot.at <= now, timetable.slots(cursor.at, floor))
+
+    if job.missed == "all":
+        slot = next((slot for slot in itertools.chain([first], later) if not has_run(slot)), None)
+        if slot and cursor.by_hand and (following := timetable.first_after(slot.at)) and following.at <= now:
+            return Turn(slot, True, 0, replace(cursor, at=following.at))
+        return Turn(slot, True, 0, _past(timetable, cursor, slot.at if slot else now))
+
+    due = [first, *itertools.islice(later, MOST_COUNTED)]
+    if len(due) > MOST_COUNTED:
+        due[-1] = timetable.latest(now, floor) or due[-1]
+    moved = _past(timetable, cursor, now)
+    if cursor.by_hand:
+        due = [slot for slot in due if not has_run(slot)]
+    elif has_run(due[-1]):
+        due = []
+    if not due:
+        return Turn(None, False, 0, moved)
+    if job.missed == "skip" and now - due[-1].at > timedelta(seconds=job.grace):
+        return Turn(due[-1], False, min(len(due), MOST_COUNTED), moved)
+    return Turn(due[-1], True, len(due) - 1, moved)
+
+
+def _restart(schedule: Schedule, since: datetime, anchor: date | None) -> Cursor:
+    """The first slot from `since` on."""
+    if not schedule.has_calendar_steps:
+        anchor = None
+    elif schedule.start:
+        anchor = date.fromisoformat(schedule.start)
+    elif anchor is None:
+        place = zone(schedule.timezone)
+        anchor = since.astimezone(place).date()
+        if fixed_instant(datetime.combine(anchor, time.fromisoformat(schedule.at or "00:00")), place) < since:
+            anchor += timedelta(days=1)
+    return _past(Timetable(schedule, anchor), Cursor(anchor=anchor), since - TICK)
+
+
+def _past(timetable: Timetable, cursor: Cursor, moment: datetime) -> Cursor:
+    """The cursor with every slot up to `moment` used up."""
+    if not timetable.schedule.exists:
+        return Cursor()
+    slot = timetable.first_after(moment, cursor.floor)
+    # Without a calendar, no beat hides between two slots.
+    floor = slot.origins[0] if slot and not timetable.days else timetable.floor_after(moment, cursor.floor)
+    return _pointing_at(slot, replace(cursor, floor=floor))
+
+
+def _pointing_at(slot: Slot | None, cursor: Cursor) -> Cursor:
+    return replace(cursor, at=slot.at if slot else None, origin=slot.origins[0] if slot else None)
+
+
+def _start_of_minute(now: datetime) -> datetime:
+    return now.replace(second=0, microsecond=0)

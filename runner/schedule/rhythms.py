@@ -1,0 +1,86 @@
+"""The beats of each kind of schedule, before a calendar skips or moves any."""
+
+import heapq
+import itertools
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import NamedTuple, Protocol
+
+from dateutil.relativedelta import relativedelta
+
+from .cron import cron_instants
+from .cron_syntax import parse_cron
+from .steps import Step
+from .wallclock import fixed_instant, wall_time
+
+
+class Beat(NamedTuple):
+    at: datetime
+    wall: datetime  # The time on the zone's clock that it stands for.
+    origin: datetime  # What it is known by, whatever happens to `at` and to calendars.
+
+
+class Rhythm(Protocol):
+    def beats(self, after: datetime) -> Iterator[Beat]:
+        """Every beat later than `after`, in order."""
+
+    def instant_of(self, origin: datetime) -> datetime:
+        """The instant from which beats have this origin or a later one."""
+
+
+class CronRhythm:
+    def __init__(self, expressions: Sequence[str], zone: tzinfo) -> None:
+        self._expressions = [parse_cron(text) for text in expressions]
+        self._zone = zone
+
+    def beats(self, after: datetime) -> Iterator[Beat]:
+        for at, wall in heapq.merge(*(cron_instants(each, self._zone, after) for each in self._expressions)):
+            if at > after:
+                after = at
+                yield Beat(at, wall, at)
+
+    def instant_of(self, origin: datetime) -> datetime:
+        return origin
+
+
+class ElapsedRhythm:
+    def __init__(self, seconds: int, counted_from: datetime, zone: tzinfo) -> None:
+        self._step = timedelta(seconds=seconds)
+        self._counted_from = counted_from
+        self._zone = zone
+
+    def beats(self, after: datetime) -> Iterator[Beat]:
+        for number in itertools.count((after - self._counted_from) // self._step + 1):
+            at = self._counted_from + number * self._step
+            yield Beat(at, wall_time(at, self._zone), at)
+
+    def instant_of(self, origin: datetime) -> datetime:
+        return origin
+
+
+class DateRhythm:
+    """The anchor plus whole steps, so 31 January is followed by 28 February and 31 March."""
+
+    def __init__(self, step: Step, anchor: date, at: time, zone: tzinfo) -> None:
+        self._step = step
+        self._anchor = anchor
+        self._at = at
+        self._zone = zone
+
+    def beats(self, after: datetime) -> Iterator[Beat]:
+        today = wall_time(after, self._zone).date()
+        if self._step.months:
+            passed = ((today.year - self._anchor.year) * 12 + today.month - self._anchor.month) // self._step.months
+        else:
+            passed = (today - self._anchor).days // self._step.days
+        # One step early, since a clock change may have pushed that beat into today.
+        for number in itertools.count(passed - 1):
+            day = self._anchor + relativedelta(months=number * self._step.months, days=number * self._step.days)
+            wall = datetime.combine(day, self._at)
+            at = fixed_instant(wall, self._zone)
+            if at > after:
+                after = at
+                yield Beat(at, wall, datetime.combine(day, time(), UTC))
+
+    def instant_of(self, origin: datetime) -> datetime:
+        return fixed_instant(datetime.combine(origin.date(), self._at), self._zone)

@@ -1,0 +1,162 @@
+"""A schedule's slots: its beats between `start` and `end`, skipped or moved by its calendar."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+
+from ..clock import FIRST_YEAR, LAST_YEAR, TICK, start_of_day, zone
+from ..model import Calendar, Schedule
+from .rhythms import Beat, CronRhythm, DateRhythm, ElapsedRhythm, Rhythm
+from .steps import Step, parse_step
+from .wallclock import fixed_instant, wall_time
+from .working_days import WorkingDays
+
+EPOCH = datetime(FIRST_YEAR, 1, 1, tzinfo=UTC)
+_DAY = timedelta(days=1)
+# Dates and weekdays repeat after 28 years: a calendar that leaves no slot for that long leaves none.
+_LONGEST_WAIT = timedelta(days=29 * 366)
+
+
+class Slot(NamedTuple):
+    at: datetime
+    origins: tuple[datetime, ...]  # Ascending. Several when a calendar moves beats onto one instant.
+
+
+class Timetable:
+    def __init__(self, schedule: Schedule, anchor: date | None = None, reaches_back: bool = False) -> None:
+        """`anchor` is the first day of calendar steps that have no `start`. `reaches_back` extends them back."""
+        self.schedule = schedule
+        self.zone = zone(schedule.timezone)
+        self._start = date.fromisoformat(schedule.start) if schedule.start else None
+        self._end = date.fromisoformat(schedule.end) if schedule.end else date(LAST_YEAR + 1, 12, 31)
+        self._anchor = self._start or anchor or EPOCH.date()
+        self._first_day = self._start or (None if reaches_back else anchor)
+        self.days = WorkingDays(schedule.calendar or Calendar()) if schedule.calendar or schedule.workday else None
+        self._moves = self.days is not None and (schedule.workday is not None or schedule.on_closed != "skip")
+        self.rhythm = self._rhythm()
+
+    def _rhythm(self) -> Rhythm:
+        schedule = self.schedule
+        at = time.fromisoformat(schedule.at or "00:00")
+        if schedule.workday:  # A beat on each first of the month, which `place` moves to the working day.
+            return DateRhythm(Step(months=1), EPOCH.date(), at, self.zone)
+        if not schedule.every:
+            return CronRhythm(schedule.cron, self.zone)
+        step = parse_step(schedule.every)
+        if step.seconds:
+            return ElapsedRhythm(step.seconds, self._midnight(self._start) if self._start else EPOCH, self.zone)
+        return DateRhythm(step, self._anchor, at, self.zone)
+
+    def slots(self, after: datetime, floor: datetime | None = None) -> Iterator[Slot]:
+        """Slots later than `after`, in order. Beats whose origin is before `floor` are used up."""
+        for day_slots in self._batches(after, floor, self._end):
+            yield from day_slots
+
+    def first_after(self, after: datetime, floor: datetime | None = None) -> Slot | None:
+        return next(self.slots(after, floor), None)
+
+    def latest(self, until: datetime, floor: datetime | None = None) -> Slot | None:
+        """The last slot that is not after `until`, found in a logarithmic number of steps."""
+
+        def first_within(after: datetime) -> Slot | None:
+            slot = self.first_after(after, floor)
+            return slot if slot and slot.at <= until else None
+
+        reach = timedelta(minutes=1)
+        while not (found := first_within(until - reach)):
+            if until - reach < EPOCH:
+                return None
+            reach *= 4
+        none_after = until
+        while later := first_within(found.at):
+            middle = later.at + (none_after - later.at) / 2
+            if not (found := first_within(middle)):
+                found, none_after = later, middle
+        return found
+
+    def slot_of(self, origin: datetime) -> Slot | None:
+        """Where the beat with this origin falls. When it is skipped, the next one that is not."""
+        for beat, day in self._placed(self.rhythm.instant_of(origin) - TICK, self._end):
+            return self.first_after(self._instant(beat, day) - TICK, origin)
+        return None
+
+    def floor_after(self, after: datetime, floor: datetime | None) -> datetime | None:
+        """The earliest origin still owed once every slot up to `after` is used up.
+
+        Beats that `end` or a closed day hides stay owed, so that a later edit can bring them back.
+        """
+        owed = [slot.origins[0] for slot in next(self._batches(after, floor, date.max), [])]
+        if self.days and (beat := next(self._beats(after), None)) and self.place(beat.wall.date()) is None:
+            owed.append(beat.origin)
+        return max(filter(None, [floor, min(owed, default=after + timedelta(seconds=1))]))
+
+    def place(self, day: date) -> date | None:
+        """The day on which a beat of `day` runs, if it does."""
+        if self.days is None:
+            return day
+        if nth := self.schedule.workday:
+            # A month that is too short uses its nearest working day, so that no month is dropped.
+            days = self.days.in_month(day)
+            return (days[:nth][-1] if nth > 0 else days[nth:][0]) if days else None
+        if self.schedule.on_closed == "skip":
+            return day if self.days.is_open(day) else None
+        return self.days.nearest_open(day, 1 if self.schedule.on_closed == "next" else -1)
+
+    def _batches(self, after: datetime, floor: datetime | None, end: date) -> Iterator[list[Slot]]:
+        """Slots in order: singly, or a whole day at a time where moves can reorder and merge them."""
+        begin = self._earliest_mover(after) if self._moves else after
+        if floor:
+            begin = max(begin, self.rhythm.instant_of(floor) - TICK)
+        placed = (pair for pair in self._placed(begin, end) if not floor or pair[0].origin >= floor)
+        if not self._moves:
+            yield from ([Slot(beat.at, (beat.origin,))] for beat, _ in placed)
+            return
+        for day, pairs in itertools.groupby(placed, key=lambda pair: pair[1]):
+            origins = defaultdict(list)
+            for beat, _ in pairs:
+                origins[self._instant(beat, day)].append(beat.origin)
+            if batch := [Slot(at, tuple(origins[at])) for at in sorted(origins) if at > after]:
+                after = batch[-1].at
+                yield batch
+
+    def _earliest_mover(self, after: datetime) -> datetime:
+        """No beat up to the instant returned is moved past `after`."""
+        day = wall_time(after, self.zone).date()
+        if self.schedule.workday:
+            day = day.replace(day=1)
+        elif self.days and self.schedule.on_closed == "next":
+            day = (self.days.nearest_open(day - _DAY, -1) or day - _DAY) + _DAY
+        return self._midnight(day) - TICK
+
+    def _placed(self, after: datetime, end: date) -> Iterator[tuple[Beat, date]]:
+        beats = self._beats(after)
+        waiting_since: datetime | None = None
+        beat_day, day = date.min, None
+        while beat := next(beats, None):
+            if beat.wall.date() != beat_day:
+                beat_day = beat.wall.date()
+                day = self.place(beat_day)
+            # `start` and `end` bound the unmoved date, so that a move cannot drop the first or last slot.
+            bounded = (day or beat_day) if self.schedule.workday else beat_day
+            if bounded > end or (self.days and beat_day.year > self.days.last_known_year):
+                return
+            if day and (not self._start or bounded >= self._start):
+                waiting_since = None
+                yield beat, day
+            elif beat.at - (waiting_since := waiting_since or beat.at) > _LONGEST_WAIT:
+                return
+            elif not self.schedule.is_by_date:
+                beats = self._beats(max(beat.at, self._midnight(beat_day + _DAY) - TICK))
+
+    def _beats(self, after: datetime) -> Iterator[Beat]:
+        if first := self._first_day:
+            after = max(after, self._midnight(first.replace(day=1) if self.schedule.workday else first) - TICK)
+        return self.rhythm.beats(after)
+
+    def _instant(self, beat: Beat, day: date) -> datetime:
+        return beat.at if day == beat.wall.date() else fixed_instant(datetime.combine(day, beat.wall.time()), self.zone)
+
+    def _midnight(self, day: date) -> datetime:
+        return start_of_day(day, self.zone)

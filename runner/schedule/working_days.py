@@ -1,0 +1,66 @@
+"""Which days a calendar is open, and why the others are not."""
+
+import calendar
+from datetime import date, timedelta
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ..clock import LAST_YEAR
+from ..model import Calendar
+from .cron_syntax import DAY_NAMES
+
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+_SATURDAY_AND_SUNDAY = (5, 6)
+_LONGEST_CLOSURE = 400
+
+
+class WorkingDays:
+    def __init__(self, spec: Calendar) -> None:
+        self._spec = spec
+        self._closed = frozenset(spec.closed)
+        self._open = frozenset(spec.open)
+        named = spec.country or spec.market
+        self._holidays = _public_holidays(spec.country, spec.subdivision, spec.market) if named else None
+        # Past the end of its data the package lists no holidays, which would read as "all open".
+        self.last_known_year: int = LAST_YEAR if self._holidays is None else self._holidays.end_year
+
+    def why_closed(self, day: date) -> str | None:
+        """None on a working day. A full date outranks a yearly one, and both outrank holidays and weekends."""
+        dated = day.isoformat()
+        for text in (dated, dated[5:]):
+            if text in self._open:
+                return None
+            if text in self._closed:
+                return "listed under `closed`"
+        if self._holidays is not None and (holiday := self._holidays.get(day)):
+            return str(holiday)
+        if self._spec.weekend is not None:
+            is_weekend = day.weekday() in self._spec.weekend
+        elif self._holidays is not None:
+            is_weekend = not self._holidays.is_working_day(day)  # It knows working Saturdays too.
+        else:
+            is_weekend = day.weekday() in _SATURDAY_AND_SUNDAY
+        return f"a {DAY_NAMES[day.isoweekday() % 7]}, the weekend" if is_weekend else None
+
+    def is_open(self, day: date) -> bool:
+        return self.why_closed(day) is None
+
+    def nearest_open(self, day: date, direction: int) -> date | None:
+        """The day itself, or the first open one forwards (1) or backwards (-1)."""
+        days = (day + timedelta(days=direction * distance) for distance in range(_LONGEST_CLOSURE))
+        return next(filter(self.is_open, days), None)
+
+    def in_month(self, day: date) -> list[date]:
+        length = calendar.monthrange(day.year, day.month)[1]
+        return [each for number in range(1, length + 1) if self.is_open(each := day.replace(day=number))]
+
+
+@cache
+def _public_holidays(country: str | None, subdivision: str | None, market: str | None) -> "HolidayBase":
+    import holidays  # Slow to import, and most files name no country.
+
+    if market:
+        return holidays.financial_holidays(market, language="en_US")
+    return holidays.country_holidays(str(country), subdiv=subdivision, language="en_US")

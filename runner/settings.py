@@ -1,0 +1,14 @@
+"""The file's settings for a runner as a whole. Apart from the model, since even an idle start reads them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    timezone: str = "UTC"
+    workers: int = 1
+    keep: int | None = None
+    heartbeat: str | None = None
+    notify: Sequence[str] = ()  # `defaults.notify`, which is told about a broken file.
+    secrets: Sequence[str] = ()
+    private_urls: Sequence[str] = ()  # URLs to mask whole, with their ${NAME}s still in them.
