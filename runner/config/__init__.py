@@ -1,0 +1,1 @@
+"""From the bytes of a jobs file to the model, or to a list of its faults."""

@@ -1,0 +1,141 @@
+"""Builds actions and tasks."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..installation import is_postgres
+from ..model import ACTION_KINDS, TOLD_NAMES, Action
+from ..text import unknown
+from .checks import check_expanded, check_no_password, checked, read_delay, read_duration
+from .raw import Path, Raw, Report, Spelled, listed
+
+_APPLIES_TO = {
+    "ok_exit_codes": ("run", "python"),
+    "skip_exit_codes": ("run", "python"),
+    "cwd": ("run", "python"),
+    "shell": ("run",),
+    "interpreter": ("python",),
+    "database": ("sql",),
+    "transaction": ("sql",),
+}
+_BROKEN = Action("", None)  # Stands for an action whose fault has been reported.
+
+
+class ActionBuilder:
+    def __init__(self, tasks: Mapping[str, Action], databases: Mapping[str, str | None], report: Report) -> None:
+        self.tasks = dict(tasks)
+        self._databases = databases
+        self._report = report
+
+    def add_tasks(self, raw_tasks: Raw) -> None:
+        self.tasks.update(dict.fromkeys(raw_tasks, _BROKEN))
+        built: set[str] = set()
+        for name in raw_tasks:
+            # A task that calls another is built after it.
+            chain: dict[str, None] = {}
+            called: Any = name
+            while called in raw_tasks and called not in built and called not in chain:
+                chain[called] = None
+                called = (raw_tasks[called] or {}).get("task")
+            if called in chain:
+                self._report(("tasks", called, "task"), f"task {called!r} ends up calling itself")
+            for link in reversed(chain):
+                self.tasks[link] = self.build(raw_tasks[link] or {}, ("tasks", link))
+            built.update(chain)
+
+    def build(self, raw: Raw, path: Path) -> Action:
+        base = self._task(raw["task"], (*path, "task")) if raw.get("task") is not None else None
+        kind = base.kind if base else next((kind for kind in ACTION_KINDS if raw.get(kind) is not None), "")
+        options = self._options(raw, path, kind, base)
+        if not kind:
+            return _BROKEN
+        if base:
+            action = replace(base, task=raw["task"], **options)
+        else:
+            action = Action(kind, self._spec(kind, raw, path, options), **options)
+        if action.shell and not isinstance(action.spec, str) and "shell" in raw:
+            self._report((*path, "shell"), "a `run` list is started without a shell; remove `shell`, or write text")
+        if both := set(action.ok_exit_codes) & set(action.skip_exit_codes):
+            self._report(path, f"exit code {min(both)} is in both `ok_exit_codes` and `skip_exit_codes`")
+        return action
+
+    def _task(self, name: str, path: Path) -> Action:
+        if name not in self.tasks:
+            self._report(path, unknown("task", name, self.tasks))
+        return self.tasks.get(name, _BROKEN)
+
+    def _options(self, raw: Raw, path: Path, kind: str, base: Action | None) -> dict[str, Any]:
+        options: dict[str, Any] = {}
+        for key, value in raw.items():
+            place = (*path, key)
+            if value is None:
+                continue
+            if kind and key in _APPLIES_TO and kind not in _APPLIES_TO[key]:
+                self._report(place, f"`{key}` applies only to {' and '.join(_APPLIES_TO[key])} actions; remove it")
+            elif key in ("name", "enabled", "retries", "always", "transaction"):
+                options[key] = value
+            elif key in ("timeout", "retry_delay"):
+                options[key] = checked(read_duration if key == "timeout" else read_delay, value, place, self._report)
+            elif key in ("ok_exit_codes", "skip_exit_codes", "shell"):
+                options[key] = listed(value)
+            elif key in ("env", "cwd", "interpreter"):
+                check_expanded(value, place, self._report)
+                options[key] = {**base.env, **value} if base and key == "env" else value
+            elif key == "database":
+                options[key] = self._database(value, place)
+            elif key == "params":
+                options["params"], options["params_as_typed"] = self._params(value, place, base)
+        return options
+
+    def _params(self, raw: Raw, path: Path, task: Action | None) -> tuple[dict[str, Any], dict[str, str]]:
+        values = dict(task.params) if task else {}
+        as_typed = {name: text for name, text in task.params_as_typed.items() if name not in raw} if task else {}
+        variables: dict[str, str] = {}
+        for name, value in raw.items():
+            if task and task is not _BROKEN and name not in task.params:
+                self._report((*path, name), f"the task has an {unknown('param', name, task.params)}")
+            elif name in TOLD_NAMES:
+                self._report((*path, name), f"every action is told `{name}` already; give the param another name")
+            elif (twin := variables.setdefault(name.upper(), name)) != name:
+                self._report((*path, name), f"`{name}` and `{twin}` would both be PARAM_{name.upper()}; rename one")
+            values[name] = value.value if isinstance(value, Spelled) else value
+            if isinstance(value, Spelled) and value.text != ("" if value.value is None else json.dumps(value.value)):
+                as_typed[name] = value.text
+        check_no_password(dict(raw), path, self._report)
+        return values, as_typed
+
+    def _spec(self, kind: str, raw: Raw, path: Path, options: dict[str, Any]) -> Any:
+        spec, place = raw[kind], (*path, kind)
+        if kind == "run":
+            check_no_password(spec, place, self._report, reference="$")
+            if isinstance(spec, str) and not spec.strip():
+                self._report(place, "`run` is empty; fill it in or remove the action")
+        elif kind == "python":
+            self._check_function(spec, place)
+        elif kind == "sql" and "database" not in raw:
+            self._report(place, f"`sql` needs `database`, one of: {', '.join(self._databases) or '(none declared)'}")
+        elif kind == "http":
+            check_expanded(spec, place, self._report)
+            spec = {"url": spec} if isinstance(spec, str) else spec
+            if "json" in spec and "body" in spec:
+                self._report((*place, "body"), "a request has `json` or `body`, not both")
+        elif kind == "backup" and spec.get("database") is not None:
+            check_expanded(spec, place, self._report)
+            options["database"] = self._database(spec["database"], (*place, "database"))
+            if is_postgres(options["database"] or ""):
+                self._report((*place, "database"), "`backup` copies SQLite files; for PostgreSQL, `run` pg_dump")
+        return spec
+
+    def _check_function(self, spec: str, path: Path) -> None:
+        module, _, function = spec.partition(":")
+        if module.endswith(".py"):
+            self._report(path, f"name the module, not its file: {module.removesuffix('.py')}:{function}")
+        elif not all(module.split(".")) or not all(part.isidentifier() for part in function.split(".")):
+            self._report(path, "write module:function, such as crm.tickets:close_solved")
+
+    def _database(self, name: str, path: Path) -> str | None:
+        if name not in self._databases:
+            self._report(path, unknown("database", name, self._databases))
+        return self._databases.get(name)

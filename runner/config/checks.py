@@ -1,0 +1,93 @@
+"""Checks on single values that a JSON Schema cannot express."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from ..clock import FIRST_YEAR, LAST_YEAR
+from ..environment import REFERENCE
+from ..masking import url_passwords
+from ..text import nearest, one_line, parse_duration
+from .raw import Path, Report, texts
+
+_LONGEST_DURATION = 36500 * 86400
+
+
+def checked(read: Callable[[Any], Any], value: Any, path: Path, report: Report) -> Any:
+    """What `read` makes of a value. When it raises ValueError, that is reported and the result is None."""
+    try:
+        return None if value is None else read(value)
+    except ValueError as error:
+        key = next(part for part in reversed(path) if isinstance(part, str))
+        report(path, f"`{key}` cannot be {one_line(str(value), 80)!r}: {error}")
+        return None
+
+
+def read_delay(text: str) -> int:
+    seconds = parse_duration(text)
+    if seconds > _LONGEST_DURATION:
+        raise ValueError("the longest duration is 36500d")
+    return seconds
+
+
+def read_duration(text: str) -> int:
+    if not (seconds := read_delay(text)):
+        raise ValueError("it must be at least 1s; leave the key out for the default")
+    return seconds
+
+
+def read_date(text: str) -> str:
+    try:
+        day = date(*map(int, text.split("-")))
+    except ValueError:
+        raise ValueError("there is no such date; the order is year, month, day") from None
+    if not FIRST_YEAR <= day.year <= LAST_YEAR:
+        raise ValueError(f"the year must be {FIRST_YEAR} to {LAST_YEAR}")
+    return day.isoformat()
+
+
+@lru_cache(maxsize=1024)
+def read_zone(name: str) -> str:
+    try:
+        # These load, but are the host's own setting or count leap seconds.
+        if not name.startswith(("localtime", "posix", "right/")):
+            return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        pass
+    zones = sorted(available_timezones() - {"localtime"})
+    by_city = {zone.rpartition("/")[2]: zone for zone in zones}
+    city = nearest(name.replace(" ", "_"), by_city, cutoff=0.8)
+    guess = by_city[city] if city else nearest(name, zones)
+    raise ValueError(f"unknown time zone; {f'did you mean {guess!r}?' if guess else 'write one like Europe/Berlin'}")
+
+
+def check_no_password(value: Any, path: Path, report: Report, reference: str = "${") -> None:
+    for place, text in texts(value, path):
+        if any(reference not in password for password in url_passwords(text)):
+            report(place, "this URL holds a password; put it in .env or the environment, and write ${NAME} here")
+
+
+def check_expanded(value: Any, path: Path, report: Report) -> None:
+    """For text in which duebook expands ${NAME}."""
+    for place, text in texts(value, path):
+        if "${" in text and (match := re.search(r"\$\{[^}]{0,20}\}?", REFERENCE.sub("", text))):
+            report(place, f"{match[0]!r} is not of the form ${{NAME}}; write $${{ for a literal ${{")
+    check_no_password(value, path, report)
+
+
+def check_notify_url(url: str, path: Path, report: Report) -> None:
+    if "${" not in url and not _apprise_accepts(url):
+        report(
+            path, "Apprise does not know this URL; for a plain webhook write jsons://HOST/PATH (json:// without TLS)"
+        )
+    check_expanded(url, path, report)
+
+
+@lru_cache(maxsize=1024)
+def _apprise_accepts(url: str) -> bool:
+    from ..outbound import notifier_for  # Apprise takes longer to import than all the rest.
+
+    return notifier_for(url) is not None

@@ -1,0 +1,140 @@
+"""Builds a job from its own keys and the defaults, whether the file declares it or a row does."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from ..model import Job, Library, Schedule
+from ..schedule.cron_syntax import parse_cron
+from ..schedule.steps import parse_step
+from ..text import unknown
+from .actions import ActionBuilder
+from .checks import check_expanded, check_notify_url, checked, read_date, read_duration, read_zone
+from .raw import Path, Raw, Report, listed, placed
+
+_SCHEDULE_KINDS = ("cron", "every", "workday")
+_SCHEDULE_KEYS = (*_SCHEDULE_KINDS, "at", "start", "end", "timezone", "calendar", "on_closed")
+_PLAIN_KEYS = ("missed", "enabled", "pause_after", "notify_after", "at", "on_closed", "workday")
+_SHORTEST_TAKEOVER = 2
+
+
+class JobBuilder:
+    def __init__(self, library: Library, actions: ActionBuilder, now: datetime, report: Report) -> None:
+        self._library = library
+        self._actions = actions
+        self._now = now
+        self._report = report
+        self._inherited = self._read_keys(library.defaults, ("defaults",))
+
+    def build(self, name: str, raw: Raw) -> Job:
+        path: Path = ("jobs", name)
+        own = self._read_keys(raw, path)
+        has_own_kind = any(kind in raw for kind in _SCHEDULE_KINDS)
+        keys = {key: value for key, value in self._inherited.items() if not (has_own_kind and key in _SCHEDULE_KINDS)}
+        keys |= own
+        keys["env"] = self._inherited.get("env", {}) | own.get("env", {})
+        schedule = self._schedule({key: keys.pop(key) for key in _SCHEDULE_KEYS if key in keys}, raw, path)
+        items = placed(raw.get("actions"), (*path, "actions"))
+        self._check_action_names(items)
+        return Job(name, schedule, tuple(self._actions.build(item, place) for place, item in items), **keys)
+
+    def _read_keys(self, raw: Raw, path: Path) -> dict[str, Any]:
+        """Each key that is valid by itself, as the model holds it."""
+        kinds = [kind for kind in raw if kind in _SCHEDULE_KINDS]
+        if len(kinds) > 1:
+            self._report((*path, kinds[1]), f"a job has one kind of schedule, not {' and '.join(kinds)}; remove one")
+        read = {key: self._read_key(key, value, (*path, key)) for key, value in raw.items() if value is not None}
+        return {key: value for key, value in read.items() if value is not None}
+
+    def _read_key(self, key: str, value: Any, path: Path) -> Any:
+        report = self._report
+        match key:
+            case "cron":
+                expressions = [checked(_read_cron, text, place, report) for place, text in placed(value, path)]
+                return tuple(filter(None, expressions))
+            case "every":
+                return checked(_read_every, value, path, report)
+            case "start" | "end":
+                return checked(read_date, value, path, report)
+            case "timezone":
+                return checked(read_zone, value, path, report)
+            case "grace" | "timeout":
+                return checked(read_duration, value, path, report)
+            case "takeover":
+                return checked(_read_takeover, value, path, report)
+            case "calendar":
+                if value not in self._library.calendars:
+                    report(path, unknown("calendar", value, self._library.calendars))
+                return self._library.calendars.get(value)
+            case "description":
+                return value.strip() or None
+            case "lock":
+                return value.lower()
+            case "shell" | "hosts":
+                return listed(value)
+            case "notify":
+                for place, url in placed(value, path):
+                    check_notify_url(url, place, report)
+                return tuple(dict.fromkeys(listed(value)))
+            case "env" | "cwd" | "interpreter" | "ping":
+                check_expanded(value, path, report)
+                return value
+        return value if key in _PLAIN_KEYS else None
+
+    def _schedule(self, keys: dict[str, Any], raw: Raw, path: Path) -> Schedule:
+        """Inherited keys that do not fit this kind of schedule are dropped. The job's own are errors."""
+        schedule = Schedule(**{"timezone": self._library.timezone, **keys})
+        if not schedule.exists:
+            if not any(kind in raw or kind in self._library.defaults for kind in _SCHEDULE_KINDS):
+                for key in {"at", "start", "end", "on_closed"} & raw.keys():
+                    self._report((*path, key), f"`{key}` needs a schedule: add `cron`, `every` or `workday`")
+            return Schedule(schedule.timezone)
+        if schedule.at:
+            if "at" in raw and not schedule.is_by_date:
+                self._report((*path, "at"), "`at` goes only with `workday`, or with `every` in d, w or mo; remove it")
+            schedule = replace(schedule, at=schedule.at.zfill(5 if len(schedule.at) < 6 else 8)[:5])
+            schedule = schedule if schedule.is_by_date else replace(schedule, at=None)
+        if "on_closed" in keys and (schedule.workday or not schedule.calendar):
+            if "on_closed" in raw and schedule.workday:
+                self._report((*path, "on_closed"), "a `workday` never falls on a closed day; remove `on_closed`")
+            elif "on_closed" in raw and "calendar" not in raw and "calendar" not in self._library.defaults:
+                self._report((*path, "on_closed"), "`on_closed` needs a `calendar`")
+            schedule = replace(schedule, on_closed="skip")
+        if schedule.start and schedule.end and schedule.end < schedule.start:
+            self._report((*path, "end"), f"`end` is before `start` ({schedule.start})")
+        elif (schedule.calendar or schedule.workday or schedule.end) and (fault := _why_no_slot(schedule, self._now)):
+            self._report((*path, next((kind for kind in _SCHEDULE_KINDS if kind in raw), "")), fault)
+        return schedule
+
+    def _check_action_names(self, items: Iterable[tuple[Path, Raw]]) -> None:
+        seen = set()
+        for place, item in items:
+            if (name := item.get("name")) in seen:
+                self._report((*place, "name"), f"another action of this job is called {name!r}; rename one")
+            elif name:
+                seen.add(name)
+
+
+def _read_cron(text: str) -> str:
+    parse_cron(text)
+    return " ".join(text.split())
+
+
+def _read_every(text: str) -> str:
+    parse_step(text)
+    return text.replace(" ", "")
+
+
+def _read_takeover(text: str) -> int:
+    if (seconds := read_duration(text)) < _SHORTEST_TAKEOVER:
+        raise ValueError(f"it must be at least {_SHORTEST_TAKEOVER}s, for the runner to renew its lease in time")
+    return seconds
+
+
+@lru_cache(maxsize=1024)
+def _why_no_slot(schedule: Schedule, now: datetime) -> str | None:
+    from ..schedule.feasibility import why_no_slot  # croniter is not needed to validate other jobs.
+
+    return why_no_slot(schedule, now)

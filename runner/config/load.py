@@ -1,0 +1,150 @@
+"""Reads a jobs file and its includes into the model. It needs no database, secret or network."""
+
+import gc
+import glob
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..clock import Clock
+from ..errors import ConfigError, Problem
+from ..installation import is_postgres
+from ..model import Job, Library
+from ..settings import Settings
+from .actions import ActionBuilder
+from .calendars import build_calendar
+from .checks import check_expanded, checked, read_duration, read_zone
+from .document import Document
+from .jobs import JobBuilder
+from .nodes import Parser
+from .raw import Path, listed, placed
+from .shape import schemas
+from .sources import Disk, Source, Tree, display_path, fingerprint, read_includes, read_source
+
+
+@dataclass(frozen=True)
+class Config:
+    jobs: Mapping[str, Job] = field(default_factory=dict)
+    library: Library = field(default_factory=Library)
+    settings: Settings = field(default_factory=Settings)
+    includes: Sequence[str] = ()
+    fingerprint: str = ""
+    warnings: Sequence[Problem] = ()
+
+    @property
+    def uses_holiday_data(self) -> bool:
+        return any(calendar.country or calendar.market for calendar in self.library.calendars.values())
+
+
+def load(path: str, tree: Tree | None = None) -> Config:
+    """Raises ConfigError with every fault."""
+    collecting = gc.isenabled()
+    gc.disable()  # It would scan the growing tree of nodes again and again, and find no garbage.
+    try:
+        return _Loader(tree or Disk()).load(path)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+class _Loader:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._problems: list[Problem] = []
+        self._warnings: list[Problem] = []
+        self._parser = Parser(self._problems)
+        self._homes: dict[Path, Document] = {}  # The file of each job and task.
+
+    def load(self, path: str) -> Config:
+        source = read_source(self._tree, path)
+        root = self._parser.parse(source)
+        if root is None:
+            raise ConfigError([Problem(display_path(path), 1, 1, "the file is empty; it needs `jobs`")])
+        self._main = Document(display_path(path), root, schemas()[0], self._problems)
+        includes = self._includes(os.path.dirname(path))
+        included = read_includes(self._tree, source, includes)
+        config = self._build([self._main, *filter(None, map(self._included_document, included))])
+        if self._problems:
+            unique = {(each.file, each.line, each.column, each.message): each for each in self._problems}
+            raise ConfigError([unique[key] for key in sorted(unique, key=lambda key: (key[0] != self._main.file, key))])
+        return replace(config, includes=includes, fingerprint=fingerprint([source, *included]), warnings=self._warnings)
+
+    def _includes(self, folder: str) -> list[str]:
+        patterns = placed(self._main.data.get("include"), ("include",))
+        for place, pattern in patterns:
+            if self._tree.glob(folder, pattern):
+                continue
+            if glob.escape(pattern) == pattern:
+                self._report(place, f"there is no file {pattern!r}; for a folder, write {pattern.rstrip('/')}/*.yaml")
+            else:
+                self._warnings.append(self._main.problem(place, f"warning: {pattern!r} matches no file"))
+        return [pattern for _, pattern in patterns]
+
+    def _included_document(self, source: Source) -> Document | None:
+        try:
+            root = self._parser.parse(source)
+        except ConfigError as error:
+            self._problems += error.problems
+            return None
+        return Document(display_path(source.path), root, schemas()[1], self._problems) if root else None
+
+    def _build(self, documents: list[Document]) -> Config:
+        data = self._main.data
+        if "include" in data and not self._problems and not any("jobs" in each.data for each in documents):
+            self._report(("include",), "neither this file nor an included one has `jobs`")
+        actions = ActionBuilder({}, self._databases(), self._report)
+        actions.add_tasks(self._gather("tasks", documents))
+        calendars = data.get("calendars") or {}
+        library = Library(
+            timezone=checked(read_zone, data.get("timezone"), ("timezone",), self._report) or "UTC",
+            defaults=data.get("defaults") or {},
+            tasks=actions.tasks,
+            calendars={name: build_calendar(name, raw or {}, self._report) for name, raw in calendars.items()},
+        )
+        builder = JobBuilder(library, actions, Clock().real(), self._report)
+        jobs = {name: builder.build(name, raw or {}) for name, raw in self._gather("jobs", documents).items()}
+        return Config(jobs, library, self._settings(library, jobs))
+
+    def _databases(self) -> dict[str, str | None]:
+        databases: dict[str, str | None] = self._main.data.get("databases") or {}
+        check_expanded(databases, ("databases",), self._report)
+        for name, target in databases.items():
+            if target and "://" in target and not is_postgres(target):
+                self._report(("databases", name), "write the path of a SQLite file, or a postgresql:// URL")
+        return databases
+
+    def _gather(self, section: str, documents: list[Document]) -> dict[str, Any]:
+        gathered: dict[str, Any] = {}
+        spellings: dict[str, str] = {}
+        for document in documents:
+            for name, raw in (document.data.get(section) or {}).items():
+                if (first := spellings.get(name.lower())) is not None:
+                    home = self._homes[section, first]
+                    where = f"{home.file}:{home.locate((section, first)).line}"
+                    message = f"{first!r} is declared already, at {where}; names must differ in more than case"
+                    self._problems.append(document.problem((section, name), message))
+                else:
+                    spellings[name.lower()] = name
+                    gathered[name] = raw
+                    self._homes[section, name] = document
+        return gathered
+
+    def _settings(self, library: Library, jobs: Mapping[str, Job]) -> Settings:
+        data = self._main.data
+        check_expanded(data.get("heartbeat"), ("heartbeat",), self._report)
+        keep = None if data.get("keep") == "forever" else data.get("keep")
+        notify = listed(library.defaults.get("notify"))
+        urls = {data.get("heartbeat"), *notify, *(url for job in jobs.values() for url in (*job.notify, job.ping))}
+        return Settings(
+            timezone=library.timezone,
+            workers=data.get("workers") or 1,
+            keep=checked(read_duration, keep, ("keep",), self._report),
+            heartbeat=data.get("heartbeat"),
+            notify=notify,
+            secrets=sorted(listed(data.get("secrets"))),
+            private_urls=sorted(url for url in urls if url and ("${" in url or url == data.get("heartbeat"))),
+        )
+
+    def _report(self, path: Path, message: str) -> None:
+        self._problems.append(self._homes.get(path[:2], self._main).problem(path, message))

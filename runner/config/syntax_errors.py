@@ -1,0 +1,39 @@
+"""Turns a YAML parser's error into a position and what to do about it."""
+
+import json
+import re
+
+import yaml
+
+from ..errors import Problem
+
+# Tried in order on the line of the error.
+_HINTS = (
+    (r"^ *\t", "indent with spaces, not tabs"),
+    (r"^ *[\u00a0\u2000-\u200a\u3000]", "the indentation has a non-breaking space; retype it with plain spaces"),
+    (r"^(<{7}|={7}|>{7})", "this is a git conflict marker; finish the merge"),
+    (r"(:|-|\[|,)\s*(\*[/ ,]|@\w)", 'a value that begins with * or @ needs quotes, as in cron: "*/5 * * * *"'),
+    (r'"[^"]*\\[^"]*"', "a backslash in double quotes is an escape; use single quotes, as in 'C:\\jobs'"),
+    (r"[\[{].*\$\{", 'inside [ ] or { }, a value with ${NAME} needs quotes, as in ["${NAME}"]'),
+    (r"\b(run|sql):\s+\S", "quote the whole command, or write `|` after the colon and indent the command below it"),
+    (r":\s+[^\"'\[{].*:(\s|$)", "a value with a colon and a space in it needs quotes"),
+)
+
+
+def explain(error: yaml.YAMLError, file: str, data: bytes) -> Problem:
+    encoding = json.detect_encoding(data)
+    if isinstance(error, yaml.reader.ReaderError):
+        before = data[: error.position].decode(encoding, "replace").split("\n")
+        advice = "remove it" if "control" in error.reason else "save the file as UTF-8"
+        return Problem(file, len(before), len(before[-1]) + 1, f"unreadable character ({error.reason}); {advice}")
+    assert isinstance(error, yaml.MarkedYAMLError)
+    lines = data.decode(encoding, "replace").splitlines()
+    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark is not None]
+    # When the file ends too soon, the place where the unfinished value began is the useful one.
+    mark = next((mark for mark in marks if mark.line < len(lines)), marks[0])
+    line = lines[mark.line][:1000] if mark.line < len(lines) else ""
+    hint = next((hint for pattern, hint in _HINTS if re.search(pattern, line)), None)
+    hint = hint or "check the indentation, quotes and brackets on this line and the one above"
+    began = error.context_mark
+    context = f" {error.context} from line {began.line + 1}" if began and began.line != mark.line else ""
+    return Problem(file, mark.line + 1, mark.column + 1, f"not valid YAML ({error.problem}{context}); {hint}")

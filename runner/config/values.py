@@ -1,0 +1,70 @@
+"""Gives each scalar the type that the schema expects in its place, so that values mean what was typed."""
+
+import re
+from typing import Any
+
+from .nodes import Node
+from .raw import Spelled
+
+Schema = dict[str, Any]
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_ANYTHING: Schema = {}
+
+
+def to_value(node: Node, schema: Schema) -> Any:
+    value = node.value
+    if isinstance(value, str):
+        return _scalar(node, schema["type"]) if "type" in schema and "pattern" not in schema else _other(node, schema)
+    if isinstance(value, list):
+        return [to_value(item, schema.get("items", _ANYTHING)) for item in value]
+    known = schema.get("properties", _ANYTHING)
+    rest = schema.get("additionalProperties") or _ANYTHING
+    mapping = {}
+    for name, (_, child) in value.items():
+        if name.startswith("x-") and "patternProperties" in schema:
+            continue
+        if name == "params" and name in known and isinstance(child.value, dict):
+            mapping[name] = {param: _param(each) for param, (_, each) in child.value.items()}
+        elif not (name in known and _is_emptied(name, child, known[name])):
+            mapping[name] = to_value(child, known.get(name, rest))
+    return mapping
+
+
+def _is_emptied(name: str, node: Node, schema: Schema) -> bool:
+    """An optional section whose entries are all commented out. A bare `jobs:` is more likely a cut-off file."""
+    is_section = schema.get("type") in ("object", "array") and "required" not in schema
+    return is_section and node.plain and node.value in _NULLS and name not in ("jobs", "actions")
+
+
+def _scalar(node: Node, types: str | list[str]) -> Any:
+    text: str = node.value
+    if "string" in types:
+        return text
+    if "integer" in types and re.fullmatch(r"[-+]?[0-9]{1,18}", text.strip()):
+        return int(text)
+    if "boolean" in types and text.lower() in _SWITCHES:
+        return _SWITCHES[text.lower()]
+    return None if node.plain and text in _NULLS else text
+
+
+def _other(node: Node, schema: Schema) -> Any:
+    """A scalar with a fixed form, or one in free-form data, where only an unmistakable spelling is not text."""
+    text: str = node.value
+    if "pattern" in schema:
+        return text.strip()
+    if not node.plain:
+        return text
+    if text in _NULLS:
+        return None
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if match := re.fullmatch(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?", text):
+        return float(text) if match[1] else int(text)
+    return text
+
+
+def _param(node: Node) -> Any:
+    value = to_value(node, _ANYTHING)
+    return value if isinstance(value, str | list | dict) else Spelled(value, node.value)
