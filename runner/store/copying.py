@@ -1,0 +1,61 @@
+"""Copies duebook's tables from one database to another, a page at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..clock import from_stored
+from ..errors import UsageError
+from .database import Database, Row
+from .tables import TABLES, Column, Kind, Table
+
+# Hosts are named differently in the two kinds of database, and no edit is pending.
+_NOT_COPIED = ("duebook_host", "duebook_edit")
+_PAGE, _PAGE_WITH_OUTPUT = 2000, 50
+
+
+def is_empty(db: Database) -> bool:
+    return not any(db.row(f"SELECT 1 FROM {name} LIMIT 1") for name in TABLES if name not in _NOT_COPIED)
+
+
+def copy_tables(source: Database, destination: Database) -> dict[str, int]:
+    copied = {}
+    for name, table in TABLES.items():
+        if name not in _NOT_COPIED:
+            copied[name] = 0
+            for page in _pages(source, name, table):
+                destination.insert(name, [_portable(name, table, row) for row in page])
+                copied[name] += len(page)
+            for column in (column for column, spec in table.columns.items() if spec.kind is Kind.SERIAL):
+                destination.adopt_ids(name, column)
+    return copied
+
+
+def _pages(db: Database, name: str, table: Table) -> Iterator[list[Row]]:
+    key = ", ".join(f'"{column}"' for column in table.primary_key)
+    # A program with foreign keys off may have deleted a parent and left its rows.
+    condition = (
+        'EXISTS (SELECT 1 FROM {1} p WHERE p."{2}" = t."{0}")'.format(*table.parent) if table.parent else "1 = 1"
+    )
+    after_last = f"AND ({key}) > ({', '.join(f':{column}' for column in table.primary_key)})"
+    size = _PAGE_WITH_OUTPUT if "output" in table.columns else _PAGE
+    last: Row = {}
+    while page := db.rows(
+        f"SELECT * FROM {name} t WHERE {condition} {(last and after_last) or ''} ORDER BY {key} LIMIT {size}", last
+    ):
+        yield page
+        last = {column: page[-1][column] for column in table.primary_key}
+
+
+def _portable(name: str, table: Table, row: Row) -> Row:
+    return {column: _value(name, column, spec, row[column]) for column, spec in table.columns.items()}
+
+
+def _value(table: str, column: str, spec: Column, value: Any) -> Any:
+    """SQLite accepts any value in any column, and PostgreSQL does not."""
+    if value is None:
+        return None
+    converted = from_stored(value) if spec.kind is Kind.TIME else value
+    expected = isinstance(value, str) and "\0" not in value if spec.kind is Kind.TEXT else isinstance(value, int)
+    if converted is None or not (expected or spec.kind is Kind.TIME):
+        raise UsageError(f"nothing was copied: {table}.{column} holds {str(value)[:40]!r}, which is not of its type")
+    return converted

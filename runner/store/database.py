@@ -1,0 +1,152 @@
+"""What the rest of the store needs from a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any, Self
+
+from ..errors import DatabaseError
+
+Row = dict[str, Any]
+Params = Mapping[str, Any]
+
+# The name of each version of the tables, oldest first. Each adapter has a step for every one.
+VERSIONS = ("001_tables",)
+VERSION_TABLE = "duebook_migration"
+PATIENCE = 20.0
+
+
+class Database(ABC):
+    """Statements name their parameters as :name."""
+
+    name: str  # For messages: never has a password.
+    shared: bool  # Whether runners on other hosts may use it.
+    now_sql: str  # The database's clock.
+    skip_locked_sql: str  # Ends a SELECT that locks its rows, passing over those that others hold.
+    patience = PATIENCE  # Seconds to wait for a lock.
+    was_created = False
+
+    @abstractmethod
+    def rows(self, sql: str, params: Params | None = None) -> list[Row]: ...
+
+    @abstractmethod
+    def execute(self, sql: str, params: Params | None = None) -> int:
+        """Returns the number of rows changed."""
+
+    @abstractmethod
+    def execute_many(self, sql: str, many: Iterable[Params]) -> None: ...
+
+    @abstractmethod
+    def insert_new(self, table: str, row: Params, id_column: str) -> int | None:
+        """Returns the generated id, or None when a unique index refuses the row."""
+
+    @abstractmethod
+    def begin(self, exclusive: bool) -> None: ...
+
+    @abstractmethod
+    def rollback(self) -> None: ...
+
+    @abstractmethod
+    def table_exists(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def migrate(self) -> None:
+        """Brings the tables up to date. Safe when many runners do so together."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def restore_triggers(self) -> None:
+        """If the triggers that notice edits are gone, puts them back and marks every job as edited."""
+
+    @abstractmethod
+    def adopt_ids(self, table: str, id_column: str) -> None:
+        """Makes generated ids go on after those that were inserted explicitly."""
+
+    def skew(self) -> float:
+        """Seconds by which the database's clock is ahead of this host's."""
+        return 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def transaction(self, exclusive: bool = False) -> Iterator[None]:
+        """A write transaction. An exclusive one also shuts out every other writer of jobs, as all do in SQLite."""
+        try:
+            self.begin(exclusive)
+            yield
+            self.commit()
+        except BaseException:
+            with suppress(DatabaseError):
+                self.rollback()
+            raise
+
+    def commit(self) -> None:
+        self.execute("COMMIT")
+
+    def row(self, sql: str, params: Params | None = None) -> Row | None:
+        return next(iter(self.rows(sql, params)), None)
+
+    def column(self, sql: str, params: Params | None = None) -> list[Any]:
+        return [next(iter(row.values())) for row in self.rows(sql, params)]
+
+    def insert(self, table: str, rows: Sequence[Params]) -> None:
+        """All rows have the same columns."""
+        if rows:
+            self.execute_many(insert_sql(table, tuple(rows[0])), rows)
+
+    def upsert(self, table: str, row: Params, *key: str) -> None:
+        changes = ", ".join(f'"{name}" = excluded."{name}"' for name in row if name not in key)
+        self.execute(f"{insert_sql(table, tuple(row))} ON CONFLICT ({_quoted(key)}) DO UPDATE SET {changes}", row)
+
+    def update(self, table: str, values: Params, **where: Any) -> int:
+        conditions = {f"where_{name}": value for name, value in where.items()}
+        return self.execute(_update_sql(table, tuple(values), tuple(where)), {**values, **conditions})
+
+    def prepare(self, create: bool) -> bool:
+        """False when duebook has no tables here and may not create them."""
+        applied = self.applied_versions()
+        if len(applied) < len(VERSIONS) and (applied or create):
+            self.migrate()
+        return bool(applied) or create
+
+    def applied_versions(self) -> list[str]:
+        applied = self.column(f"SELECT name FROM {VERSION_TABLE}") if self.table_exists(VERSION_TABLE) else []
+        if newer := sorted(set(applied) - set(VERSIONS)):
+            raise DatabaseError(f"{self.name} was written by a newer duebook (version {newer[-1]}); upgrade this one")
+        return applied
+
+    def refuse_foreign(self, names: Iterable[str]) -> None:
+        if taken := [name for name in names if self.table_exists(name)]:
+            raise DatabaseError(
+                f"{self.name} already has a table {taken[0]} that duebook did not create; "
+                "rename it, or choose another database with --db"
+            )
+
+
+def one_of(values: Sequence[Any]) -> tuple[str, dict[str, Any]]:
+    """The list for an IN, and its parameters."""
+    params = {f"value_{index}": value for index, value in enumerate(values)}
+    return ", ".join(f":{name}" for name in params), params
+
+
+@lru_cache(maxsize=256)
+def insert_sql(table: str, columns: tuple[str, ...]) -> str:
+    return f"INSERT INTO {table} ({_quoted(columns)}) VALUES ({', '.join(f':{name}' for name in columns)})"
+
+
+@lru_cache(maxsize=256)
+def _update_sql(table: str, columns: tuple[str, ...], where: tuple[str, ...]) -> str:
+    changes = ", ".join(f'"{name}" = :{name}' for name in columns)
+    conditions = " AND ".join(f'"{name}" = :where_{name}' for name in where)
+    return f"UPDATE {table} SET {changes} WHERE {conditions}"
+
+
+def _quoted(columns: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in columns)

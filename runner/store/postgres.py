@@ -1,0 +1,118 @@
+"""The PostgreSQL adapter. It reconnects between transactions, so a server restart costs a retry and no more."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from ..clock import Clock
+from ..errors import DatabaseBusyError, DatabaseError
+from ..postgres_client import connect, describe, driver, explain
+from .database import Database, Params, Row, insert_sql
+
+if TYPE_CHECKING:
+    import psycopg
+
+_SESSION = """
+    SET TIME ZONE 'UTC';
+    SET default_transaction_isolation = 'read committed';
+    SET lock_timeout = '20s';
+    SET idle_in_transaction_session_timeout = '30s'
+"""  # The last one frees the locks of a runner that froze or was cut off inside a transaction.
+_LOCK_TIMED_OUT, _DEADLOCK = "55P03", "40P01"
+
+
+class PostgresDatabase(Database):
+    shared = True
+    now_sql = "clock_timestamp()"
+    skip_locked_sql = "FOR NO KEY UPDATE SKIP LOCKED"
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._driver = driver()
+        self.name = describe(url)
+        self._connection: psycopg.Connection[Row] | None = None
+        self._in_transaction = False
+
+    @contextmanager
+    def _cursor(self) -> Iterator["psycopg.Cursor[Row]"]:
+        try:
+            if self._connection is None or (self._connection.closed and not self._in_transaction):
+                self._connection = connect(self._url, row_factory=self._driver.rows.dict_row)
+                self._connection.execute(_SESSION)
+            yield self._connection.cursor()
+        except self._driver.Error as error:
+            kind = DatabaseBusyError if error.sqlstate in (_LOCK_TIMED_OUT, _DEADLOCK) else DatabaseError
+            raise kind(f"cannot use the database {self.name}: {explain(error, self._url)}") from None
+
+    def rows(self, sql: str, params: Params | None = None) -> list[Row]:
+        with self._cursor() as cursor:
+            return cursor.execute(_for_psycopg(sql), params or {}).fetchall()
+
+    def execute(self, sql: str, params: Params | None = None) -> int:
+        with self._cursor() as cursor:
+            return cursor.execute(_for_psycopg(sql), params or {}).rowcount
+
+    def execute_script(self, sql: str) -> None:
+        with self._cursor() as cursor:
+            cursor.execute(sql, prepare=False)
+
+    def execute_many(self, sql: str, many: Iterable[Params]) -> None:
+        with self._cursor() as cursor:
+            cursor.executemany(_for_psycopg(sql), many)
+
+    def insert_new(self, table: str, row: Params, id_column: str) -> int | None:
+        ids = self.column(f"{insert_sql(table, tuple(row))} ON CONFLICT DO NOTHING RETURNING {id_column}", row)
+        return ids[0] if ids else None
+
+    def begin(self, exclusive: bool) -> None:
+        # Every transaction takes its table lock first, so that a sync and a claim cannot deadlock.
+        lock = "job_schedule, job_schedule_action IN EXCLUSIVE" if exclusive else "job_schedule IN ROW EXCLUSIVE"
+        self.begin_with(f"LOCK TABLE {lock} MODE")
+
+    def begin_with(self, statement: str) -> None:
+        self.execute_script(f"BEGIN; {statement}")
+        self._in_transaction = True
+
+    def commit(self) -> None:
+        self.execute_script("COMMIT")
+        self._in_transaction = False
+
+    def rollback(self) -> None:
+        self._in_transaction = False
+        if self._connection and not self._connection.closed:
+            self.execute_script("ROLLBACK")
+
+    def table_exists(self, name: str) -> bool:
+        # Not to_regclass: its cache can miss a table that was created while this transaction waited for a lock.
+        query = """
+            SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE c.relname = :name AND n.nspname = ANY (current_schemas(false))
+        """
+        return self.row(query, {"name": name}) is not None
+
+    def migrate(self) -> None:
+        from .postgres_migrations import migrate
+
+        migrate(self)
+
+    def restore_triggers(self) -> None:
+        """PostgreSQL alters tables in place, so triggers are not lost by accident."""
+
+    def adopt_ids(self, table: str, id_column: str) -> None:
+        self.rows(f"SELECT setval(pg_get_serial_sequence('{table}', '{id_column}'), max({id_column})) FROM {table}")
+
+    def skew(self) -> float:
+        [server_time] = self.column("SELECT clock_timestamp()")
+        return float((server_time - Clock().real()).total_seconds())
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+
+@lru_cache(maxsize=512)
+def _for_psycopg(sql: str) -> str:
+    """Enough for the store's own statements, which have no colon or percent sign in a literal."""
+    return re.sub(r":([a-z]\w*)", r"%(\1)s", sql)
