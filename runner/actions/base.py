@@ -1,0 +1,84 @@
+"""What every kind of action is given, and what it gives back."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ..environment import expand, overlay
+from ..errors import ActionError
+from ..model import Action, Job
+from ..process import own_command
+
+
+@dataclass(frozen=True)
+class Context:
+    job: Job
+    folder: str  # The main file's.
+    told: Mapping[str, Any]  # job, run_id, attempt and the rest.
+    env: Mapping[str, str]
+
+    def path(self, text: str) -> str:
+        return os.path.normpath(os.path.join(self.folder, os.path.expanduser(expand(text, self.env))))
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: Sequence[str] | str
+    cwd: str
+    # For duebook's own child programs. They find it on standard input, and leave their message in its place.
+    request: Mapping[str, Any] | None = None
+    has_exit_code: bool = True  # Whether the exit code is the user's, and so worth naming.
+
+
+class ActionKind(Protocol):
+    DEFAULT_TIMEOUT: int | None
+
+    def prepare(self, action: Action, context: Context) -> Launch:
+        """Raises ActionError when the action cannot start."""
+
+
+def make_context(
+    job: Job, action: Action, folder: str, told: Mapping[str, Any], variables: Mapping[str, str]
+) -> Context:
+    own = {f"DUEBOOK_{name.upper()}": _as_text(value) for name, value in told.items()}
+    for name, value in action.params.items():
+        own[f"PARAM_{name.upper()}"] = action.params_as_typed.get(name) or _as_text(value)
+    env = {**variables, **own}
+    for layer in filter(None, (job.env, action.env)):
+        env = overlay(env, layer)
+    return Context(job, folder, told, env)
+
+
+def _as_text(value: Any) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def working_folder(action: Action, context: Context) -> str:
+    named = action.cwd or context.job.cwd
+    folder = context.path(named) if named else context.folder
+    if not os.path.isdir(folder):
+        raise ActionError(f"the working directory {folder} does not exist")
+    return folder
+
+
+def find_program(name: str, cwd: str, env: Mapping[str, str]) -> str:
+    """A name with a slash counts from `cwd`. Others are looked up on the action's PATH, not the runner's."""
+    if os.path.dirname(name):
+        path = os.path.join(cwd, os.path.expanduser(name))
+        if found := shutil.which(path):
+            return found
+        raise ActionError(f"{name} {'is not executable' if os.path.exists(path) else 'was not found'} (from {cwd})")
+    search = env.get("PATH", os.defpath)
+    found = shutil.which(name, path=os.pathsep.join(os.path.join(cwd, entry) for entry in search.split(os.pathsep)))
+    if not found:
+        raise ActionError(f"the program {name!r} was not found on PATH={search}")
+    return found
+
+
+def own_program(module: str, request: Mapping[str, Any], context: Context) -> Launch:
+    """One of the programs in `standalone`. The action's PYTHONPATH is for the user's code, not for these."""
+    command = own_command(f"actions.standalone.{module}", "-E", "-u", "-X", "utf8")
+    return Launch(command, context.folder, request, has_exit_code=False)

@@ -1,0 +1,21 @@
+"""`run`: shell text, or a program with its arguments."""
+
+import os
+
+from ..environment import expand
+from ..model import Action
+from ..process import native
+from .base import Context, Launch, find_program, working_folder
+
+DEFAULT_TIMEOUT: int | None = None
+
+
+def prepare(action: Action, context: Context) -> Launch:
+    cwd = working_folder(action, context)
+    if not isinstance(action.spec, str):
+        program, *arguments = (expand(word, context.env) for word in action.spec)
+    elif shell := action.shell or context.job.shell:
+        program, *arguments = *shell, action.spec
+    else:
+        return Launch(native.shell_command(action.spec, context.env.get("PATH", os.defpath)), cwd)
+    return Launch([find_program(program, cwd, context.env), *arguments], cwd)

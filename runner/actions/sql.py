@@ -1,0 +1,46 @@
+"""`sql`: statements on SQLite or PostgreSQL."""
+
+import json
+import re
+
+from ..environment import expand_url
+from ..errors import ActionError
+from ..installation import is_postgres
+from ..model import Action
+from ..text import decode
+from .base import Context, Launch, own_program
+
+DEFAULT_TIMEOUT: int | None = None
+
+
+def prepare(action: Action, context: Context) -> Launch:
+    values = {
+        name: json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        for name, value in {**context.told, **action.params}.items()
+    }
+    request = {
+        "database": database_target(action, context),
+        "script": _script(action.spec, context),
+        "values": values,
+        "transaction": action.transaction,
+    }
+    return own_program("run_sql", request, context)
+
+
+def database_target(action: Action, context: Context) -> str:
+    assert action.database
+    target = expand_url(action.database, context.env)
+    return target if is_postgres(target) else context.path(action.database)
+
+
+def _script(text: str, context: Context) -> str:
+    if not re.fullmatch(r"[^\n;'\"]+\.sql", text.strip(), re.IGNORECASE):
+        return text
+    path = context.path(text.strip())
+    try:
+        with open(path, "rb") as file:
+            return decode(file.read()).replace("\r\n", "\n")
+    except OSError as error:
+        raise ActionError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise ActionError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None

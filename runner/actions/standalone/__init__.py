@@ -1,0 +1,1 @@
+"""Programs that run as the child process of an action."""

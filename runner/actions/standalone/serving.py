@@ -1,0 +1,42 @@
+"""The frame around duebook's own action programs."""
+
+import signal
+import sqlite3
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from ...errors import ActionError, DuebookError
+from ...process import native
+from ...store.sqlite import SHORT_WAIT
+from .call_function import take_request
+
+LONGEST_LOCK_WAIT = 60
+
+
+def serve(work: Callable[..., str]) -> None:
+    """Calls `work` with the request's keys. A stop becomes KeyboardInterrupt, so that it can clean up."""
+    for number in native.STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
+    request, reply = take_request()
+    try:
+        reply(work(**request))
+    except (DuebookError, OSError) as error:
+        reply(str(error))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(1)
+
+
+def open_existing(path: str) -> sqlite3.Connection:
+    """Never creates the file: an empty database would make a wrong path look like a quiet day."""
+    if not Path(path).is_file():
+        raise ActionError(f"the database file {path} does not exist")
+    uri = f"{Path(path).as_uri()}?mode=rw"
+    connection = sqlite3.connect(uri, uri=True, timeout=SHORT_WAIT, isolation_level=None)
+    connection.set_progress_handler(_let_signals_in, 10_000)
+    return connection
+
+
+def _let_signals_in() -> None:
+    """Python runs signal handlers here. An exception from one aborts the statement."""

@@ -1,0 +1,214 @@
+"""Processes and file locks on Linux and macOS."""
+
+import fcntl
+import os
+import select
+import shutil
+import signal
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import IO, Any
+
+from ..clock import Clock
+from .marks import TAG_VARIABLE, Marks
+
+assert sys.platform != "win32"
+
+STOP_SIGNALS: tuple[int, ...] = (signal.SIGTERM, signal.SIGHUP)
+DETACHED: dict[str, Any] = {"start_new_session": True}  # Popen's options for a process that outlives its terminal.
+OWN_GROUP = DETACHED  # For one that shares our output, but not our Ctrl-C.
+_PR_SET_CHILD_SUBREAPER = 36
+_LOCK_DESCRIPTOR = 217  # Scripts redirect the low numbers, and bash keeps 255.
+_CHUNK = 1 << 16
+
+
+def try_lock(descriptor: int, exclusive: bool) -> bool:
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def unlock(descriptor: int) -> None:
+    """Closing is not enough while a background process has inherited the descriptor."""
+    fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+def remove_and_close(path: str, descriptor: int) -> None:
+    """Removes it while still locked, so that nobody can lock it in between."""
+    with suppress(OSError):
+        os.unlink(path)
+    os.close(descriptor)
+
+
+def give_to_owner_of(path: str, model: str) -> None:
+    """So that one start under sudo does not lock the usual user out."""
+    if os.geteuid() == 0:
+        with suppress(OSError):
+            owner = os.stat(model)
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def shell_command(text: str, path: str) -> Sequence[str] | str:
+    bash = _find_bash(path)
+    return [bash, "-e", "-o", "pipefail", "-c", text] if bash else ["/bin/sh", "-e", "-c", text]
+
+
+@cache
+def _find_bash(path: str) -> str | None:
+    return shutil.which("bash", path=path) or shutil.which("bash", path=os.defpath)
+
+
+def pass_on_stop(pid: int, number: int) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, number)
+
+
+def reap_orphans() -> None:
+    """The first process of a container inherits every orphan, and must collect them when they end."""
+    with suppress(ChildProcessError):
+        while os.getpid() == 1 and os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
+def describe_exit(code: int) -> str:
+    return f"exit code {code}" if code >= 0 else f"killed by signal {-code}, {signal.strsignal(-code)}"
+
+
+@cache
+def machine() -> str:
+    if sys.platform != "linux":
+        return ""
+    with suppress(OSError), open("/proc/sys/kernel/random/boot_id", encoding="ascii") as boot:
+        return f"{boot.read().strip()} {os.readlink('/proc/self/ns/pid')}"
+    return ""
+
+
+def find_strays(marks: Marks) -> list[int]:
+    from .posix_tree import marked
+
+    return marked(marks) if marks.machine in (machine(), "") else []
+
+
+def is_unsupervised(marks: Marks) -> bool:
+    """Whether the action's processes live on though their supervisor is dead."""
+    from .posix_tree import has_ended
+
+    return marks.supervisor is not None and has_ended(marks.supervisor, marks) and bool(find_strays(marks))
+
+
+def end_strays(marks: Marks) -> None:
+    from .posix_tree import end_processes
+
+    end_processes(lambda: find_strays(marks))
+
+
+class Nursery:
+    """Starts a supervisor's children, one at a time, and inherits whatever they orphan."""
+
+    def __init__(self) -> None:
+        if sys.platform == "linux":
+            import ctypes
+
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        # A signal, such as a child's exit, writes to this pipe and so ends a wait for output.
+        self.wakeups, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        self.left_alone: list[Marks] = []
+        self.spared: set[int] = set()
+
+    @property
+    def is_clean(self) -> bool:
+        """False once something was left in the background, which later runs must not be blamed for."""
+        return not self.left_alone
+
+    def start(
+        self, command: Sequence[str] | str, env: Mapping[str, str], cwd: str, stdin: IO[bytes] | None, lock: int
+    ) -> "Child":
+        reader, writer = os.pipe()
+        try:
+            os.chdir(cwd)
+            pid = _spawn(
+                command, env, stdin.fileno() if stdin else None, [(writer, 1), (writer, 2), (lock, _LOCK_DESCRIPTOR)]
+            )
+        except BaseException:
+            os.close(reader)
+            raise
+        finally:
+            os.close(writer)
+            os.chdir("/")
+        return Child(self, reader, Marks(env[TAG_VARIABLE], pid, machine(), Clock().real().timestamp(), os.getpid()))
+
+
+class Child:
+    def __init__(self, nursery: Nursery, output: int, marks: Marks) -> None:
+        self.marks = marks
+        self._nursery = nursery
+        self._output = output
+        self._output_ended = False
+        self._exit_code: int | None = None
+        self._has_descendants = True
+
+    def read(self, timeout: float) -> bytes:
+        """The output that is there or comes within the timeout. Returns early when a process exits."""
+        wakeups = self._nursery.wakeups
+        ready, _, _ = select.select([wakeups] if self._output_ended else [wakeups, self._output], [], [], timeout)
+        if wakeups in ready:
+            os.read(wakeups, _CHUNK)
+        if self._output not in ready:
+            return b""
+        chunk = os.read(self._output, _CHUNK)
+        self._output_ended = not chunk
+        return chunk
+
+    def poll(self) -> int | None:
+        """The main process's exit code, once it has ended."""
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == self.marks.session:
+                    self._exit_code = os.waitstatus_to_exitcode(ended[1])
+        except ChildProcessError:
+            # On Linux every orphan becomes this process's child, so none is left.
+            self._has_descendants = sys.platform != "linux"
+        return self._exit_code
+
+    def end_tree(self, grace: float, wait: Callable[[float], object]) -> None:
+        """Ends all that the action started. `wait(seconds)` must keep reading its output."""
+        self.poll()
+        if self._has_descendants:
+            from .posix_tree import end_processes
+
+            end_processes(self._members, grace, wait)
+            self.poll()
+
+    def close(self) -> None:
+        """Leaves alone whatever still runs."""
+        if self._has_descendants and (members := self._members()):
+            self._nursery.left_alone.append(self.marks)
+            self._nursery.spared.update(members)
+            if not self._output_ended:
+                # Without a reader, SIGPIPE would kill it when it next prints.
+                with suppress(OSError):
+                    drain = _spawn([shutil.which("cat") or "/bin/cat"], {}, self._output, [])
+                    self._nursery.spared.add(drain)
+        os.close(self._output)
+
+    def _members(self) -> list[int]:
+        from .posix_tree import started_by
+
+        return started_by(self.marks, self._nursery.left_alone, self._nursery.spared)
+
+
+def _spawn(command: Sequence[str], env: Mapping[str, str], stdin: int | None, copies: Iterable[tuple[int, int]]) -> int:
+    """Standard streams that are not given are /dev/null."""
+    given = {target: source for source, target in copies} | ({} if stdin is None else {0: stdin})
+    actions: list[tuple[Any, ...]] = [(os.POSIX_SPAWN_DUP2, source, target) for target, source in given.items()]
+    actions += [(os.POSIX_SPAWN_OPEN, target, os.devnull, os.O_RDWR, 0) for target in (0, 1, 2) if target not in given]
+    # Python ignores these two, and children would inherit that.
+    ignored = (signal.SIGPIPE, signal.SIGXFSZ)
+    return os.posix_spawn(command[0], list(command), env, file_actions=actions, setsid=True, setsigdef=ignored)

@@ -1,0 +1,145 @@
+"""A run's file: its lock, and the journal of what happened in it.
+
+The runner, the supervisor and the running action each hold a shared lock. Whoever gets the exclusive lock knows
+that they are gone, across reboots, reused pids and containers. A name is never used twice.
+"""
+
+import hashlib
+import json
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+from ..errors import DatabaseError
+from . import native
+
+Entry = dict[str, Any]
+
+SUFFIX = ".run"
+_CANCEL_SUFFIX = ".cancel"
+_FLAGS = os.O_RDWR | os.O_APPEND | getattr(os, "O_BINARY", 0)
+
+
+class RunFile:
+    def __init__(self, path: str, descriptor: int) -> None:
+        self.path = path
+        self.descriptor = descriptor
+
+    @staticmethod
+    def create(folder: str, job_name: str) -> "RunFile":
+        path = os.path.join(folder, f"{_job_prefix(job_name)}{os.urandom(12).hex()}{SUFFIX}")
+        try:
+            descriptor = os.open(path, _FLAGS | os.O_CREAT | os.O_EXCL, 0o666)  # The folder keeps it private.
+        except OSError as error:
+            raise DatabaseError(f"cannot create a run's lock in {folder}: {error.strerror}") from None
+        native.give_to_owner_of(path, folder)
+        return RunFile(path, descriptor)._with_shared_lock()
+
+    def share(self) -> "RunFile":
+        """Another lock, released apart from this one. If someone removed the file, there is nothing left to lock."""
+        try:
+            return RunFile(self.path, os.open(self.path, _FLAGS))._with_shared_lock()
+        except FileNotFoundError:
+            return RunFile(self.path, os.dup(self.descriptor))
+
+    def _with_shared_lock(self) -> "RunFile":
+        while not native.try_lock(self.descriptor, exclusive=False):
+            time.sleep(0.001)  # Another runner is looking whether the run is alive.
+        return self
+
+    @staticmethod
+    def join(path: str) -> "RunFile | None":
+        """A shared lock on another process's run. None when the run has been closed meanwhile."""
+        try:
+            file = RunFile(path, os.open(path, _FLAGS))._with_shared_lock()
+        except FileNotFoundError:
+            return None
+        if os.path.exists(path):
+            return file
+        file.close()
+        return None
+
+    @staticmethod
+    def seize(path: str) -> "RunFile | None":
+        """The exclusive lock. None while anyone else holds one. Raises OSError when the file is out of reach."""
+        descriptor = os.open(path, _FLAGS)
+        if native.try_lock(descriptor, exclusive=True):
+            return RunFile(path, descriptor)
+        os.close(descriptor)
+        return None
+
+    def append(self, line: bytes, durable: bool = False) -> None:
+        """A full disk must not stop a run. Its runner is sent the same entries."""
+        with suppress(OSError):
+            os.write(self.descriptor, line)
+            if durable:
+                os.fsync(self.descriptor)
+
+    def release(self) -> None:
+        native.unlock(self.descriptor)
+        os.close(self.descriptor)
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            os.unlink(self.path + _CANCEL_SUFFIX)
+        native.remove_and_close(self.path, self.descriptor)
+
+
+def encode(entry: Entry) -> bytes:
+    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+
+
+def read_journal(path: str) -> list[Entry]:
+    entries = []
+    with suppress(OSError), open(path, "rb") as file:
+        for line in file:
+            with suppress(ValueError):  # A crash may have cut the line short.
+                entries.append(json.loads(line))
+    return entries
+
+
+def name_of(path: str) -> str:
+    return os.path.basename(path).removesuffix(SUFFIX)
+
+
+def list_files(folder: str, job_name: str | None = None) -> list[str]:
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return []
+    prefix = _job_prefix(job_name) if job_name else ""
+    return [os.path.join(folder, name) for name in names if name.startswith(prefix) and name.endswith(SUFFIX)]
+
+
+def ask_to_cancel(path: str, by: str) -> None:
+    """Reaches the supervisor without the database, which may be locked."""
+    with suppress(OSError), open(path + _CANCEL_SUFFIX, "w", encoding="utf-8") as file:
+        file.write(by)
+
+
+def cancelled_by(path: str) -> str | None:
+    try:
+        with open(path + _CANCEL_SUFFIX, encoding="utf-8") as file:
+            return file.read() or "an operator"
+    except OSError:
+        return None
+
+
+def make_folder(folder: str, database_file: str | None) -> None:
+    """Private, except to a group that may write the database file."""
+    if os.path.isdir(folder):
+        return
+    try:
+        is_for_group = database_file is not None and os.stat(database_file).st_mode & 0o020
+        os.makedirs(folder, 0o2770 if is_for_group else 0o700, exist_ok=True)
+    except OSError as error:
+        raise DatabaseError(f"cannot create {folder}, for the locks of runs: {error.strerror}") from None
+    native.give_to_owner_of(folder, database_file or os.path.dirname(folder))
+
+
+def _job_prefix(job_name: str) -> str:
+    return hashlib.sha256(job_name.lower().encode(errors="replace")).hexdigest()[:16] + "-"

@@ -1,0 +1,233 @@
+"""Processes and file locks on Windows.
+
+Each action runs in a Job Object that dies with its supervisor, so no process of a run outlives the run's lock.
+"""
+
+import sys
+
+assert sys.platform == "win32"
+
+import ctypes
+import msvcrt
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from ctypes import wintypes
+from typing import IO, Any
+
+from ..clock import monotonic
+from .marks import TAG_VARIABLE, Marks
+
+STOP_SIGNALS: tuple[int, ...] = (signal.SIGTERM, signal.SIGBREAK)
+# A console of its own, hidden, so that Ctrl-C reaches only the runner and Ctrl-Break can reach the actions.
+DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+
+_CREATE_SUSPENDED = 0x4
+_KILL_ON_JOB_CLOSE = 0x2000
+_BASIC_ACCOUNTING, _EXTENDED_LIMITS = 1, 9
+_FAIL_IMMEDIATELY, _EXCLUSIVE = 0x1, 0x2
+_SET_QUOTA_AND_TERMINATE = 0x0101
+_POLL = 0.02
+_CHUNK = 1 << 16
+_kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+_kernel.CreateJobObjectW.restype = wintypes.HANDLE
+_kernel.OpenProcess.restype = wintypes.HANDLE
+
+
+class _Overlapped(ctypes.Structure):
+    _fields_ = (
+        ("internal", ctypes.c_size_t),
+        ("internal_high", ctypes.c_size_t),
+        ("offset", wintypes.DWORD),
+        ("offset_high", wintypes.DWORD),
+        ("event", wintypes.HANDLE),
+    )
+
+
+class _BasicLimits(ctypes.Structure):
+    _fields_ = (
+        ("time_limits", ctypes.c_int64 * 2),
+        ("flags", wintypes.DWORD),
+        ("working_set", ctypes.c_size_t * 2),
+        ("process_limit", wintypes.DWORD),
+        ("affinity", ctypes.c_size_t),
+        ("priority_and_scheduling", wintypes.DWORD * 2),
+    )
+
+
+class _ExtendedLimits(ctypes.Structure):
+    _fields_ = (("basic", _BasicLimits), ("io_counters", ctypes.c_uint64 * 6), ("memory", ctypes.c_size_t * 4))
+
+
+class _Accounting(ctypes.Structure):
+    _fields_ = (
+        ("times", ctypes.c_int64 * 4),
+        ("page_faults", wintypes.DWORD),
+        ("total_processes", wintypes.DWORD),
+        ("active_processes", wintypes.DWORD),
+        ("terminated_processes", wintypes.DWORD),
+    )
+
+
+def _checked(result: int) -> int:
+    if not result:
+        raise ctypes.WinError(ctypes.get_last_error())
+    return result
+
+
+def _handle(descriptor: int) -> wintypes.HANDLE:
+    return wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
+
+
+def _lock_position() -> Any:
+    """Locks are mandatory here, so the locked byte lies far past anything that is written."""
+    return ctypes.byref(_Overlapped(offset_high=0x7FFFFFFF))
+
+
+def try_lock(descriptor: int, exclusive: bool) -> bool:
+    flags = _FAIL_IMMEDIATELY | (_EXCLUSIVE if exclusive else 0)
+    return bool(_kernel.LockFileEx(_handle(descriptor), flags, 0, 1, 0, _lock_position()))
+
+
+def unlock(descriptor: int) -> None:
+    _kernel.UnlockFileEx(_handle(descriptor), 0, 1, 0, _lock_position())
+
+
+def remove_and_close(path: str, descriptor: int) -> None:
+    """An open file cannot be removed. One that stays is swept up by a later start."""
+    os.close(descriptor)
+    with suppress(OSError):
+        os.unlink(path)
+
+
+def give_to_owner_of(path: str, model: str) -> None:
+    """New files inherit their folder's access rules."""
+
+
+def shell_command(text: str, path: str) -> Sequence[str] | str:
+    """One string, since cmd has quoting rules of its own. It would run only the first of several lines."""
+    lines = " && ".join(line.strip() for line in text.splitlines() if line.strip())
+    return f'"{os.environ.get("COMSPEC", "cmd.exe")}" /d /s /c "{lines}"'
+
+
+def pass_on_stop(pid: int, number: int) -> None:
+    with suppress(OSError):
+        os.kill(pid, signal.CTRL_BREAK_EVENT)
+
+
+def reap_orphans() -> None:
+    """Windows keeps no zombies."""
+
+
+def describe_exit(code: int) -> str:
+    return f"exit code {code}"
+
+
+def find_strays(marks: Marks) -> list[int]:
+    return []
+
+
+def is_unsupervised(marks: Marks) -> bool:
+    return False
+
+
+def end_strays(marks: Marks) -> None:
+    """The Job Object has ended them."""
+
+
+class Nursery:
+    is_clean = True  # Job Objects keep the processes of different actions apart.
+
+    def start(
+        self, command: Sequence[str] | str, env: Mapping[str, str], cwd: str, stdin: IO[bytes] | None, lock: int
+    ) -> "Child":
+        # Suspended until it is in its job, so that nothing it starts can escape.
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | _CREATE_SUSPENDED
+        process = subprocess.Popen(
+            command,
+            env=env,
+            cwd=cwd,
+            stdin=stdin or subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            creationflags=flags,
+        )
+        try:
+            return Child(process, Marks(env[TAG_VARIABLE]))
+        except BaseException:
+            process.kill()
+            raise
+
+
+class Child:
+    def __init__(self, process: "subprocess.Popen[bytes]", marks: Marks) -> None:
+        import psutil
+
+        assert process.stdout
+        self.marks = marks
+        self._process = process
+        self._output = process.stdout
+        self._job = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
+        self._set_limits(_KILL_ON_JOB_CLOSE)
+        handle = wintypes.HANDLE(_checked(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, process.pid)))
+        try:
+            _checked(_kernel.AssignProcessToJobObject(self._job, handle))
+        finally:
+            _kernel.CloseHandle(handle)
+        psutil.Process(process.pid).resume()
+
+    def read(self, timeout: float) -> bytes:
+        deadline = monotonic() + timeout
+        waiting = wintypes.DWORD()
+        while True:
+            _kernel.PeekNamedPipe(_handle(self._output.fileno()), None, 0, None, ctypes.byref(waiting), None)
+            if waiting.value:
+                return os.read(self._output.fileno(), min(waiting.value, _CHUNK))
+            if monotonic() >= deadline:
+                return b""
+            time.sleep(_POLL)
+            if self.poll() is not None:
+                return b""
+
+    def poll(self) -> int | None:
+        return self._process.poll()
+
+    def end_tree(self, grace: float, wait: Callable[[float], object]) -> None:
+        if not self._active():
+            return
+        with suppress(OSError):
+            os.kill(self._process.pid, signal.CTRL_BREAK_EVENT)
+        self._wait_until_empty(grace, wait)
+        _kernel.TerminateJobObject(self._job, 1)
+        self._wait_until_empty(grace, wait)
+
+    def close(self) -> None:
+        if self._active():
+            self._set_limits(0)
+            # Without a reader, its next print would fail.
+            drain = [sys.executable, "-I", "-c", "import sys\nwhile sys.stdin.buffer.read1(): pass"]
+            subprocess.Popen(
+                drain, stdin=self._output, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **DETACHED
+            )
+        _kernel.CloseHandle(self._job)
+        self._output.close()
+
+    def _wait_until_empty(self, seconds: float, wait: Callable[[float], object]) -> None:
+        deadline = monotonic() + seconds
+        while self._active() and monotonic() < deadline:
+            wait(_POLL)
+
+    def _active(self) -> int:
+        found = _Accounting()
+        size = ctypes.sizeof(found)
+        _checked(_kernel.QueryInformationJobObject(self._job, _BASIC_ACCOUNTING, ctypes.byref(found), size, None))
+        return int(found.active_processes)
+
+    def _set_limits(self, flags: int) -> None:
+        limits = _ExtendedLimits(_BasicLimits(flags=flags))
+        size = ctypes.sizeof(limits)
+        _checked(_kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, ctypes.byref(limits), size))

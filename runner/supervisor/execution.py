@@ -1,0 +1,160 @@
+"""One run: its actions in order, with retries, guards and clean-up."""
+
+import time
+from dataclasses import replace
+
+from .. import statuses
+from ..actions import KINDS
+from ..actions.base import make_context
+from ..clock import Clock, monotonic, to_text
+from ..errors import ActionError
+from ..masking import Masker, find_secrets, passwords_in
+from ..model import Action, Job
+from ..process import native
+from ..process.marks import TAG_VARIABLE
+from ..process.run_file import Entry, RunFile, encode, name_of
+from ..text import one_line, show_duration
+from .attempt import Capture, Outcome, run_process
+from .channel import Channel
+from .protocol import Attempt, Order, Result, Setup
+from .watch import TICK, Watch
+
+_LONGEST_RETRY_DELAY = 600
+
+
+class Execution:
+    def __init__(self, setup: Setup, order: Order, file: RunFile, channel: Channel, nursery: native.Nursery) -> None:
+        self._setup = setup
+        self._order = order
+        self._file = file
+        self._channel = channel
+        self._nursery = nursery
+        self._job = Job.from_json(order["definition"])
+        self._clock = Clock(skew=setup["skew"])
+        self._watch = Watch(channel, order, self._job)
+        self._secrets = {*setup["secrets"], *self._job.notify, *filter(None, [self._job.ping])}
+        self._unreported: list[Attempt] = []
+        self._has_run_an_action = False
+
+    def carry_out(self) -> Entry:
+        """Returns the last event, which is in the journal but not yet sent."""
+        ending: tuple[str, str] | None = None  # The status and message of a run that does not end OK.
+        message = None
+        for position, action in enumerate(self._job.actions):
+            if ending is None and position >= self._order["first_action"] and (stop := self._watch.stop()):
+                ending = stop["status"], f"{stop['reason']}, before {action.label(position)}"
+            if reason := self._why_passed_over(position, action, ending is not None):
+                self._unreported.append(self._row(position, action, 1, statuses.SKIPPED) | {"message": reason})
+                continue
+            outcome = self._with_retries(position, action)
+            if outcome.status == statuses.OK:
+                message = outcome.message
+            elif ending is None or (ending[0] == statuses.SKIPPED != outcome.status):
+                ending = outcome.status, _run_message(action.label(position), outcome)
+        if self._channel.runner_is_gone and not (ending and ending[0] == statuses.CANCELLED):
+            seen = ending[1] if ending else "what it had started went on, and ended well"
+            ending = statuses.CRASHED, f"the runner died; {seen}"
+        elif ending is None:
+            ending = (statuses.SKIPPED, "every action is disabled") if message is None else (statuses.OK, message)
+        result: Result = {"status": ending[0], "message": one_line(ending[1]), "finished_at": self._now()}
+        event = {"attempts": self._unreported, "result": result | {"is_clean": self._nursery.is_clean}}
+        self._file.append(encode(event))
+        return event
+
+    def _why_passed_over(self, position: int, action: Action, has_ended: bool) -> str | None:
+        if position < self._order["first_action"]:
+            return "before the action that this retry starts from"
+        if position in self._order["disabled"] or not action.enabled:
+            return "disabled"
+        if (has_ended and not action.always) or not self._watch.may_start_anything:
+            return "not reached"
+        return None
+
+    def _with_retries(self, position: int, action: Action) -> Outcome:
+        delay = action.retry_delay
+        for number in range(1, action.retries + 1):
+            outcome = self._attempt(position, action, number)
+            if outcome.status not in (statuses.ERROR, statuses.TIMEOUT) or self._watch.stop():
+                return outcome
+            self._report()
+            self._say(f"{action.label(position)} failed; trying again in {show_duration(delay)}")
+            resume_at = monotonic() + delay
+            while not (stop := self._watch.stop()) and self._watch.may_start_anything and monotonic() < resume_at:
+                time.sleep(min(TICK, max(0, resume_at - monotonic())))
+            if stop:
+                return Outcome(stop["status"], f"{stop['reason']}, while waiting to retry after: {outcome.message}")
+            if not self._watch.may_start_anything:
+                return outcome
+            delay = max(delay, min(delay * 2, _LONGEST_RETRY_DELAY))
+        return self._attempt(position, action, action.retries + 1)
+
+    def _attempt(self, position: int, action: Action, number: int) -> Outcome:
+        row = self._row(position, action, number, statuses.RUNNING) | {"started_at": self._now()}
+        self._unreported.append(row)
+        self._report()
+        self._has_run_an_action = True
+        if len(self._job.actions) > 1:
+            self._say(action.label(position))
+        kind = KINDS[action.kind]
+        try:
+            told = {**self._order["told"], "attempt": number}
+            context = make_context(self._job, action, self._setup["folder"], told, self._setup["variables"])
+            context = replace(context, env={**context.env, TAG_VARIABLE: f"{self._tag}/{position}/{number}/"})
+            added = {name: value for name, value in context.env.items() if self._setup["variables"].get(name) != value}
+            self._secrets |= find_secrets(added, self._setup["secret_names"])
+            launch = kind.prepare(action, context)
+            self._secrets |= passwords_in(str(launch.request or launch.command))
+            capture = Capture(
+                Masker(self._secrets),
+                self._channel,
+                self._order["echo"],
+                lambda output: self._channel.send(encode({"attempts": [row | {"output": output}]})),
+            )
+            limit = self._watch.limit(action.timeout or kind.DEFAULT_TIMEOUT, action.always)
+            outcome = run_process(action, launch, context, self._nursery, self._file, capture, limit)
+        except ActionError as error:
+            outcome = Outcome(statuses.ERROR, one_line(Masker(self._secrets).mask(str(error))))
+        self._unreported.append(
+            row
+            | {"status": outcome.status, "finished_at": self._now(), "exit_code": outcome.exit_code}
+            | {"message": outcome.message, "output": outcome.output}
+        )
+        return outcome
+
+    @property
+    def _tag(self) -> str:
+        return name_of(self._file.path)
+
+    def _row(self, position: int, action: Action, number: int, status: str) -> Attempt:
+        return {
+            "order": position,
+            "attempt": number,
+            "name": action.label(position),
+            "command": action.command,
+            "started_at": None,
+            "finished_at": None,
+            "status": status,
+            "exit_code": None,
+            "message": None,
+            "output": None,
+        }
+
+    def _report(self) -> None:
+        line = encode({"attempts": self._unreported})
+        self._unreported = []
+        # After a power cut, `retry` must know which actions had ended before this one began.
+        self._file.append(line, durable=self._has_run_an_action)
+        self._channel.send(line)
+
+    def _say(self, text: str) -> None:
+        if self._order["echo"]:
+            self._channel.send(encode({"echo": f"--- {one_line(text)}\n"}))
+
+    def _now(self) -> str:
+        return to_text(self._clock.real())
+
+
+def _run_message(label: str, outcome: Outcome) -> str:
+    verb = {statuses.ERROR: " failed", statuses.SKIPPED: " skipped the run"}.get(outcome.status, "")
+    cause = f" ({outcome.cause})" if outcome.cause else ""
+    return f"{label}{verb}{cause}: {outcome.message}".removesuffix(": ")

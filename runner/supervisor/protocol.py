@@ -1,0 +1,62 @@
+"""What a runner and its supervisor tell each other, as lines of JSON. A run's journal holds the same events.
+
+To the supervisor:
+    {"setup": Setup}                   before the first order, and whenever it changes
+    {"order": Order}
+    {"stop": Stop, "run_id": …}
+    {"lease": seconds, "run_id": …}    the uptime by which the run must have ended, unless renewed again
+From it:
+    {"attempts": [Attempt, …]}         rows of job_run_action as they now stand
+    {"attempts": […], "result": Result}
+    {"echo": text}                     for `duebook start`
+In the journal alone:
+    {"process": Marks}
+    {"failure": name}                  the exception that ended the supervisor itself
+"""
+
+from typing import NotRequired, TypedDict
+
+
+class Setup(TypedDict):
+    folder: str
+    variables: dict[str, str]
+    secrets: list[str]  # Values.
+    secret_names: list[str]
+    skew: float
+
+
+class Order(TypedDict):
+    run_id: int
+    definition: str
+    file: str
+    told: dict[str, str | int | None]
+    first_action: int
+    disabled: list[int]
+    echo: bool
+    lease: float | None
+
+
+class Stop(TypedDict):
+    status: str
+    reason: str
+    is_final: NotRequired[bool]  # The job may be running elsewhere, so not even `always` actions may start.
+
+
+class Attempt(TypedDict):
+    order: int
+    attempt: int
+    name: str
+    command: str
+    started_at: str | None
+    finished_at: str | None
+    status: str
+    exit_code: int | None
+    message: str | None
+    output: str | None
+
+
+class Result(TypedDict):
+    status: str
+    message: str
+    finished_at: str
+    is_clean: NotRequired[bool]  # Whether the supervisor takes another order.

@@ -1,0 +1,28 @@
+"""Takes orders from the runner that started it, until the runner closes the pipe or dies."""
+
+import os
+
+from ..process import native
+from ..process.run_file import RunFile, encode
+from .channel import Channel
+from .execution import Execution
+
+
+def main() -> None:
+    nursery = native.Nursery()
+    channel = Channel()
+    while nursery.is_clean and (received := channel.orders.get()):
+        setup, order = received
+        # If the runner died just now, another may have taken the run for dead. Then it must not begin.
+        file = RunFile.join(order["file"])
+        if file is None:
+            break
+        try:
+            last_event = Execution(setup, order, file, channel, nursery).carry_out()
+        except Exception as error:  # It has no terminal, so the run's message is the only place to say so.
+            file.append(encode({"failure": type(error).__name__}))
+            raise
+        file.close()
+        channel.send(encode(last_event))
+    channel.close()
+    os._exit(0)  # Nothing is left to flush, and the runner is waiting.
