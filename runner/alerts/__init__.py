@@ -1,0 +1,1 @@
+"""Telling people and monitors: notifications, pings and the heartbeat."""

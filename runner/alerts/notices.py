@@ -1,0 +1,93 @@
+"""Which events are told, and in what words.
+
+A notice is stored in the transaction that records its event, so it is neither lost nor written twice.
+"""
+
+import hashlib
+import shlex
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from .. import statuses
+from ..clock import show
+from ..config.sources import fingerprint_on_disk
+from ..errors import ConfigError
+from ..model import Job
+from ..postgres_client import describe
+from ..process.output import last_lines
+from ..records import Run
+from ..session import Session
+from ..store import files, messages, runs
+from ..text import count, one_line
+
+_REMINDER_GAP = timedelta(days=1)
+_LINES_SHOWN = 20
+_LINE_LENGTH = 300
+
+
+def failed(session: Session, job: Job, run: Run, failures: int, last_told: datetime | None, paused: bool) -> bool:
+    """Returns whether anyone is told."""
+    is_news = failures >= job.notify_after and (last_told is None or session.clock.now() - last_told >= _REMINDER_GAP)
+    if not job.notify or not (is_news or paused):
+        return False
+    lines = [*_about(run), f"Cause: {run.status}, {run.message}", f"Failures in a row: {failures}"]
+    attempts = runs.attempts(session.db, run.run_id)
+    succeeded = {attempt["order"] for attempt in attempts if attempt["status"] == statuses.OK}
+    failing = [each for each in attempts if each["status"] in statuses.FAILURES and each["order"] not in succeeded]
+    if output := next((each["output"] for each in reversed(failing) if each["order"] == failing[0]["order"]), None):
+        lines += ["", "Last lines:", *(one_line(line, _LINE_LENGTH) for line in last_lines(output, _LINES_SHOWN))]
+    lines += ["", f"To retry: {_command(session, 'retry', str(run.run_id))}"]
+    if paused:
+        lines.append(f"It stays paused until: {_command(session, 'resume', job.name)}")
+    _add(session, job.notify, f"{job.name} failed{' and paused itself' if paused else ''}", lines)
+    return True
+
+
+def recovered(session: Session, job: Job, run: Run, failures: int) -> None:
+    lines = [*_about(run), f"OK again after {count(failures, 'failure')}: {run.message}".removesuffix(": ")]
+    _add(session, job.notify, f"{job.name} recovered", lines, is_good_news=True)
+
+
+def stuck(session: Session, job: Job, run: Run, cause: str) -> None:
+    lines = [*_about(run), f"Cause: {cause}", "", f"To end it: {_command(session, 'cancel', job.name)}"]
+    _add(session, job.notify, f"{job.name} is stuck", lines)
+
+
+def invalid(session: Session, name: str, job: Job | None, problem: str) -> None:
+    lines = [f"Job: {name}", f"Host: {session.installation.host}", f"Cause: {problem}", "It will not run until fixed."]
+    _add(session, job.notify if job else files.settings(session.db).notify, f"{name} is INVALID", lines)
+
+
+def broken_file(session: Session, error: ConfigError) -> None:
+    """Once for each broken version, in a transaction of its own."""
+    db, installation = session.db, session.installation
+    urls, seen = files.settings(db).notify, files.of_host(db, installation.host)
+    if not urls or not seen:
+        return
+    contents = fingerprint_on_disk(installation.config, files.includes(seen))
+    version = hashlib.sha256(f"{contents} {[problem.message for problem in error.problems]}".encode()).hexdigest()
+    if version == seen["reported_broken"]:
+        return
+    with db.transaction():
+        if files.mark_reported_broken(db, installation.host, version):
+            problems = [one_line(str(problem)) for problem in error.problems[:_LINES_SHOWN]]
+            lines = [f"File: {installation.config}", f"Host: {installation.host}", "The last good jobs keep running."]
+            _add(session, urls, "the jobs file is broken", [*lines, "", *problems])
+
+
+def _about(run: Run) -> list[str]:
+    slot = show(run.scheduled_at, run.timezone)
+    return [f"Job: {run.job} (run {run.run_id})", f"Host: {run.host}", f"Slot: {slot}"]
+
+
+def _command(session: Session, *words: str) -> str:
+    installation = session.installation
+    db = describe(installation.db) if session.db.shared else installation.db
+    return shlex.join(
+        ["duebook", *words, "-c", installation.config, *([] if installation.has_usual_db else ["--db", db])]
+    )
+
+
+def _add(session: Session, urls: Sequence[str], title: str, lines: Sequence[str], is_good_news: bool = False) -> None:
+    message = {"title": f"duebook: {title}", "body": "\n".join(lines), "is_good_news": int(is_good_news)}
+    messages.add(session.db, [{"url": url, "created_at": session.clock.now(), **message} for url in urls])

@@ -1,0 +1,1 @@
+"""What changes the tables: sync, recovery, claims, runs and what operators ask for."""

@@ -1,0 +1,78 @@
+"""Ends a job's running run, wherever it runs, and waits until it is recorded."""
+
+import time
+from collections.abc import Collection
+
+from .. import statuses
+from ..clock import from_stored, monotonic
+from ..errors import BlockedError
+from ..health import silence
+from ..installation import Installation
+from ..process import native, run_file
+from ..records import Run
+from ..session import Session
+from ..store import history, runs
+from ..store.database import Row
+from ..text import show_duration
+from .journal import load_journal
+from .recover import close_run, file_of, is_local, settle_local
+
+_LONGEST_WAIT = 90  # Ten seconds for the action, a minute for clean-up, and some to spare.
+_SILENT = 5  # A live runner renews each second and records a result at once.
+_PAUSE = 0.1
+
+
+def signal_local_runs(installation: Installation, name: str) -> list[str]:
+    """Comes first and needs no database, since that may be locked by the very action that is to be ended."""
+    paths = run_file.list_files(installation.run_folder, name)
+    for path in paths:
+        run_file.ask_to_cancel(path, installation.user)
+    return paths
+
+
+def cancel(session: Session, target: str, force: bool = False, signalled: Collection[str] = ()) -> Run | None:
+    """None when the job or run is not running. A run whose file was `signalled` may have ended already."""
+    user = session.installation.user
+    if target.isdigit():
+        row: Row | None = session.find_run(target)
+    else:
+        row = next(iter(history.latest_runs(session.db, session.find_history_key(target), 1)), None)
+    if row is None or row["status"] != statuses.RUNNING:
+        return Run.from_row(row) if row and file_of(session, row) in signalled else None
+    local = is_local(session, row)
+    if local:
+        run_file.ask_to_cancel(file_of(session, row), user)
+    if session.db.shared:
+        runs.ask_to_cancel(session.db, row["run_id"], f"{user}@{session.installation.host}")
+    began = monotonic()
+    while current := next((run for run in runs.running(session.db) if run["run_id"] == row["run_id"]), None):
+        obstacle = _nudge_local(session, current) if local else _remote_obstacle(current)
+        if obstacle or monotonic() - began > _LONGEST_WAIT:
+            if not force:
+                cause = obstacle or "it has not ended yet"
+                raise BlockedError(f"run {row['run_id']} was asked to stop, but {cause}; --force frees the job anyway")
+            journal = load_journal(file_of(session, current)) if local else None
+            close_run(session, current, journal, (statuses.CANCELLED, f"cancelled by {user} with --force"))
+        time.sleep(_PAUSE)
+    return Run.from_row(runs.get(session.db, row["run_id"]) or row)
+
+
+def _nudge_local(session: Session, row: Row) -> str | None:
+    """Does what the run's runner or supervisor would, in case they are dead."""
+    journal = load_journal(file_of(session, row))
+    ending = None
+    if journal.result is None and native.is_unsupervised(journal.marks):
+        native.end_strays(journal.marks)
+        ending = statuses.CANCELLED, f"cancelled by {session.installation.user}; its runner had died"
+    if settle_local(session, row, ending) or not journal.result:
+        return None
+    ended = from_stored(journal.result["finished_at"])
+    if ended and (session.clock.real() - ended).total_seconds() > _SILENT:
+        return "its runner, which may be frozen, has not recorded its end"
+    return None
+
+
+def _remote_obstacle(row: Row) -> str | None:
+    if silence(row) <= _SILENT:
+        return None
+    return f"{row['host']} has been silent for {show_duration(silence(row))}, and its process may live on"

@@ -1,0 +1,287 @@
+"""The loop of one runner: claim while workers are free, and write down what their supervisors report.
+
+Results and the next claims share one transaction. Nothing starts before it has committed.
+"""
+
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+
+from .. import statuses
+from ..alerts.post import Post
+from ..clock import monotonic
+from ..errors import DatabaseError, DuebookError
+from ..records import Run
+from ..session import Session
+from ..store import runs
+from ..store.database import PATIENCE
+from ..supervisor.protocol import Stop
+from .active_run import ActiveRun
+from .agenda import Agenda
+from .claim import Claim, Held, Passed, ScheduleError, claim
+from .leases import Leases
+from .recover import note_unreached
+from .requests import Request
+from .results import record_result, save_attempts
+from .run_setup import RunSetup
+from .signals import on_stop_signal
+from .sync import sync_edits
+from .workers import Events, Worker
+
+_RESULT_PATIENCE = 60.0
+_LOCK_WAIT = 1.0  # For one try. Between tries, the runner listens to its supervisors.
+_RETRY_PAUSE = 0.2
+_MOST_TRIED_AT_ONCE = 50  # Keeps a transaction short when many requests come to nothing.
+_MOST_SYNCS_FOR_A_JOB = 3
+
+
+@dataclass
+class _Batch:
+    """What one transaction did. It counts only once committed."""
+
+    saved: list[ActiveRun] = field(default_factory=list)
+    recorded: list[Run] = field(default_factory=list)
+    tried: list[Request] = field(default_factory=list)
+    outcomes: list[Claim | Held | Passed | Run | ScheduleError] = field(default_factory=list)
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [outcome for outcome in self.outcomes if isinstance(outcome, Claim)]
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        session: Session,
+        post: Post,
+        on_run: Callable[[Run], None],
+        workers: int = 1,
+        echo: Callable[[str], None] | None = None,
+    ) -> None:
+        self.stopped_by: signal.Signals | None = None
+        self._session = session
+        self._post = post
+        self._on_run = on_run
+        self._most_workers = workers
+        self._echo = echo
+        self._events: Events = SimpleQueue()
+        self._idle: list[Worker] = []
+        self._busy: dict[Worker, ActiveRun] = {}
+        self._ended: list[ActiveRun] = []
+        self._doubtful: list[Claim] = []  # Their commit failed, but the server may have carried it out.
+        self._setup = RunSetup(session)
+        self._leases = Leases(session.db)
+        self._syncs: dict[str, int] = {}
+        self._errors: list[DuebookError] = []
+        self._failing_since: float | None = None
+        self._has_warned = False
+
+    def work_through(self, agenda: Agenda) -> None:
+        self._agenda = agenda
+        self._setup.make_run_folder()
+        self._session.db.patience = _LOCK_WAIT
+        try:
+            with on_stop_signal(self._stop):
+                while self._has_work():
+                    self._listen()
+                    self._try_step()
+        finally:
+            self._session.db.patience = PATIENCE
+            self._let_go()
+        if self._errors:
+            raise DuebookError("\n".join(map(str, self._errors)))
+
+    def _has_work(self) -> bool:
+        if self._busy or self._ended or self._doubtful:
+            return True
+        if not self._agenda.queue and not self.stopped_by:
+            self._agenda.on_empty()
+        return bool(self._agenda.queue) and not self.stopped_by
+
+    def _claim_at(self) -> float | None:
+        may_claim = self._agenda.queue and not self.stopped_by and len(self._busy) < self._most_workers
+        return self._agenda.not_before if may_claim else None
+
+    def _step_at(self) -> float | None:
+        """When there is next something to write, on the monotonic clock."""
+        if self._ended or self._doubtful:
+            return 0.0
+        times = [self._claim_at(), self._leases.renew_at(self._busy), *(run.save_at for run in self._busy.values())]
+        return min((time for time in times if time is not None), default=None)
+
+    def _listen(self) -> None:
+        step_at = self._step_at()
+        # Never for long: on Windows a wait cannot be interrupted.
+        timeout = 1.0 if step_at is None else min(1.0, max(step_at - monotonic(), 0.0))
+        with suppress(Empty):
+            event = self._events.get(timeout=max(timeout, _RETRY_PAUSE if self._failing_since else 0.0))
+            while True:
+                if event:
+                    self._hear(*event)
+                event = self._events.get_nowait()
+
+    def _hear(self, worker: Worker, entry: dict[str, object] | None) -> None:
+        run = self._busy.get(worker)
+        if run is None:
+            self._idle = [each for each in self._idle if each is not worker]
+            worker.dismiss()
+            return
+        if entry is None:
+            run.end_unsupervised(self._session.clock)
+        else:
+            run.note(entry)
+        if run.result:
+            del self._busy[worker]
+            self._ended.append(run)
+            self._failing_since = self._failing_since and monotonic()
+            self._agenda.on_ended(run.claim, run.result["status"] in (statuses.OK, statuses.SKIPPED))
+            if entry and run.result.get("is_clean"):
+                self._idle.append(worker)
+            else:
+                worker.dismiss()
+
+    def _try_step(self) -> None:
+        step_at = self._step_at()
+        if step_at is None or step_at > monotonic():
+            return
+        began = monotonic()
+        try:
+            self._step()
+            self._failing_since = None
+        except DatabaseError as error:
+            self._failing_since = self._failing_since or began
+            self._bear_with(error, monotonic() - self._failing_since)
+
+    def _bear_with(self, error: DatabaseError, seconds: float) -> None:
+        """Raises once waiting is no more use. While a run is going, it always is."""
+        if not self._busy and seconds > (_RESULT_PATIENCE if self._ended else PATIENCE):
+            kept = "; ".join(f"{run.claim.job.name} ended {run.result['status']}" for run in self._ended if run.result)
+            outcome = f"{kept}, which the next start will record" if kept else "jobs that are due stay due"
+            raise DatabaseError(f"{error}; {outcome}") from None
+        if seconds > 5 and not self._has_warned:
+            self._has_warned = True
+            self._session.warn(f"{error}; trying again")
+
+    def _step(self) -> None:
+        self._settle_doubts()
+        claim_at = self._claim_at()
+        wanted = self._most_workers - len(self._busy) if claim_at is not None and claim_at <= monotonic() else 0
+        if wanted and not self._idle:
+            self._idle.append(Worker(self._events, self._echo))  # Before the claim, since this can fail.
+        batch = _Batch()
+        try:
+            with self._session.db.transaction():
+                self._leases.renew(self._busy)
+                self._write_news(batch)
+                self._claim_some(batch, wanted)
+        except BaseException:
+            self._agenda.queue.extendleft(reversed(batch.tried))
+            self._doubtful += batch.claims
+            raise
+        self._leases.confirm()
+        for claimed in batch.claims:
+            self._start(claimed)
+        self._close_ended(batch)
+        self._follow_up(batch)
+
+    def _write_news(self, batch: _Batch) -> None:
+        session = self._session
+        for run in self._busy.values():
+            if run.save_at and run.save_at <= monotonic():
+                if self._leases.is_ours(run):
+                    save_attempts(session.db, run.claim.run_id, run.attempts.values())
+                batch.saved.append(run)
+        for run in self._ended:
+            assert run.result
+            job = run.claim.job
+            batch.recorded.append(record_result(session, run.claim.row, job, list(run.attempts.values()), run.result))
+            if run.lost_its_supervisor:
+                note_unreached(session, batch.recorded[-1], job, "not reached")
+
+    def _claim_some(self, batch: _Batch, wanted: int) -> None:
+        queue = self._agenda.queue
+        if wanted:
+            self._setup.refresh()
+            self._agenda.before_claims([run.claim for run in self._ended])
+        while queue and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and not self.stopped_by:
+            batch.tried.append(request := queue.popleft())
+            try:
+                outcome = claim(self._session, request, self._echo is not None)
+            except ScheduleError as error:
+                batch.outcomes.append(error)
+                continue
+            batch.outcomes.append(outcome)
+            if outcome is Passed.NOT_DUE:
+                self._agenda.skip_taken()
+            elif not isinstance(outcome, Claim) and request.trigger != "schedule":
+                break  # What is asked for by hand keeps its order.
+
+    def _start(self, claimed: Claim) -> None:
+        worker = self._idle.pop() if self._idle else Worker(self._events, self._echo)
+        self._busy[worker] = ActiveRun(claimed)
+        if self.stopped_by:
+            worker.send({"stop": _stop_for(self.stopped_by), "run_id": claimed.run_id})
+        worker.give(self._setup.current, claimed.order)
+        self._post.run_started(claimed.job)
+
+    def _close_ended(self, batch: _Batch) -> None:
+        for run in batch.saved:
+            run.saved()
+        ended, self._ended = self._ended, []
+        for run, recorded in zip(ended, batch.recorded, strict=True):
+            run.claim.file.remove()
+            self._post.run_ended(run.claim.job, recorded)
+            self._on_run(recorded)
+
+    def _follow_up(self, batch: _Batch) -> None:
+        must_sync = False
+        for request, outcome in zip(batch.tried, batch.outcomes, strict=True):
+            if isinstance(outcome, Run):
+                self._on_run(outcome)
+            elif isinstance(outcome, Held):
+                self._agenda.on_held(request, outcome)
+            elif isinstance(outcome, ScheduleError):
+                self._errors.append(outcome)
+            elif outcome is Passed.EDITED:
+                self._syncs[request.key] = self._syncs.get(request.key, 0) + 1
+                if self._syncs[request.key] <= _MOST_SYNCS_FOR_A_JOB:
+                    self._agenda.queue.appendleft(request)
+                    must_sync = True
+        if must_sync:
+            sync_edits(self._session)
+
+    def _settle_doubts(self) -> None:
+        while self._doubtful:
+            claimed = self._doubtful[-1]
+            with self._session.db.transaction(exclusive=True):  # It waits for that commit, should it still be going.
+                row = runs.get(self._session.db, claimed.run_id)
+            self._doubtful.pop()
+            if row and row["lock_file"] == claimed.file.path and row["status"] == statuses.RUNNING:
+                with suppress(ValueError):
+                    self._agenda.queue.remove(claimed.request)
+                self._start(claimed)
+            else:
+                claimed.file.remove()
+
+    def _stop(self, number: signal.Signals) -> None:
+        self.stopped_by = self.stopped_by or number
+        for worker, run in list(self._busy.items()):
+            worker.send({"stop": _stop_for(number), "run_id": run.claim.run_id})
+        self._events.put(None)
+
+    def _let_go(self) -> None:
+        """A file that stays has its journal read by the next start."""
+        for claimed in [*self._doubtful, *(run.claim for run in [*self._ended, *self._busy.values()])]:
+            claimed.file.close()
+        for worker in [*self._idle, *self._busy]:
+            worker.dismiss()
+        for worker in self._idle:
+            worker.wait()
+
+
+def _stop_for(number: signal.Signals) -> Stop:
+    if number == signal.SIGINT:
+        return {"status": statuses.CANCELLED, "reason": "cancelled with Ctrl-C"}
+    return {"status": statuses.INTERRUPTED, "reason": f"interrupted by {number.name}"}

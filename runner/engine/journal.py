@@ -1,0 +1,30 @@
+"""What a run's journal says, for when its runner or supervisor cannot."""
+
+from dataclasses import dataclass, field
+
+from ..process.marks import Marks
+from ..process.run_file import name_of, read_journal
+from ..supervisor.protocol import Attempt, Result
+
+
+@dataclass
+class Journal:
+    marks: Marks  # Of the last process that was started.
+    attempts: dict[tuple[int, int], Attempt] = field(default_factory=dict)
+    result: Result | None = None
+    failure: str | None = None
+
+
+def load_journal(path: str) -> Journal:
+    journal = Journal(Marks(f"{name_of(path)}/"))
+    for entry in read_journal(path):
+        for attempt in entry.get("attempts", ()):
+            journal.attempts[attempt["order"], attempt["attempt"]] = attempt
+            if attempt["started_at"] and not attempt["finished_at"]:
+                # Its process may exist though the supervisor died before it could note the pid.
+                journal.marks = Marks(f"{name_of(path)}/{attempt['order']}/{attempt['attempt']}/")
+        if "process" in entry:
+            journal.marks = Marks(*entry["process"])
+        journal.result = entry.get("result", journal.result)
+        journal.failure = entry.get("failure", journal.failure)
+    return journal

@@ -1,0 +1,60 @@
+"""How a job from the file looks in `job_schedule` and `job_schedule_action`."""
+
+import json
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from ..config.rows import CRON_SEPARATOR
+from ..model import Action, Job
+
+# What an action is recognised by across edits: the name that its author gave it, and its command.
+Identity = tuple[str | None, str]
+
+
+def job_columns(job: Job) -> dict[str, Any]:
+    return {
+        "name": job.name,
+        "description": job.description,
+        "cron_expression": CRON_SEPARATOR.join(job.schedule.cron) or None,
+        "every": job.schedule.every,
+        "timezone": job.schedule.timezone,
+        "source": "yaml",
+    }
+
+
+def action_columns(action: Action, order: int) -> dict[str, Any]:
+    return {
+        "order": order,
+        "name": action.label(order),
+        "action_type": "task" if action.task else action.kind,
+        "command": action.command,
+        "params": json.dumps(action.params, ensure_ascii=False, sort_keys=True) if action.params else None,
+    }
+
+
+def identities(job: Job) -> list[Identity]:
+    return [(action.name, action.command) for action in job.actions]
+
+
+def match_actions(old: Sequence[Identity], new: Sequence[Identity]) -> dict[int, int]:
+    """For each new position, the old position of the same action: by name, then by command, then in order."""
+    matches: dict[int, int] = {}
+    traits: tuple[Callable[[Identity], Hashable], ...] = (
+        lambda each: each[0] and each,
+        lambda each: each[0],
+        lambda each: each[1],
+    )
+    for trait in traits:
+        free: dict[Hashable, deque[int]] = defaultdict(deque)
+        for position in sorted(set(range(len(old))) - set(matches.values())):
+            free[trait(old[position])].append(position)
+        for position, identity in enumerate(new):
+            if position not in matches and trait(identity) and free[trait(identity)]:
+                matches[position] = free[trait(identity)].popleft()
+    left_old = sorted(set(range(len(old))) - set(matches.values()))
+    left_new = [position for position in range(len(new)) if position not in matches]
+    for was, now in zip(left_old, left_new, strict=False):
+        if not (old[was][0] and new[now][0]):  # Two different names with different commands are different actions.
+            matches[now] = was
+    return matches

@@ -1,0 +1,88 @@
+"""What a runner is asked to start. Each request is decided inside the transaction that claims it."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from .. import statuses
+from ..clock import from_stored
+from ..cursors import read_cursor
+from ..model import Job, canonical
+from ..schedule.cursor import Cursor, take_turn
+from ..schedule.timetable import Slot
+from ..store import runs
+from ..store.database import Database, Row
+
+# No calendar or change of `at` takes a slot further than this from where it ran.
+_FURTHEST_MOVE = timedelta(days=62)
+
+
+@dataclass(frozen=True)
+class Decision:
+    slot: Slot | None  # None: there is nothing to run, though the cursor may move.
+    cursor: Cursor | None = None
+    is_too_late: bool = False
+    passed_over: int = 0
+    retry_of: int | None = None
+    first_action: int = 0
+
+
+class Request(Protocol):
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def trigger(self) -> str: ...
+
+    def decide(self, db: Database, record: Row, job: Job, now: datetime) -> Decision: ...
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    key: str
+    trigger = "schedule"
+
+    def decide(self, db: Database | None, record: Row, job: Job, now: datetime) -> Decision:
+        """`plan` may have no database, in which case nothing has run."""
+        cursor = read_cursor(record)
+        reach = _FURTHEST_MOVE if job.schedule.is_by_date else timedelta()
+
+        def has_run(slot: Slot) -> bool:
+            nearby = runs.for_slots(db, self.key, slot.at - reach, slot.at + reach) if db else []
+            return any(
+                is_for(run, slot, job.schedule.rhythm)
+                for run in nearby
+                if run["trigger"] == "schedule" or (run["rhythm"] and run["status"] == statuses.OK)
+            )
+
+        turn = take_turn(job, cursor, now, has_run)
+        return Decision(turn.slot, turn.cursor, not turn.runs, turn.passed_over)
+
+
+@dataclass(frozen=True)
+class Manual:
+    key: str
+    trigger = "manual"
+
+    def decide(self, db: Database, record: Row, job: Job, now: datetime) -> Decision:
+        return Decision(Slot(now, ()))
+
+
+def runs_near(db: Database, key: str, job: Job, first: datetime, last: datetime) -> list[Row]:
+    """Runs that may be for slots in the range, even if those have moved since."""
+    reach = _FURTHEST_MOVE if job.schedule.is_by_date or job.schedule.calendar else timedelta()
+    return list(runs.for_slots(db, key, first - reach, last + reach))
+
+
+def is_for(run: Row, slot: Slot, rhythm: str) -> bool:
+    if from_stored(run["scheduled_at"]) == slot.at:
+        return True
+    return run["rhythm"] == rhythm and from_stored(run["slot_origin"]) in slot.origins
+
+
+def action_digests(job: Job) -> str:
+    """Lets `retry` tell whether the actions that a run got through still do the same."""
+    work = (canonical([each.kind, each.spec, each.params, each.database, each.env, each.cwd]) for each in job.actions)
+    return json.dumps([hashlib.sha256(text.encode()).hexdigest()[:8] for text in work])

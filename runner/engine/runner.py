@@ -1,0 +1,100 @@
+"""One start of duebook: sync, recover, run, tell, prune.
+
+An idle start happens 1,440 times a day, so each step imports its code only when it has something to do.
+"""
+
+import os
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from ..errors import EXIT_FAILED, ConfigError
+from ..session import Session
+from ..store import files, jobs, messages, pruning, runs, starts
+from .sync import Synced
+
+if TYPE_CHECKING:
+    import signal
+
+    from ..alerts.post import Post
+    from ..records import Run
+    from .agenda import Agenda
+
+
+class Runner:
+    """Use it in a `with`, whose end waits for notifications and pings."""
+
+    def __init__(self, session: Session, synced: Synced, on_run: "Callable[[Run], None] | None" = None) -> None:
+        self.session = session
+        self.synced = synced
+        self.runs: list[Run] = []
+        self.stopped_by: signal.Signals | None = None
+        self.on_run = on_run
+        self._post: Post | None = None
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            if self._post:
+                self._post.close()
+        finally:
+            self.session.db.close()
+
+    @property
+    def post(self) -> "Post":
+        if self._post is None:
+            from ..alerts.post import Post
+
+            self._post = Post(self.session)
+        return self._post
+
+    def exit_status_for(self, asked_for: "list[Run]") -> int:
+        if self.synced.error:
+            return self.synced.error.exit_status
+        return 0 if all(run.ended_well for run in asked_for) else EXIT_FAILED
+
+    def run_due(self, workers: int | None = None) -> None:
+        session, db = self.session, self.session.db
+        settings = files.settings(db)
+        starts.record(db, session.clock.now(), session.installation.host)
+        if isinstance(self.synced.error, ConfigError):
+            from ..alerts import notices
+
+            notices.broken_file(session, self.synced.error)
+        elif settings.heartbeat and not self.synced.error:
+            self.post.heartbeat(settings.heartbeat)
+        self.recover()
+        if messages.any_waiting(db):
+            self.post.deliver()
+        if due := jobs.due(db, session.clock.now()):
+            from .agenda import DueJobs
+
+            self.dispatch(DueJobs(session, due), workers or settings.workers)
+        if settings.keep and not self.stopped_by:
+            pruning.prune(db, session.clock.real() - timedelta(seconds=settings.keep))
+
+    def recover(self) -> None:
+        folder = self.session.installation.run_folder
+        if runs.running(self.session.db) or (os.access(folder, os.R_OK) and os.listdir(folder)):
+            from .recover import recover
+
+            for run, job in recover(self.session):
+                if job:
+                    self.post.run_ended(job, run)
+                self._note(run)
+
+    def dispatch(self, agenda: "Agenda", workers: int = 1, echo: Callable[[str], None] | None = None) -> None:
+        from .dispatch import Dispatcher
+
+        dispatcher = Dispatcher(self.session, self.post, self._note, workers, echo)
+        try:
+            dispatcher.work_through(agenda)
+        finally:
+            self.stopped_by = dispatcher.stopped_by
+
+    def _note(self, run: "Run") -> None:
+        self.runs.append(run)
+        if self.on_run:
+            self.on_run(run)

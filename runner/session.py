@@ -1,0 +1,128 @@
+"""An open database with its installation and clock: what every command works on."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from typing import Self
+
+from .clock import Clock, parse_typed, span_of, zone
+from .errors import ConfigError, DatabaseError, UsageError
+from .installation import Installation
+from .store import files, history, jobs, open_database, runs
+from .store.database import Database, Row
+from .text import unknown
+
+Warn = Callable[[str], None]
+Now = str | date | datetime | None
+
+
+class Session:
+    def __init__(self, installation: Installation, db: Database, fixed: datetime | None, warn: Warn) -> None:
+        self.installation = installation
+        self.db = db
+        self.clock = Clock(fixed, db.skew())
+        self.warn = warn
+        self.folder = installation.folder  # Where relative paths count from.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.db.close()
+
+    def find_job(self, name: str) -> Row:
+        """duebook's record of the job with this name, in any case."""
+        record = jobs.record_by_name(self.db, name) if name.isprintable() else None
+        if record is None:
+            raise UsageError(unknown_job(name, [each["name"] for each in jobs.names(self.db)]))
+        return record
+
+    def find_history_key(self, name: str) -> str:
+        """The key of a job, even of one whose row has been deleted."""
+        try:
+            return str(self.find_job(name)["key"])
+        except UsageError:
+            if key := name.isprintable() and history.key_of_deleted_job(self.db, name):
+                return key
+            raise
+
+    def find_run(self, target: str) -> Row:
+        """A run by its id, or a job's latest run. No job's name is only digits."""
+        if target.isascii() and target.isdigit():
+            if len(target) > 18 or not (run := runs.get(self.db, int(target))):
+                raise UsageError(f"there is no run {target[:30]}; `duebook history` lists them")
+            return run
+        if not (latest := history.latest_runs(self.db, self.find_history_key(target), 1)):
+            raise UsageError(f"{target} has not run yet")
+        return latest[0]
+
+
+def unknown_job(name: str, known: list[str]) -> str:
+    return f"{unknown('job', name, known)}. A job that is new in the file is known after `duebook sync`"
+
+
+def open_existing(installation: Installation, now: Now, warn: Warn, may_be_future: bool = True) -> Session | None:
+    """None when nothing has been synced yet."""
+    db = open_database(installation.db)
+    if db is None:
+        return None
+    try:
+        return Session(installation, db, resolve_now(now, installation, db, may_be_future), warn)
+    except BaseException:
+        db.close()
+        raise
+
+
+def require_existing(installation: Installation, now: Now, warn: Warn, may_be_future: bool = True) -> Session:
+    session = open_existing(installation, now, warn, may_be_future)
+    if session is None:
+        raise UsageError(nothing_synced(installation))
+    return session
+
+
+def nothing_synced(installation: Installation) -> str:
+    place = "that database" if "://" in installation.db else installation.db
+    return f"nothing has been synced into {place} yet; run `duebook sync`, or check --config and --db"
+
+
+def create(installation: Installation, now: Now, warn: Warn, may_be_future: bool) -> Session:
+    fixed = resolve_now(now, installation, None, may_be_future)
+    if os.path.dirname(installation.db) == installation.private_folder:
+        installation.make_private_folder()
+    db = open_database(installation.db, create=True)
+    if db is None:
+        raise DatabaseError("the database could not be created")
+    if db.was_created:
+        warn(f"created its tables in the database {db.name}")
+    return Session(installation, db, fixed, warn)
+
+
+def now_for(now: Now, installation: Installation, session: Session | None) -> datetime:
+    """For commands that also work with no database."""
+    return (session.clock if session else Clock(resolve_now(now, installation, None, True))).now()
+
+
+def resolve_now(now: Now, installation: Installation, db: Database | None, may_be_future: bool) -> datetime | None:
+    """The fixed time that `--now` asks for. None means the real clock."""
+    if now is None:
+        return None
+    typed = parse_typed(now if isinstance(now, str) else now.isoformat(), "--now")
+    has_offset = isinstance(typed, datetime) and typed.tzinfo is not None
+    first, last = span_of(typed, UTC if has_offset else zone(_file_zone(installation, db)))
+    real = Clock(skew=db.skew() if db else 0).real()
+    if first <= real <= last:
+        return None
+    if last > real and not may_be_future:
+        raise UsageError(f"--now {now} is in the future, so this would use up real slots; add --force if you mean it")
+    return last
+
+
+def _file_zone(installation: Installation, db: Database | None) -> str:
+    from .config.load import load  # Only a time without an offset needs the file to be parsed.
+
+    try:
+        return load(installation.config).settings.timezone
+    except ConfigError:
+        if db is None:
+            raise
+        return files.settings(db).timezone
