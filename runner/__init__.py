@@ -1,0 +1,29 @@
+"""Recurring business jobs: declared in YAML, run once per slot, recorded in SQL. See docs/python.md."""
+
+from typing import TYPE_CHECKING, Any
+
+from .version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from .api import BlockedError, ConfigError, DuebookError, JobStatus, Run, run_due, start, status
+
+__all__ = [
+    "BlockedError",
+    "ConfigError",
+    "DuebookError",
+    "JobStatus",
+    "Run",
+    "__version__",
+    "run_due",
+    "start",
+    "status",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The command imports this package too, and must not pay for the API."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import api
+
+    return getattr(api, name)

@@ -1,0 +1,64 @@
+"""duebook for an app: the same work as the commands, with dataclasses for output and `logging` for warnings."""
+
+import logging
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .engine import by_hand
+from .engine.runner import Runner
+from .engine.sync import open_and_sync
+from .errors import BlockedError, ConfigError, DuebookError
+from .installation import Installation
+from .records import Run
+from .report.job_status import JobStatus, job_statuses
+from .session import Now, open_existing
+
+__all__ = ["BlockedError", "ConfigError", "DuebookError", "JobStatus", "Run", "run_due", "start", "status"]
+
+Location = str | os.PathLike[str] | None
+
+_log = logging.getLogger("duebook")
+
+
+def run_due(config: Location = None, db: Location = None, now: Now = None, *, force: bool = False) -> list[Run]:
+    """Does what `duebook run` does, and returns the runs that ended. A run that fails raises nothing."""
+    with _runner(config, db, now, force) as runner:
+        runner.run_due()
+    return runner.runs
+
+
+def start(job: str, config: Location = None, db: Location = None, now: Now = None, *, force: bool = False) -> Run:
+    """Runs the job now, even if it is paused, and waits for it. Raises BlockedError while it or its lock is busy."""
+    with _runner(config, db, now, force) as runner:
+        return by_hand.start(runner, job)
+
+
+def status(config: Location = None, db: Location = None, now: Now = None) -> list[JobStatus]:
+    """Every job as last synced, by name. It writes nothing."""
+    if (session := open_existing(_installation(config, db), now, _warn)) is None:
+        return []
+    with session:
+        return job_statuses(session)
+
+
+@contextmanager
+def _runner(config: Location, db: Location, now: Now, force: bool) -> Iterator[Runner]:
+    runner = Runner(*open_and_sync(_installation(config, db), now, _warn, force))
+    try:
+        with runner:
+            if runner.synced.error:
+                _log.error("the jobs file was not applied, and the last good jobs stand:\n%s", runner.synced.error)
+            yield runner
+    finally:
+        if runner.stopped_by:  # The signal was meant for the app as well.
+            signal.raise_signal(runner.stopped_by)
+
+
+def _installation(config: Location, db: Location) -> Installation:
+    return Installation(None if config is None else os.fspath(config), None if db is None else os.fspath(db))
+
+
+def _warn(text: str) -> None:
+    _log.warning("%s", text)

@@ -1,0 +1,38 @@
+"""Exits 1 if a job has failed, is overdue, stuck, INVALID or self-paused, or the file is broken. It writes nothing."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..errors import EXIT_FAILED
+from ..report import prometheus
+from ..report.check import Finding, find_problems
+from ..report.job_status import job_statuses, last_start
+from ..session import nothing_synced, open_existing
+from ..text import count, one_line
+from .console import complain
+from .layout import print_json
+from .options import add_json, add_now, installation_of
+
+EXAMPLE = "duebook check --format prometheus"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["text", "json", "prometheus"], default="text")
+    add_json(parser)
+    add_now(parser)
+
+
+def execute(options: Namespace) -> int:
+    installation = installation_of(options)
+    jobs, started, findings = [], None, [Finding(None, "not_synced", nothing_synced(installation))]
+    if session := open_existing(installation, options.now, complain):
+        with session:
+            jobs, started = job_statuses(session), last_start(session).at
+            findings = find_problems(session, jobs)
+    if options.json or options.format == "json":
+        print_json({"ok": not findings, "last_start": started, "problems": findings})
+    elif options.format == "prometheus":
+        print(prometheus.render(jobs, findings, started))
+    else:
+        lines = [one_line(f"{each.job}: {each.message}" if each.job else each.message, 1000) for each in findings]
+        print("\n".join(lines) or f"OK: {count(len(jobs), 'job')}, no problems.")
+    return EXIT_FAILED if findings else 0

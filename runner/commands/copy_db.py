@@ -1,0 +1,28 @@
+"""Copies every job, cursor, pause and run into an empty database, as when moving from SQLite to PostgreSQL.
+
+The jobs in the old database are then paused, so that a runner left pointing at it runs nothing twice.
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from ..engine.transfer import transfer
+from ..installation import database_target
+from ..session import require_existing
+from ..text import count
+from .console import complain
+from .options import installation_of
+
+EXAMPLE = "duebook copy-db --to postgresql://duebook@db.example.com/duebook"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--to", required=True, metavar="DB", help="a PostgreSQL URL or SQLite path")
+
+
+def execute(options: Namespace) -> int:
+    with require_existing(installation_of(options), None, complain) as session:
+        name, copied = transfer(session, database_target(options.to, os.curdir))
+    print(f"Copied {count(copied['job_schedule'], 'job')} and {count(copied['job_run'], 'run')} to {name}.")
+    print(f"The jobs in {session.db.name} are now paused. Point --db or DUEBOOK_DB at the new database.")
+    return 0

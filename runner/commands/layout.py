@@ -1,0 +1,48 @@
+"""Tables and JSON for the commands that report."""
+
+import dataclasses
+import json
+import shutil
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+from ..clock import zone
+from ..text import one_line
+from .console import coloured, is_watched
+
+_NARROWEST_LAST_COLUMN = 30
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """A row is one line. In a terminal, the last column is cut to fit."""
+    lines = [[one_line(str(cell)) for cell in row] for row in [header, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)][:-1]
+    room = max(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths), _NARROWEST_LAST_COLUMN)
+    for *cells, last in lines:
+        if is_watched() and cell_len(last) > room:
+            last = set_cell_size(last, room - 1) + "…"
+        padded = (coloured(cell) + " " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True))
+        print("  ".join([*padded, last]).rstrip())
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(_plain(value, "UTC"), indent=2))
+
+
+def _plain(value: Any, zone_name: str) -> Any:
+    """Times are written in the zone of the nearest object that has one."""
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        own = value.get("timezone")
+        return {name: _plain(item, own if isinstance(own, str) else zone_name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, zone_name) for item in value]
+    if isinstance(value, datetime):
+        return value.astimezone(zone(zone_name)).isoformat()
+    return value.decode(errors="replace") if isinstance(value, bytes) else value

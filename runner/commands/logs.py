@@ -1,0 +1,85 @@
+"""Shows a run's actions and their output."""
+
+import time
+from argparse import ArgumentParser, Namespace
+
+from .. import statuses
+from ..clock import show
+from ..process.output import unseen
+from ..records import ActionAttempt, Run
+from ..session import Session, require_existing
+from ..store import runs
+from ..text import one_line, printable, show_duration
+from .console import coloured, complain
+from .layout import print_json
+from .options import add_json, installation_of
+from .running import run_line
+
+EXAMPLE = "duebook logs nightly --follow"
+_POLL = 0.3
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("target", metavar="JOB|RUN_ID", help="a run, or a job's latest run")
+    parser.add_argument("-f", "--follow", action="store_true", help="go on until the run ends")
+    add_json(parser)
+
+
+def execute(options: Namespace) -> int:
+    with require_existing(installation_of(options), None, complain) as session:
+        run = Run.from_row(session.find_run(options.target))
+        printer = None if options.json else _Printer(run)
+        while True:
+            # The run first: once it has ended, the attempts read after it are complete.
+            run = Run.from_row(session.find_run(str(run.run_id)))
+            attempts = _attempts(session, run)
+            if printer:
+                printer.catch_up(attempts)
+            if not options.follow or run.status != statuses.RUNNING:
+                break
+            time.sleep(_POLL)
+    if printer:
+        printer.line(run_line(run))
+    else:
+        print_json({**vars(run), "actions": attempts})
+    return 0
+
+
+def _attempts(session: Session, run: Run) -> list[ActionAttempt]:
+    return [ActionAttempt.from_row(row) for row in runs.attempts(session.db, run.run_id)]
+
+
+class _Printer:
+    """Prints each part once, however often it is shown the attempts."""
+
+    def __init__(self, run: Run) -> None:
+        self._finished = 0
+        self._seen: int | None = None  # Bytes of the current attempt's output; None before its heading.
+        self._is_mid_line = False
+        origin = one_line(f"{run.trigger}, by {run.run_by} on {run.host}")
+        self.line(f"Run {run.run_id} of {run.job}, started {show(run.started_at, run.timezone)} ({origin})")
+
+    def catch_up(self, attempts: list[ActionAttempt]) -> None:
+        for attempt in attempts[self._finished :]:
+            if self._seen is None:
+                again = f", attempt {attempt.attempt}" if attempt.attempt > 1 else ""
+                self.line(f"--- {one_line(attempt.name)}{again}: {one_line(attempt.command, 200)}")
+            text, self._seen = unseen(attempt.output, self._seen or 0)
+            if text := printable(text):
+                print(text, end="", flush=True)
+                self._is_mid_line = not text.endswith("\n")
+            if attempt.status == statuses.RUNNING:
+                return
+            self.line(_ending(attempt))
+            self._finished, self._seen = self._finished + 1, None
+
+    def line(self, text: str) -> None:
+        print("\n" * self._is_mid_line + text, flush=True)
+        self._is_mid_line = False
+
+
+def _ending(attempt: ActionAttempt) -> str:
+    details = [f"exit code {attempt.exit_code}"] if attempt.exit_code else []
+    details += [] if attempt.seconds is None else [show_duration(attempt.seconds)]
+    message = "" if attempt.output.rstrip().endswith(attempt.message) else f": {one_line(attempt.message)}"
+    return f"--- {', '.join([coloured(attempt.status), *details])}{message}"

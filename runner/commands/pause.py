@@ -1,0 +1,36 @@
+"""Stops the schedule from starting jobs. A run in progress goes on, and `start` still works."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..engine import control
+from ..errors import UsageError
+from ..session import require_existing
+from .console import complain
+from .options import add_now, installation_of
+
+EXAMPLE = 'duebook pause payroll --reason "audit until Friday"'
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_job_choice(parser)
+    parser.add_argument("--reason", help="shown by `status` and `why`")
+
+
+def execute(options: Namespace) -> int:
+    names = chosen_jobs(options)
+    with require_existing(installation_of(options), options.now, complain, options.force) as session:
+        for name, changed in control.pause(session, names, options.reason).items():
+            print(f"{name} is paused." if changed else f"{name} was paused already.")
+    return 0
+
+
+def add_job_choice(parser: ArgumentParser) -> None:
+    parser.add_argument("jobs", nargs="*", metavar="JOB")
+    parser.add_argument("--all", action="store_true", help="every job")
+    add_now(parser, writes=True)
+
+
+def chosen_jobs(options: Namespace) -> list[str] | None:
+    if bool(options.jobs) == options.all:
+        raise UsageError("name one or more jobs, or give --all")
+    return options.jobs or None

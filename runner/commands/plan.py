@@ -1,0 +1,79 @@
+"""Shows what a sync would change, with old and new next runs, and what would run at once. It writes nothing."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+from ..clock import show
+from ..engine.plan import DueRun, JobPlan, Plan, plan_against, plan_sync
+from ..session import now_for, open_existing
+from ..text import count, one_line
+from .console import complain
+from .layout import print_json
+from .options import add_json, add_now, installation_of
+
+EXAMPLE = "duebook plan --against origin/main"
+_SIGNS = {"added": "+", "returned": "+", "removed": "-", "invalid": "!"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--against", metavar="GIT_REF", help="compare with the file in this commit, with no database")
+    add_json(parser)
+    add_now(parser)
+
+
+def execute(options: Namespace) -> int:
+    plan = _plan(options, options.against)
+    if options.json:
+        print_json(plan)
+        return 0
+    for job in plan.jobs:
+        _print_job(job)
+    print(f"{count(len(plan.jobs), 'job')} would change." if plan.jobs else "No job would change.")
+    _print_due(plan.due)
+    return 0
+
+
+def dry_run(options: Namespace) -> int:
+    due = _plan(options, None).due
+    if options.json:
+        print_json(due)
+    else:
+        _print_due(due)
+    return 0
+
+
+def _plan(options: Namespace, ref: str | None) -> Plan:
+    installation = installation_of(options)
+    with (ref is None and open_existing(installation, options.now, complain)) or nullcontext() as session:
+        now = now_for(options.now, installation, session)
+        return plan_sync(installation, session, now) if ref is None else plan_against(installation, ref, now)
+
+
+def _print_job(job: JobPlan) -> None:
+    is_new = job.event in ("added", "adopted") and job.schedule
+    print(f"{_SIGNS.get(job.event, '~')} {job.job}: {job.event}{f', {job.schedule}' if is_new else ''}")
+    for change in job.changes:
+        old, new = (
+            "(none)" if value is None else one_line(str(value)) for value in (change.old_value, change.new_value)
+        )
+        note = " (an edit by hand, put back)" if change.event == "put back" else ""
+        print(f"    {new}" if change.field is None else f"    {one_line(change.field)}: {old} -> {new}{note}")
+    old, new = show(job.old_next_run, job.old_timezone), show(job.new_next_run, job.timezone)
+    if job.old_next_run == job.new_next_run:
+        print(f"    next run: {f'{new}, as before' if job.new_next_run else 'none'}")
+    else:
+        print(f"    next run: {f'{old} -> ' if job.old_next_run else ''}{new if job.new_next_run else 'none'}")
+
+
+def _print_due(due: Sequence[DueRun]) -> None:
+    print("Would run at once:" if due else "Nothing would run at once.")
+    for run in due:
+        notes = [
+            run.passed_over and f"{count(run.passed_over, 'slot')} passed over",
+            run.is_too_late and "too late, so recorded as SKIPPED",
+            run.has_more and "then its other missed slots",
+            run.held and f"once {run.held} has ended",
+        ]
+        details = "".join(f"; {note}" for note in notes if note)
+        print(one_line(f"  {run.job} for {show(run.scheduled_at, run.timezone)}: {', '.join(run.actions)}{details}"))

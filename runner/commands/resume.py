@@ -1,0 +1,29 @@
+"""Lets paused jobs run again. Slots that they missed follow each job's `missed`."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..engine import control
+from ..session import require_existing
+from .console import complain
+from .options import installation_of
+from .pause import add_job_choice, chosen_jobs
+
+EXAMPLE = "duebook resume payroll --skip-missed"
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_job_choice(parser)
+    parser.add_argument("--skip-missed", action="store_true", help="start afresh from now")
+
+
+def execute(options: Namespace) -> int:
+    names = chosen_jobs(options)
+    with require_existing(installation_of(options), options.now, complain, options.force) as session:
+        changes = control.resume(session, names, options.skip_missed)
+    lines = [
+        f"{name} {'is resumed' if changed else 'was not paused'}."
+        for name, changed in changes.items()
+        if changed or names
+    ]
+    print("\n".join(lines) or "No job was paused.")
+    return 0

@@ -1,0 +1,49 @@
+"""Runs one job now, even if it is paused, and shows its output. Its next scheduled run stays as it is."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+
+from ..engine import by_hand
+from ..engine.runner import Runner
+from ..records import Run
+from .console import write_if_possible
+from .layout import print_json
+from .options import add_json, add_now
+from .running import open_runner, print_run
+
+EXAMPLE = "duebook start nightly"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("job")
+    add_output_options(parser)
+
+
+def execute(options: Namespace) -> int:
+    return show_one_run(options, lambda runner, echo: by_hand.start(runner, options.job, echo))
+
+
+def add_output_options(parser: ArgumentParser) -> None:
+    parser.add_argument("-q", "--quiet", action="store_true", help="do not show the output")
+    add_json(parser)
+    add_now(parser, writes=True)
+
+
+def show_one_run(options: Namespace, carry_out: Callable[[Runner, by_hand.Echo], Run]) -> int:
+    last_shown = "\n"
+
+    def echo(text: str) -> None:
+        nonlocal last_shown
+        last_shown = text or last_shown
+        write_if_possible(text)
+
+    def on_run(run: Run) -> None:
+        if not last_shown.endswith("\n"):
+            echo("\n")
+        print_run(run)
+
+    with open_runner(options, None if options.json else on_run) as runner:
+        run = carry_out(runner, None if options.json or options.quiet else echo)
+        if options.json:
+            print_json(run)
+    return runner.exit_status_for([run])

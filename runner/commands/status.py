@@ -1,0 +1,57 @@
+"""Shows each job's state, last run and next run, and when a runner last started."""
+
+from argparse import ArgumentParser, Namespace
+
+from .. import statuses
+from ..clock import show
+from ..report.job_status import JobStatus, job_statuses, last_start
+from ..session import nothing_synced, open_existing
+from ..text import show_duration
+from .console import complain
+from .layout import print_json, print_table
+from .options import add_json, add_now, installation_of
+
+EXAMPLE = "duebook status --json"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("job", nargs="?", help="default: all")
+    add_json(parser)
+    add_now(parser)
+
+
+def execute(options: Namespace) -> int:
+    installation = installation_of(options)
+    if not (session := open_existing(installation, options.now, complain)):
+        complain(nothing_synced(installation))
+        if options.json:
+            print_json({"last_start": None, "jobs": []})
+        return 0
+    with session:
+        jobs = job_statuses(session, options.job and session.find_job(options.job)["key"])
+        started = last_start(session)
+    if options.json:
+        print_json({"last_start": started if started.at else None, "jobs": jobs})
+        return 0
+    print_table(["JOB", "STATE", "SCHEDULE", "NEXT RUN", "LAST", "STARTED", "NOTE"], [_row(job) for job in jobs])
+    if started.at:
+        ago = show_duration(max(0, round((session.clock.now() - started.at).total_seconds())))
+        print(f"\nA runner last started at {show(started.at, started.timezone)}, {ago} ago, on {started.host}.")
+    else:
+        print("\nNo runner has started yet. `duebook install` has the system start one each minute.")
+    return 0
+
+
+def _row(job: JobStatus) -> list[str]:
+    last = job.last_run
+    notes = [
+        job.state == statuses.RUNNING and job.status != statuses.ACTIVE and job.status,
+        job.reason,
+        job.disabled_actions and f"disabled actions: {', '.join(job.disabled_actions)}",
+        job.failures_in_a_row > 1 and f"{job.failures_in_a_row} failures in a row",
+        last and last.message,
+    ]
+    is_scheduled = job.state not in (statuses.REMOVED, "DISABLED")
+    next_run = show(job.next_run_time if is_scheduled else None, job.timezone)
+    last_run = [last.status, show(last.started_at, job.timezone)] if last else ["-", "-"]
+    return [job.name, job.state, job.schedule, next_run, *last_run, "; ".join(str(note) for note in notes if note)]

@@ -1,0 +1,32 @@
+"""Syncs the file into the tables, and runs nothing."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+
+from ..engine.sync import open_and_sync
+from .console import complain
+from .layout import print_json
+from .options import add_json, add_now, installation_of
+
+EXAMPLE = "duebook sync -c /srv/app/jobs.yaml"
+_MOST_LISTED = 30
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--replace", action="store_true", help="accept a file that shares no job with the stored ones")
+    add_json(parser)
+    add_now(parser, writes=True)
+
+
+def execute(options: Namespace) -> int:
+    installation = installation_of(options)
+    session, synced = open_and_sync(installation, options.now, complain, options.force, True, options.replace)
+    session.db.close()
+    events = sorted((revision.name, revision.event) for revision in synced.revisions if revision.event)
+    if options.json:
+        print_json([{"job": name, "event": event} for name, event in events])
+    elif len(events) > _MOST_LISTED:
+        print(", ".join(f"{number:,} {event}" for event, number in Counter(event for _, event in events).items()))
+    else:
+        print("\n".join(f"{event} {name}" for name, event in events) or "No job changed.")
+    return 0

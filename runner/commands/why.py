@@ -1,0 +1,31 @@
+"""Says in a sentence, from the records, why a job did or did not run."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..clock import parse_typed
+from ..report.why import why
+from ..session import require_existing
+from ..text import one_line
+from .console import complain
+from .layout import print_json
+from .options import add_json, add_now, installation_of
+
+EXAMPLE = "duebook why payroll 2026-12-31"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("job")
+    parser.add_argument("time", nargs="*", help="a date or time in the job's zone; default: its latest slot")
+    add_json(parser)
+    add_now(parser)
+
+
+def execute(options: Namespace) -> int:
+    typed = parse_typed(" ".join(options.time), "TIME") if options.time else None
+    with require_existing(installation_of(options), options.now, complain) as session:
+        answer = why(session, options.job, typed)
+    if options.json:
+        print_json(answer)
+    else:
+        print(one_line(answer.sentence, 2000))
+    return 0

@@ -1,0 +1,45 @@
+"""`install cron`."""
+
+import os
+import shlex
+
+from ..errors import UsageError
+from .entry import Entry, call
+
+_LONGEST_COMMAND = 998  # Debian's cron refuses more.
+
+
+def render(entry: Entry) -> str:
+    hours = entry.minutes // 60
+    times = {1: "* *", 60: "0 *", 1440: "0 0"}.get(entry.minutes, f"0 */{hours}" if hours else f"*/{entry.minutes} *")
+    existing = os.pathsep.join(filter(os.path.isdir, dict.fromkeys(entry.path.split(os.pathsep))))
+    for path in (entry.path, existing):
+        # cron reads % as a line break, even inside quotes.
+        command = f"PATH={_quote(path)} {' '.join(map(_quote, entry.command))} # {entry.name}".replace("%", "\\%")
+        if len(os.fsencode(command)) <= _LONGEST_COMMAND:
+            return f"{times} * * * {command}"
+    raise UsageError(f"the entry is longer than the {_LONGEST_COMMAND} characters that cron takes; shorten PATH")
+
+
+def write(entry: Entry) -> str:
+    before, line, mark = read_own_crontab(), os.fsencode(render(entry)), f" # {entry.name}".encode()
+    lines = before.removesuffix(b"\n").split(b"\n") if before else []
+    own = [
+        index for index, each in enumerate(lines) if each.rstrip().endswith(mark) and not each.lstrip().startswith(b"#")
+    ]
+    after = [line if index in own else each for index, each in enumerate(lines) if index not in own[1:]]
+    content = b"\n".join([*after, *([] if own else [line]), b""])
+    if content == before:
+        return "Your crontab has this entry already."
+    call("crontab", "-", stdin=content)
+    return f"Your crontab now has:\n{render(entry)}"
+
+
+def read_own_crontab() -> bytes:
+    """Any other failure must not pass for an empty crontab, which would then be overwritten."""
+    return call("crontab", "-l", tolerated=b"no crontab")
+
+
+def _quote(word: str) -> str:
+    """Debian's cron halves two backslashes in a row and others do not, so quotes keep each one apart."""
+    return shlex.quote(word).replace("\\", "\\''")

@@ -1,0 +1,72 @@
+"""What the buttons do. Each answers with a redirect, so that reloading the page repeats nothing."""
+
+from flask import Blueprint, flash, redirect, request, url_for
+from werkzeug.wrappers import Response
+
+from .. import statuses
+from ..engine import control
+from ..store import history
+from . import current
+from .launch import launch
+
+blueprint = Blueprint("buttons", __name__)
+
+
+@blueprint.post("/run-due")
+def run_due() -> Response:
+    before = _newest_run(None)
+    complaint = launch(current.installation(), ["run", "--quiet"], lambda: _newest_run(None) != before)
+    flash(complaint or ("Nothing was due." if _newest_run(None) == before else "Due jobs were started."))
+    return redirect(url_for("pages.overview"), 303)
+
+
+@blueprint.post("/job/start")
+def start() -> Response:
+    record = current.session().find_job(request.form["name"])
+    return _new_run(
+        record["key"], ["start", "--quiet", "--", record["name"]], url_for("pages.job", name=record["name"])
+    )
+
+
+@blueprint.post("/runs/<int:run_id>/retry")
+def retry(run_id: int) -> Response:
+    key = current.session().find_run(str(run_id))["job_schedule_key"]
+    return _new_run(key, ["retry", "--quiet", str(run_id)], url_for("pages.run", run_id=run_id))
+
+
+@blueprint.post("/runs/<int:run_id>/cancel")
+def cancel(run_id: int) -> Response:
+    """This run and no other, however old the page is."""
+    if current.session().find_run(str(run_id))["status"] != statuses.RUNNING:
+        flash("The run had ended already.")
+    else:
+        flash(launch(current.installation(), ["cancel", str(run_id)], lambda: False) or "The run was asked to stop.")
+    return redirect(url_for("pages.run", run_id=run_id), 303)
+
+
+@blueprint.post("/job/pause")
+def pause() -> Response:
+    [name] = control.pause(current.session(), [request.form["name"]], request.form.get("reason", "").strip())
+    flash(f"{name} is paused.")
+    return redirect(url_for("pages.job", name=name), 303)
+
+
+@blueprint.post("/job/resume")
+def resume() -> Response:
+    [name] = control.resume(current.session(), [request.form["name"]], "skip_missed" in request.form)
+    flash(f"{name} is resumed.")
+    return redirect(url_for("pages.job", name=name), 303)
+
+
+def _new_run(key: str, words: list[str], otherwise: str) -> Response:
+    before = _newest_run(key)
+    complaint = launch(current.installation(), words, lambda: _newest_run(key) != before)
+    run_id = _newest_run(key)
+    if complaint or run_id == before:
+        flash(complaint or "It has not started yet, and will as soon as the database is free.")
+    return redirect(otherwise if run_id == before else url_for("pages.run", run_id=run_id), 303)
+
+
+def _newest_run(key: str | None) -> int | None:
+    session = current.session_if_synced()
+    return next((row["run_id"] for row in history.latest_runs(session.db, key, 1)), None) if session else None

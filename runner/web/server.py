@@ -1,0 +1,23 @@
+"""Listens, and prints the address with its token."""
+
+import logging
+import secrets
+import socket
+
+import waitress
+
+from ..errors import UsageError
+from ..installation import Installation
+from .app import create_app
+
+
+def serve(installation: Installation, host: str, port: int, read_only: bool) -> None:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise UsageError(f"cannot listen on {host}, port {port}: {error.strerror}; --port 0 picks a free one") from None
+    token, port = secrets.token_urlsafe(32), listener.getsockname()[1]
+    app = create_app(installation, token, port, read_only)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns whenever two requests arrive together.
+    print(f"http://{f'[{host}]' if ':' in host else host}:{port}/?token={token}", flush=True)
+    waitress.serve(app, sockets=[listener], threads=8, ident="duebook", max_request_body_size=100_000)
