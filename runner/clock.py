@@ -3,6 +3,7 @@
 import sys
 import time
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import lru_cache
 
 from .errors import UsageError
 
@@ -46,6 +47,7 @@ def zone(name: str) -> tzinfo:
     return ZoneInfo(name)
 
 
+@lru_cache(maxsize=64)  # A claim writes the same few times into many columns.
 def to_text(moment: datetime) -> str:
     """UTC text that sorts with what SQLite's datetime('now') writes."""
     return moment.astimezone(UTC).isoformat(" ")[:-6]

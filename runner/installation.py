@@ -1,9 +1,9 @@
 """Where things are: the jobs file, its .env, the database, and the names of this host and user."""
 
-import hashlib
 import io
 import os
 import sys
+import zlib
 from functools import cached_property
 
 from .errors import DatabaseError, UsageError
@@ -69,9 +69,9 @@ class Installation:
         """Where running runs keep their locks. Everyone who shares a SQLite file must see the same folder."""
         if not is_postgres(self.db):
             return os.path.realpath(self.db) + "-runs"
-        server = hashlib.sha256(f"{self.host} {self.db.rpartition('@')[2].partition('?')[0]}".encode()).hexdigest()
+        server = zlib.crc32(os.fsencode(f"{self.host} {self.db.rpartition('@')[2].partition('?')[0]}"))
         parent = os.path.join(self.folder, self._setting("DUEBOOK_RUN_DIR") or self.private_folder)
-        return os.path.join(parent, f"postgres-{server[:12]}-runs")
+        return os.path.join(parent, f"postgres-{server:08x}-runs")
 
     @cached_property
     def host(self) -> str:

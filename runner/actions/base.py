@@ -2,15 +2,15 @@
 
 import json
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Protocol
 
 from ..environment import expand, overlay
 from ..errors import ActionError
 from ..model import Action, Job
-from ..process import own_command
+from ..process import native, own_command
 
 
 @dataclass(frozen=True)
@@ -64,18 +64,25 @@ def working_folder(action: Action, context: Context) -> str:
     return folder
 
 
+def search_path(cwd: str, env: Mapping[str, str]) -> Sequence[str]:
+    return _folders(cwd, env.get("PATH", os.defpath))
+
+
+@lru_cache(maxsize=16)
+def _folders(cwd: str, path: str) -> Sequence[str]:
+    return [os.path.join(cwd, entry) for entry in path.split(os.pathsep)]
+
+
 def find_program(name: str, cwd: str, env: Mapping[str, str]) -> str:
     """A name with a slash counts from `cwd`. Others are looked up on the action's PATH, not the runner's."""
     if os.path.dirname(name):
         path = os.path.join(cwd, os.path.expanduser(name))
-        if found := shutil.which(path):
+        if found := native.which(os.path.basename(path), [os.path.dirname(path)]):
             return found
         raise ActionError(f"{name} {'is not executable' if os.path.exists(path) else 'was not found'} (from {cwd})")
-    search = env.get("PATH", os.defpath)
-    found = shutil.which(name, path=os.pathsep.join(os.path.join(cwd, entry) for entry in search.split(os.pathsep)))
-    if not found:
-        raise ActionError(f"the program {name!r} was not found on PATH={search}")
-    return found
+    if found := native.which(name, search_path(cwd, env)):
+        return found
+    raise ActionError(f"the program {name!r} was not found on PATH={env.get('PATH', os.defpath)}")
 
 
 def own_program(module: str, request: Mapping[str, Any], context: Context) -> Launch:

@@ -1,11 +1,9 @@
 """`run`: shell text, or a program with its arguments."""
 
-import os
-
 from ..environment import expand
 from ..model import Action
 from ..process import native
-from .base import Context, Launch, find_program, working_folder
+from .base import Context, Launch, find_program, search_path, working_folder
 
 DEFAULT_TIMEOUT: int | None = None
 
@@ -17,5 +15,5 @@ def prepare(action: Action, context: Context) -> Launch:
     elif shell := action.shell or context.job.shell:
         program, *arguments = *shell, action.spec
     else:
-        return Launch(native.shell_command(action.spec, context.env.get("PATH", os.defpath)), cwd)
+        return Launch(native.shell_command(action.spec, search_path(cwd, context.env)), cwd)
     return Launch([find_program(program, cwd, context.env), *arguments], cwd)

@@ -1,7 +1,7 @@
 """What a runner knows about one of its runs and has not yet written down."""
 
 from .. import statuses
-from ..clock import Clock, monotonic, to_text
+from ..clock import Clock, to_text
 from ..process import native
 from ..process.run_file import Entry
 from ..supervisor.protocol import Attempt, Result
@@ -9,26 +9,17 @@ from .claim import Claim
 from .journal import load_journal
 from .recover import crash_message
 
-# A run that ends sooner is written once, with its result.
-_PROGRESS_DELAY = 0.1
-
 
 class ActiveRun:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
         self.attempts: dict[tuple[int, int], Attempt] = {}
-        self.save_at: float | None = None  # On the monotonic clock.
         self.result: Result | None = None
         self.lost_its_supervisor = False
 
     def note(self, entry: Entry) -> None:
         self.attempts |= {(attempt["order"], attempt["attempt"]): attempt for attempt in entry["attempts"]}
-        self.save_at = self.save_at or monotonic() + _PROGRESS_DELAY
         self.result = entry.get("result")
-
-    def saved(self) -> None:
-        self.attempts.clear()
-        self.save_at = None
 
     def end_unsupervised(self, clock: Clock) -> None:
         """Its supervisor died. Nobody would enforce a timeout or keep the output, so its processes are ended."""

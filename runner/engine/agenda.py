@@ -1,16 +1,14 @@
 """The order in which a runner tries its requests."""
 
-import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
 from ..errors import BlockedError
 from ..session import Session
 from ..store import jobs
+from ..store.database import Row
 from .claim import Claim, Held
 from .requests import Request, Scheduled
-
-_LOOK_AHEAD = 64
 
 
 class Agenda:
@@ -23,7 +21,7 @@ class Agenda:
     def on_held(self, request: Request, held: Held) -> None:
         raise BlockedError(f"the job cannot start now: {held.reason}")
 
-    def skip_taken(self) -> None:
+    def skip_taken(self, request: Request) -> None:
         """A request turned out not to be due any more."""
 
     def on_ended(self, claim: Claim, ended_well: bool) -> None:
@@ -37,29 +35,32 @@ class Agenda:
 
 
 class DueJobs(Agenda):
-    def __init__(self, session: Session, keys: Iterable[str]) -> None:
-        super().__init__(Scheduled(key) for key in keys)
+    def __init__(self, session: Session, due: Sequence[Row]) -> None:
+        super().__init__(Scheduled(row["key"], place) for place, row in enumerate(due))
+        self._due = due
+        self._places = {(row["key"], row["next_run_time"]): place for place, row in enumerate(due)}
         self._session = session
         self._waiting: dict[str, deque[Request]] = defaultdict(deque)  # By lock.
         self._has_looked_again = False
 
     def on_held(self, request: Request, held: Held) -> None:
         if held.lock:
-            self._waiting[held.lock].append(request)
+            self._waiting[held.lock].append(Scheduled(request.key))
 
-    def skip_taken(self) -> None:
+    def skip_taken(self, request: Request) -> None:
         """Other runners are at work on the same list. One query finds how far they have come."""
-        if ahead := list(itertools.islice(self.queue, _LOOK_AHEAD)):
-            due = jobs.still_due(self._session.db, [each.key for each in ahead], self._session.clock.now())
-            for _ in ahead:
-                self.queue.popleft()
-            self.queue.extendleft(reversed([each for each in ahead if each.key in due]))
+        if (place := _place(request)) is None:
+            return
+        free = jobs.lock_next_due(self._session.db, self._due[place], self._session.clock.now())
+        free_place = self._places.get((free["key"], free["next_run_time"]), place) if free else len(self._due)
+        while self.queue and place < (_place(self.queue[0]) or 0) < free_place:
+            self.queue.popleft()
 
     def on_ended(self, claim: Claim, ended_well: bool) -> None:
         if claim.job.lock and self._waiting[claim.job.lock]:
             self.queue.appendleft(self._waiting[claim.job.lock].popleft())
         if claim.is_still_due and ended_well:
-            self.queue.append(claim.request)  # `missed: all` takes turns with the other jobs.
+            self.queue.append(Scheduled(claim.request.key))  # `missed: all` takes turns with the other jobs.
         self._has_looked_again = False
 
     def on_empty(self) -> None:
@@ -68,3 +69,7 @@ class DueJobs(Agenda):
             self._has_looked_again = True
             self.queue.extend(request for waiting in self._waiting.values() for request in waiting)
             self._waiting.clear()
+
+
+def _place(request: Request) -> int | None:
+    return request.place if isinstance(request, Scheduled) else None

@@ -168,7 +168,7 @@ def _start(
             save_cursor(db, request.key, decision.cursor, row["claimed_at"], last_run_time=row["started_at"])
         else:
             jobs.update_row(db, request.key, {"last_run_time": row["started_at"]})
-        disabled = jobs.disabled_action_keys(db, request.key)
+        disabled = jobs.disabled_action_keys(db, request.key) if record["has_disabled"] else []
     except BaseException:
         file.remove()
         raise

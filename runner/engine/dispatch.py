@@ -81,9 +81,9 @@ class Dispatcher:
     def work_through(self, agenda: Agenda) -> None:
         self._agenda = agenda
         self._setup.make_run_folder()
-        self._session.db.patience = _LOCK_WAIT
         try:
-            with on_stop_signal(self._stop):
+            with self._session.db.committing_often(), on_stop_signal(self._stop):
+                self._session.db.patience = _LOCK_WAIT
                 while self._has_work():
                     self._listen()
                     self._try_step()
@@ -106,9 +106,9 @@ class Dispatcher:
 
     def _step_at(self) -> float | None:
         """When there is next something to write, on the monotonic clock."""
-        if self._ended or self._doubtful:
+        if self._ended or self._doubtful or any(run.attempts for run in self._busy.values()):
             return 0.0
-        times = [self._claim_at(), self._leases.renew_at(self._busy), *(run.save_at for run in self._busy.values())]
+        times = [self._claim_at(), self._leases.renew_at(self._busy)]
         return min((time for time in times if time is not None), default=None)
 
     def _listen(self) -> None:
@@ -189,7 +189,7 @@ class Dispatcher:
     def _write_news(self, batch: _Batch) -> None:
         session = self._session
         for run in self._busy.values():
-            if run.save_at and run.save_at <= monotonic():
+            if run.attempts:
                 if self._leases.is_ours(run):
                     save_attempts(session.db, run.claim.run_id, run.attempts.values())
                 batch.saved.append(run)
@@ -214,7 +214,7 @@ class Dispatcher:
                 continue
             batch.outcomes.append(outcome)
             if outcome is Passed.NOT_DUE:
-                self._agenda.skip_taken()
+                self._agenda.skip_taken(request)
             elif not isinstance(outcome, Claim) and request.trigger != "schedule":
                 break  # What is asked for by hand keeps its order.
 
@@ -228,7 +228,7 @@ class Dispatcher:
 
     def _close_ended(self, batch: _Batch) -> None:
         for run in batch.saved:
-            run.saved()
+            run.attempts.clear()
         ended, self._ended = self._ended, []
         for run, recorded in zip(ended, batch.recorded, strict=True):
             run.claim.file.remove()

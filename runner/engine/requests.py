@@ -42,6 +42,7 @@ class Request(Protocol):
 @dataclass(frozen=True)
 class Scheduled:
     key: str
+    place: int | None = None  # In the runner's list of due jobs. None once it has been tried.
     trigger = "schedule"
 
     def decide(self, db: Database | None, record: Row, job: Job, now: datetime) -> Decision:

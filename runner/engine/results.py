@@ -39,21 +39,19 @@ def record_result(session: Session, row: Row, job: Job | None, attempts: Sequenc
         runs.close_attempts(db, run_id, {"status": run.status, "finished_at": run.finished_at})
     key = row["job_schedule_key"]
     pruning.reconsider_spared(db, key)
-    # A job that was inserted with SQL may have been deleted meanwhile.
-    if job and (streak := jobs.streak(db, key)):
-        if run.status == statuses.OK:
-            _after_success(session, key, streak, job, run)
-        elif run.failed:
-            _after_failure(session, key, streak, job, run)
+    if job and run.status == statuses.OK:
+        _after_success(session, key, job, run)
+    elif job and run.failed and (streak := jobs.streak(db, key)):  # Its row may have been deleted meanwhile.
+        _after_failure(session, key, streak, job, run)
     return run
 
 
-def _after_success(session: Session, key: str, streak: Row, job: Job, run: Run) -> None:
+def _after_success(session: Session, key: str, job: Job, run: Run) -> None:
+    if job.notify and (streak := jobs.streak(session.db, key)) and streak["notified_at"]:
+        notices.recovered(session, job, run, streak["failures"])
     # Filling in the past says nothing about how far the present has been dealt with.
     success = {} if run.trigger == "backfill" else {"last_success_at": run.started_at}
     jobs.update_record(session.db, key, {"failures": 0, "notified_at": None, **success})
-    if streak["notified_at"]:
-        notices.recovered(session, job, run, streak["failures"])
 
 
 def _after_failure(session: Session, key: str, streak: Row, job: Job, run: Run) -> None:

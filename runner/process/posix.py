@@ -3,7 +3,6 @@
 import fcntl
 import os
 import select
-import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,6 +21,7 @@ OWN_GROUP = DETACHED  # For one that shares our output, but not our Ctrl-C.
 _PR_SET_CHILD_SUBREAPER = 36
 _LOCK_DESCRIPTOR = 217  # Scripts redirect the low numbers, and bash keeps 255.
 _CHUNK = 1 << 16
+_SYSTEM_FOLDERS = ("/bin", "/usr/bin")
 
 
 def try_lock(descriptor: int, exclusive: bool) -> bool:
@@ -52,14 +52,17 @@ def give_to_owner_of(path: str, model: str) -> None:
             os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
-def shell_command(text: str, path: str) -> Sequence[str] | str:
-    bash = _find_bash(path)
+def shell_command(text: str, folders: Sequence[str]) -> Sequence[str] | str:
+    bash = which("bash", [*folders, *_SYSTEM_FOLDERS])
     return [bash, "-e", "-o", "pipefail", "-c", text] if bash else ["/bin/sh", "-e", "-c", text]
 
 
-@cache
-def _find_bash(path: str) -> str | None:
-    return shutil.which("bash", path=path) or shutil.which("bash", path=os.defpath)
+def which(name: str, folders: Sequence[str]) -> str | None:
+    """A third of the cost of shutil.which, which every run would pay."""
+    for folder in folders:
+        if os.access(path := f"{folder}/{name}", os.X_OK) and not os.path.isdir(path):
+            return path
+    return None
 
 
 def pass_on_stop(pid: int, number: int) -> None:
@@ -194,7 +197,7 @@ class Child:
             if not self._output_ended:
                 # Without a reader, SIGPIPE would kill it when it next prints.
                 with suppress(OSError):
-                    drain = _spawn([shutil.which("cat") or "/bin/cat"], {}, self._output, [])
+                    drain = _spawn([which("cat", os.get_exec_path()) or "/bin/cat"], {}, self._output, [])
                     self._nursery.spared.add(drain)
         os.close(self._output)
 

@@ -4,7 +4,6 @@ The runner, the supervisor and the running action each hold a shared lock. Whoev
 that they are gone, across reboots, reused pids and containers. A name is never used twice.
 """
 
-import hashlib
 import json
 import os
 import time
@@ -90,7 +89,7 @@ class RunFile:
 
 
 def encode(entry: Entry) -> bytes:
-    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(entry).encode() + b"\n"
 
 
 def read_journal(path: str) -> list[Entry]:
@@ -142,4 +141,5 @@ def make_folder(folder: str, database_file: str | None) -> None:
 
 
 def _job_prefix(job_name: str) -> str:
-    return hashlib.sha256(job_name.lower().encode(errors="replace")).hexdigest()[:16] + "-"
+    """No job's name has a + in it, so one job's prefix is never another's. Windows reserves names such as `nul.x`."""
+    return f"job+{job_name.lower()}+"

@@ -108,7 +108,14 @@ def give_to_owner_of(path: str, model: str) -> None:
     """New files inherit their folder's access rules."""
 
 
-def shell_command(text: str, path: str) -> Sequence[str] | str:
+def which(name: str, folders: Sequence[str]) -> str | None:
+    """Adds .exe and the like. Unlike shutil.which, it does not try the runner's own working directory."""
+    endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").upper().split(";")
+    names = [name] if name.upper().endswith(tuple(endings)) else [name + ending for ending in endings]
+    return next(filter(os.path.isfile, (os.path.join(folder, each) for folder in folders for each in names)), None)
+
+
+def shell_command(text: str, folders: Sequence[str]) -> Sequence[str] | str:
     """One string, since cmd has quoting rules of its own. It would run only the first of several lines."""
     lines = " && ".join(line.strip() for line in text.splitlines() if line.strip())
     return f'"{os.environ.get("COMSPEC", "cmd.exe")}" /d /s /c "{lines}"'

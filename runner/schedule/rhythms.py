@@ -4,11 +4,11 @@ import heapq
 import itertools
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from dateutil.relativedelta import relativedelta
 
-from .cron import cron_instants
 from .cron_syntax import parse_cron
 from .steps import Step
 from .wallclock import fixed_instant, wall_time
@@ -34,6 +34,8 @@ class CronRhythm:
         self._zone = zone
 
     def beats(self, after: datetime) -> Iterator[Beat]:
+        from .cron import cron_instants  # Runs of other kinds need not wait for croniter to load.
+
         for at, wall in heapq.merge(*(cron_instants(each, self._zone, after) for each in self._expressions)):
             if at > after:
                 after = at
@@ -75,12 +77,17 @@ class DateRhythm:
             passed = (today - self._anchor).days // self._step.days
         # One step early, since a clock change may have pushed that beat into today.
         for number in itertools.count(passed - 1):
-            day = self._anchor + relativedelta(months=number * self._step.months, days=number * self._step.days)
-            wall = datetime.combine(day, self._at)
-            at = fixed_instant(wall, self._zone)
-            if at > after:
-                after = at
-                yield Beat(at, wall, datetime.combine(day, time(), UTC))
+            beat = _date_beat(self._anchor, self._step, number, self._at, self._zone)
+            if beat.at > after:
+                after = beat.at
+                yield beat
 
     def instant_of(self, origin: datetime) -> datetime:
         return fixed_instant(datetime.combine(origin.date(), self._at), self._zone)
+
+
+@lru_cache(maxsize=4096)
+def _date_beat(anchor: date, step: Step, number: int, at: time, zone: tzinfo) -> Beat:
+    day = anchor + relativedelta(months=number * step.months, days=number * step.days)
+    wall = datetime.combine(day, at)
+    return Beat(fixed_instant(wall, zone), wall, datetime.combine(day, time(), UTC))

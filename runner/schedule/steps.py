@@ -1,6 +1,7 @@
 """Reads the value of `every`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..text import parse_duration
@@ -14,6 +15,7 @@ class Step(NamedTuple):
     months: int = 0
 
 
+@lru_cache(maxsize=256)
 def parse_step(text: str) -> Step:
     """Raises ValueError with a message for the user."""
     if match := re.fullmatch(r"([0-9]{1,7}) ?(d|w|mo|y)", text):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any, Self
 
@@ -64,6 +64,9 @@ class Database(ABC):
     @abstractmethod
     def adopt_ids(self, table: str, id_column: str) -> None:
         """Makes generated ids go on after those that were inserted explicitly."""
+
+    def committing_often(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def skew(self) -> float:
         """Seconds by which the database's clock is ahead of this host's."""

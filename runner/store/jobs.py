@@ -7,10 +7,7 @@ from typing import Any, NamedTuple
 from .database import Database, Params, Row, one_of
 
 _IS_DUE = "s.status = 'ACTIVE' AND s.is_active = 1 AND s.next_run_time <= :now"
-_DUE = f"""
-    SELECT s."key", j.name, s.next_run_time FROM job_schedule s JOIN duebook_job j ON j."key" = s."key"
-    WHERE {_IS_DUE} AND j.is_runnable = 1
-"""
+_TURN = 's.next_run_time, COALESCE(s.name, s."key")'  # The order in which due jobs start.
 # Times are read as text, since one typed by hand may be 'infinity' or no time at all.
 _PUBLIC_COLUMNS = """
     "key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source,
@@ -26,15 +23,22 @@ class StoredJob(NamedTuple):
     record: Row | None  # None when duebook has not seen it yet.
 
 
-def due(db: Database, now: datetime) -> list[str]:
-    """Keys, in order of cursor, then name."""
-    rows = db.rows(_DUE, {"now": now})
-    return [row["key"] for row in sorted(rows, key=lambda row: (row["next_run_time"], row["name"]))]
+def due(db: Database, now: datetime) -> list[Row]:
+    """In order of cursor, then name."""
+    query = f"""
+        SELECT s."key", COALESCE(s.name, s."key") AS name, s.next_run_time FROM job_schedule s
+        WHERE {_IS_DUE} AND (SELECT is_runnable FROM duebook_job WHERE "key" = s."key") = 1 ORDER BY {_TURN}
+    """
+    return db.rows(query, {"now": now})
 
 
-def still_due(db: Database, keys: Sequence[str], now: datetime) -> set[str]:
-    listed, params = one_of(keys)
-    return set(db.column(f'{_DUE} AND s."key" IN ({listed})', {"now": now, **params}))
+def lock_next_due(db: Database, after: Row, now: datetime) -> Row | None:
+    """The first due job past a row of `due` that no other runner is claiming."""
+    query = f"""
+        SELECT s."key", s.next_run_time FROM job_schedule s
+        WHERE {_IS_DUE} AND ({_TURN}) > (:next_run_time, :name) ORDER BY {_TURN} LIMIT 1 {db.skip_locked_sql}
+    """
+    return db.row(query, {**after, "now": now})
 
 
 def edited_keys(db: Database) -> list[str]:
@@ -90,13 +94,18 @@ def records(db: Database) -> list[Row]:
 def lock_for_claim(db: Database, key: str, now: datetime | None) -> Row | None:
     """The job's record, once nobody else can claim it. With `now`, only if it is due."""
     params = {"key": key, "now": now}
-    condition = f"AND {_IS_DUE} {db.skip_locked_sql}" if now else db.skip_locked_sql.removesuffix(" SKIP LOCKED")
+    # IS TRUE keeps the planner off the index of due jobs, where it would scan them all to find one key.
+    condition = (
+        f"AND ({_IS_DUE}) IS TRUE {db.skip_locked_sql}" if now else db.skip_locked_sql.removesuffix(" SKIP LOCKED")
+    )
     if not db.row(f'SELECT 1 FROM job_schedule s WHERE s."key" = :key {condition}', params):
         return None
     # A statement of its own, so that PostgreSQL reads what the lock's last holder wrote.
     query = """
         SELECT j.*, EXISTS (SELECT 1 FROM duebook_edit WHERE job_key = :key) AS is_edited,
-               (SELECT run_id FROM job_run WHERE job_schedule_key = :key AND status = 'RUNNING') AS running_id
+               (SELECT run_id FROM job_run WHERE job_schedule_key = :key AND status = 'RUNNING') AS running_id,
+               EXISTS (SELECT 1 FROM job_schedule_action WHERE job_schedule_key = :key AND is_disabled <> 0)
+                   AS has_disabled
         FROM duebook_job j WHERE j."key" = :key
     """
     return db.row(query, params)

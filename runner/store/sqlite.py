@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -55,7 +56,8 @@ class SqliteDatabase(Database):
         self.connection = self.call(lambda: sqlite3.connect(path, timeout=SHORT_WAIT, isolation_level=None))
         # One row with bytes that are not UTF-8 must not stop the others from being read.
         self.connection.text_factory = lambda data: data.decode(errors="replace")
-        self.execute("PRAGMA synchronous = FULL")
+        # FULL would not flush the journal's removal, so a power cut could undo a claim whose action had begun.
+        self.execute("PRAGMA synchronous = EXTRA")
         self.execute("PRAGMA foreign_keys = ON")
 
     def call(self, operation: Callable[[], T]) -> T:
@@ -115,6 +117,19 @@ class SqliteDatabase(Database):
             self.execute(
                 'INSERT INTO duebook_edit (job_key) SELECT "key" FROM job_schedule UNION SELECT "key" FROM duebook_job'
             )
+
+    @contextmanager
+    def committing_often(self) -> Iterator[None]:
+        """This connection reuses one rollback journal for the while. That is as durable, and not stored in the file."""
+        if self.column("PRAGMA journal_mode") != ["delete"]:
+            yield
+            return
+        self.rows("PRAGMA journal_mode = PERSIST")
+        try:
+            yield
+        finally:
+            with suppress(DatabaseError):
+                self.rows("PRAGMA journal_mode = DELETE")
 
     def adopt_ids(self, table: str, id_column: str) -> None:
         """SQLite goes on from the highest id by itself."""

@@ -224,7 +224,8 @@ INDEXES = (
     "CREATE INDEX duebook_run_latest ON job_run (job_schedule_key, run_id)",
     "CREATE INDEX duebook_run_age ON job_run (is_spared, started_at)",
     "CREATE INDEX duebook_run_spared ON job_run (job_schedule_key) WHERE is_spared = 1",
-    "CREATE INDEX duebook_schedule_due ON job_schedule (next_run_time) WHERE status = 'ACTIVE' AND is_active = 1",
+    """CREATE INDEX duebook_schedule_due ON job_schedule (next_run_time, COALESCE(name, "key"))
+       WHERE status = 'ACTIVE' AND is_active = 1""",
     'CREATE INDEX duebook_action_order ON job_schedule_action (job_schedule_key, "order")',
     "CREATE INDEX duebook_change_job ON job_change (job_schedule_key, change_id)",
     "CREATE INDEX duebook_job_name ON duebook_job (lower(name))",

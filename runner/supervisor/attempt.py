@@ -1,29 +1,22 @@
 """One attempt of one action: start its process, keep its output, end its tree."""
 
-import codecs
 import errno
 import json
 import os
-import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import IO, NamedTuple
 
 from .. import statuses
 from ..actions.base import Context, Launch
-from ..clock import monotonic
 from ..errors import ActionError
-from ..masking import Masker
 from ..model import Action
 from ..process import native
-from ..process.output import Output, last_line
+from ..process.output import last_line
 from ..process.run_file import RunFile, encode
 from ..text import one_line
-from .channel import Channel
+from .capture import Capture
 from .watch import TICK, Limit
 
-_FIRST_SAVE, _SAVE_EVERY = 0.25, 2.0
-_MOST_READS_AFTER_EXIT = 32  # More than a pipe holds, and a bound on a background process that never stops printing.
 _LONGEST_REPLY = 1 << 20
 _NOT_FOUND_BY_SHELL = 127
 
@@ -34,44 +27,6 @@ class Outcome(NamedTuple):
     exit_code: int | None = None
     output: str = ""
     cause: str | None = None  # "exit code 7", for the run's message.
-
-
-class Capture:
-    """Reads a child's output into its store, shows it if asked, and has it saved every few seconds."""
-
-    def __init__(self, masker: Masker, channel: Channel, echo: bool, save: Callable[[str], None]) -> None:
-        self.masker = masker
-        self._output = Output(masker)
-        self._channel = channel
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace") if echo else None
-        self._save = save
-        self._next_save = monotonic() + _FIRST_SAVE
-        self._saved_size = 0
-
-    def pump(self, child: native.Child, seconds: float) -> None:
-        if self._decoder and self._channel.is_congested:
-            time.sleep(0.005)  # The terminal is slower than the action, which now waits for it.
-        else:
-            self._add(child.read(seconds))
-        if self._output.size != self._saved_size and monotonic() >= self._next_save and not self._channel.is_congested:
-            self._save(self._output.text())
-            self._saved_size, self._next_save = self._output.size, monotonic() + _SAVE_EVERY
-
-    def finish(self, child: native.Child) -> str:
-        for _ in range(_MOST_READS_AFTER_EXIT):
-            if not (chunk := child.read(0)):
-                break
-            self._add(chunk)
-        self._echo(self._output.close())
-        return self._output.text()
-
-    def _add(self, chunk: bytes) -> None:
-        if chunk:
-            self._echo(self._output.add(chunk))
-
-    def _echo(self, masked: bytes) -> None:
-        if self._decoder and masked:
-            self._channel.send(encode({"echo": self._decoder.decode(masked)}))
 
 
 def run_process(

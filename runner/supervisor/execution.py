@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import lru_cache
 
 from .. import statuses
 from ..actions import KINDS
@@ -12,14 +13,16 @@ from ..masking import Masker, find_secrets, passwords_in
 from ..model import Action, Job
 from ..process import native
 from ..process.marks import TAG_VARIABLE
-from ..process.run_file import Entry, RunFile, encode, name_of
+from ..process.run_file import RunFile, name_of
 from ..text import one_line, show_duration
 from .attempt import Capture, Outcome, run_process
 from .channel import Channel
 from .protocol import Attempt, Order, Result, Setup
+from .reporter import Reporter
 from .watch import TICK, Watch
 
 _LONGEST_RETRY_DELAY = 600
+_masker_for = lru_cache(maxsize=4)(Masker)  # Most runs have the same secrets.
 
 
 class Execution:
@@ -33,18 +36,16 @@ class Execution:
         self._clock = Clock(skew=setup["skew"])
         self._watch = Watch(channel, order, self._job)
         self._secrets = {*setup["secrets"], *self._job.notify, *filter(None, [self._job.ping])}
-        self._unreported: list[Attempt] = []
-        self._has_run_an_action = False
+        self._reporter = Reporter(file, channel, order["echo"])
 
-    def carry_out(self) -> Entry:
-        """Returns the last event, which is in the journal but not yet sent."""
+    def carry_out(self) -> None:
         ending: tuple[str, str] | None = None  # The status and message of a run that does not end OK.
         message = None
         for position, action in enumerate(self._job.actions):
             if ending is None and position >= self._order["first_action"] and (stop := self._watch.stop()):
                 ending = stop["status"], f"{stop['reason']}, before {action.label(position)}"
             if reason := self._why_passed_over(position, action, ending is not None):
-                self._unreported.append(self._row(position, action, 1, statuses.SKIPPED) | {"message": reason})
+                self._reporter.note(self._row(position, action, 1, statuses.SKIPPED) | {"message": reason})
                 continue
             outcome = self._with_retries(position, action)
             if outcome.status == statuses.OK:
@@ -57,9 +58,7 @@ class Execution:
         elif ending is None:
             ending = (statuses.SKIPPED, "every action is disabled") if message is None else (statuses.OK, message)
         result: Result = {"status": ending[0], "message": one_line(ending[1]), "finished_at": self._now()}
-        event = {"attempts": self._unreported, "result": result | {"is_clean": self._nursery.is_clean}}
-        self._file.append(encode(event))
-        return event
+        self._reporter.finish(result | {"is_clean": self._nursery.is_clean})
 
     def _why_passed_over(self, position: int, action: Action, has_ended: bool) -> str | None:
         if position < self._order["first_action"]:
@@ -76,10 +75,11 @@ class Execution:
             outcome = self._attempt(position, action, number)
             if outcome.status not in (statuses.ERROR, statuses.TIMEOUT) or self._watch.stop():
                 return outcome
-            self._report()
+            self._reporter.write()
             self._say(f"{action.label(position)} failed; trying again in {show_duration(delay)}")
             resume_at = monotonic() + delay
             while not (stop := self._watch.stop()) and self._watch.may_start_anything and monotonic() < resume_at:
+                self._reporter.send_if_due()
                 time.sleep(min(TICK, max(0, resume_at - monotonic())))
             if stop:
                 return Outcome(stop["status"], f"{stop['reason']}, while waiting to retry after: {outcome.message}")
@@ -90,9 +90,8 @@ class Execution:
 
     def _attempt(self, position: int, action: Action, number: int) -> Outcome:
         row = self._row(position, action, number, statuses.RUNNING) | {"started_at": self._now()}
-        self._unreported.append(row)
-        self._report()
-        self._has_run_an_action = True
+        self._reporter.note(row)
+        self._reporter.write()
         if len(self._job.actions) > 1:
             self._say(action.label(position))
         kind = KINDS[action.kind]
@@ -100,21 +99,16 @@ class Execution:
             told = {**self._order["told"], "attempt": number}
             context = make_context(self._job, action, self._setup["folder"], told, self._setup["variables"])
             context = replace(context, env={**context.env, TAG_VARIABLE: f"{self._tag}/{position}/{number}/"})
-            added = {name: value for name, value in context.env.items() if self._setup["variables"].get(name) != value}
+            added = {name: context.env[name] for name in (*self._job.env, *action.env)}
             self._secrets |= find_secrets(added, self._setup["secret_names"])
             launch = kind.prepare(action, context)
             self._secrets |= passwords_in(str(launch.request or launch.command))
-            capture = Capture(
-                Masker(self._secrets),
-                self._channel,
-                self._order["echo"],
-                lambda output: self._channel.send(encode({"attempts": [row | {"output": output}]})),
-            )
+            capture = Capture(_masker_for(frozenset(self._secrets)), self._reporter, row)
             limit = self._watch.limit(action.timeout or kind.DEFAULT_TIMEOUT, action.always)
             outcome = run_process(action, launch, context, self._nursery, self._file, capture, limit)
         except ActionError as error:
-            outcome = Outcome(statuses.ERROR, one_line(Masker(self._secrets).mask(str(error))))
-        self._unreported.append(
+            outcome = Outcome(statuses.ERROR, one_line(_masker_for(frozenset(self._secrets)).mask(str(error))))
+        self._reporter.note(
             row
             | {"status": outcome.status, "finished_at": self._now(), "exit_code": outcome.exit_code}
             | {"message": outcome.message, "output": outcome.output}
@@ -139,16 +133,8 @@ class Execution:
             "output": None,
         }
 
-    def _report(self) -> None:
-        line = encode({"attempts": self._unreported})
-        self._unreported = []
-        # After a power cut, `retry` must know which actions had ended before this one began.
-        self._file.append(line, durable=self._has_run_an_action)
-        self._channel.send(line)
-
     def _say(self, text: str) -> None:
-        if self._order["echo"]:
-            self._channel.send(encode({"echo": f"--- {one_line(text)}\n"}))
+        self._reporter.echo(f"--- {one_line(text)}\n")
 
     def _now(self) -> str:
         return to_text(self._clock.real())

@@ -18,11 +18,9 @@ def main() -> None:
         if file is None:
             break
         try:
-            last_event = Execution(setup, order, file, channel, nursery).carry_out()
+            Execution(setup, order, file, channel, nursery).carry_out()
         except Exception as error:  # It has no terminal, so the run's message is the only place to say so.
             file.append(encode({"failure": type(error).__name__}))
             raise
-        file.close()
-        channel.send(encode(last_event))
     channel.close()
     os._exit(0)  # Nothing is left to flush, and the runner is waiting.

@@ -1,0 +1,72 @@
+"""The files and databases that the cases run on."""
+
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from measure import seconds
+
+
+def cron_of(number: int) -> str:
+    """Daily, at many different times, and none in the hours around now, so that a start stays idle."""
+    return f"{number % 60} {(datetime.now(UTC).hour + 3 + number // 60 % 18) % 24} * * *"
+
+
+def commands_of(number: int) -> list[str]:
+    return [f"./{step} --customer {number}" for step in ("extract", "convert", "upload")]
+
+
+def write_jobs(folder: Path, jobs: int) -> Path:
+    folder.mkdir(exist_ok=True)
+    blocks = [
+        f'  job-{number}:\n    cron: "{cron_of(number)}"\n    actions:\n'
+        + "".join(f"      - run: {command}\n" for command in commands_of(number))
+        for number in range(jobs)
+    ]
+    (folder / "jobs.yaml").write_text("keep: 3650d\njobs:\n" + "".join(blocks), encoding="utf-8")
+    return folder
+
+
+def write_cronstable_jobs(folder: Path, jobs: int) -> None:
+    """It has one command a job, so the three are joined."""
+    blocks = [
+        f'  - name: job-{number}\n    schedule: "{cron_of(number)}"\n    command: {" && ".join(commands_of(number))}\n'
+        for number in range(jobs)
+    ]
+    (folder / "cronstable.yaml").write_text("jobs:\n" + "".join(blocks), encoding="utf-8")
+
+
+def write_due_jobs(folder: Path, jobs: int) -> Path:
+    folder.mkdir(exist_ok=True)
+    lines = [f'  job-{number}: {{every: 1d, actions: [{{run: ["true"]}}]}}\n' for number in range(jobs)]
+    (folder / "jobs.yaml").write_text("jobs:\n" + "".join(lines), encoding="utf-8")
+    return folder
+
+
+def installation_with_history(folder: Path, jobs: int, runs: int) -> Path:
+    """Each job has the same number of hourly runs, each with three actions."""
+    if folder.exists():
+        return folder
+    seconds(write_jobs(folder, jobs), "duebook", "run")
+    with closing(sqlite3.connect(folder / ".duebook" / "jobs.db")) as db, db:
+        db.execute("PRAGMA cache_size = -1000000")
+        db.execute(
+            """WITH RECURSIVE ago(hours) AS (SELECT :each UNION ALL SELECT hours - 1 FROM ago WHERE hours > 1),
+                    slot(at) AS (SELECT datetime('now', -hours || ' hours') FROM ago)
+               INSERT INTO job_run (job_schedule_key, job_name, scheduled_at, started_at, finished_at, status, message)
+               SELECT "key", name, at, at, datetime(at, '+2 seconds'), 'OK', '3 files uploaded'
+               FROM slot CROSS JOIN job_schedule""",
+            {"each": runs // jobs},
+        )
+        db.execute(
+            """INSERT INTO job_run_action (run_id, "order", name, command, status, exit_code, output)
+               SELECT run_id, column1, 'step', './step', 'OK', 0, 'done'
+               FROM job_run CROSS JOIN (VALUES (0), (1), (2))"""
+        )
+    return folder
+
+
+def count_ok_runs(folder: Path) -> int:
+    with closing(sqlite3.connect(folder / ".duebook" / "jobs.db")) as db:
+        return int(db.execute("SELECT count(*) FROM job_run WHERE status = 'OK'").fetchone()[0])
