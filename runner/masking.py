@@ -13,7 +13,9 @@ SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|WEBHOOK|KEY$|_PWD$", re.IGNORECASE)
 _SHORTEST_GUESSED = 6
 # Shorter lines of a multi-line secret are punctuation, such as the braces of a JSON key file.
 _SHORTEST_LINE = 4
-_URL_PASSWORD = re.compile(r"://[^/\s:]*:([^/\s]+)@|[?&](?:ssl)?pass(?:word)?=([^&#\s]+)", re.IGNORECASE)
+# After the user's name. The first branch allows a raw @ in it, the second a raw ? or #; a port is no password.
+PASSWORD_IN_URL = r"""://[^/\s:]*:(?![0-9]+[?#,;"'])(?P<password>[^/\s?#"]+(?=@)|[^/\s@]+(?=@))"""
+_URL_PASSWORD = re.compile(rf"""{PASSWORD_IN_URL}|[?&](?:ssl)?pass(?:word)?=([^&#\s"']+)""", re.IGNORECASE)
 
 
 def url_passwords(text: str) -> list[str]:

@@ -10,9 +10,8 @@ import yaml
 
 from ..errors import ConfigError, Problem
 from .sources import Source, display_path
-from .syntax_errors import explain
+from .syntax_errors import MOST_LEVELS, TOO_DEEP, explain
 
-MOST_LEVELS = 64
 MOST_NODES = 2_000_000
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml.
 
@@ -114,7 +113,7 @@ class Parser:
         if level > self._deepest:
             self._deepest = level
             if level > MOST_LEVELS:
-                self._refuse(node, f"nested more than {MOST_LEVELS} levels deep, which is the limit")
+                self._refuse(node, TOO_DEEP)
 
     def _report(self, node: Node, message: str) -> None:
         self._problems.append(Problem(self._file, node.line, node.column, message))

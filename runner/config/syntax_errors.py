@@ -7,6 +7,9 @@ import yaml
 
 from ..errors import Problem
 
+MOST_LEVELS = 64
+TOO_DEEP = f"nested more than {MOST_LEVELS} levels deep, which is the limit"
+
 # Tried in order on the line of the error.
 _HINTS = (
     (r"^ *\t", "indent with spaces, not tabs"),
@@ -30,10 +33,16 @@ def explain(error: yaml.YAMLError, file: str, data: bytes) -> Problem:
     lines = data.decode(encoding, "replace").splitlines()
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark is not None]
     # When the file ends too soon, the place where the unfinished value began is the useful one.
+    if "simple key" in str(error.context):  # The parser notices a missing colon only on the next line.
+        marks.reverse()
     mark = next((mark for mark in marks if mark.line < len(lines)), marks[0])
-    line = lines[mark.line][:1000] if mark.line < len(lines) else ""
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and can reach its own limit first.
+        return Problem(file, mark.line + 1, mark.column + 1, TOO_DEEP)
+    row = min(mark.line, len(lines) - 1)
+    column = mark.column if row == mark.line else len(lines[row])
+    line = lines[row][:1000]
     hint = next((hint for pattern, hint in _HINTS if re.search(pattern, line)), None)
     hint = hint or "check the indentation, quotes and brackets on this line and the one above"
     began = error.context_mark
     context = f" {error.context} from line {began.line + 1}" if began and began.line != mark.line else ""
-    return Problem(file, mark.line + 1, mark.column + 1, f"not valid YAML ({error.problem}{context}); {hint}")
+    return Problem(file, row + 1, column + 1, f"not valid YAML ({error.problem}{context}); {hint}")

@@ -2,8 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from ..errors import BlockedError
+from ..errors import BlockedError, DatabaseError
 from ..session import Session
 from ..store import jobs
 from ..store.database import Row
@@ -64,11 +65,15 @@ class DueJobs(Agenda):
         self._has_looked_again = False
 
     def on_empty(self) -> None:
-        """Another runner may have let go of a lock meanwhile. If not, the next start picks the job up."""
+        """Another runner may have let go of a lock, or of a job that it could not start. Else the next start will."""
         if not self._has_looked_again:
             self._has_looked_again = True
-            self.queue.extend(request for waiting in self._waiting.values() for request in waiting)
             self._waiting.clear()
+            with suppress(DatabaseError):
+                due = jobs.due(self._session.db, self._session.clock.now())
+                self.queue.extend(
+                    Scheduled(row["key"]) for row in due if (row["key"], row["next_run_time"]) in self._places
+                )
 
 
 def _place(request: Request) -> int | None:

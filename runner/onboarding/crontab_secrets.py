@@ -2,11 +2,11 @@
 
 import re
 
-from ..masking import SECRET_NAME, url_passwords
+from ..masking import PASSWORD_IN_URL, SECRET_NAME, url_passwords
 
 _IN_COMMAND = re.compile(
     r"""(?<![\w-])(?:--)?(?P<name>[A-Za-z_][\w-]*)=(?P<value>'[^']*'|"[^"]*"|[^\s;&|)'"]+)"""
-    r"""|://[^/\s:]*:(?P<password>[^/\s]+)@"""
+    rf"""|{PASSWORD_IN_URL}|[?&](?:ssl)?pass(?:word)?=(?P<query>[^&#\s"']+)"""
     r"""|\b(?:mysql|mariadb)[\w-]*\s[^;&|]*?(?<=\s)-p(?P<mysql>'[^']*'|"[^"]*"|[^\s;&|)'"]+)"""
     r"""|\b(?:Bearer|Basic) (?P<token>[\w.~+/=-]{8,})"""
     r"""|\bcurl\s[^;&|]*?(?<=\s)(?:-u|--user) ['"]?[^\s:'"]+:(?P<login>[^\s'"]+)"""

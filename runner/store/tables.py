@@ -230,7 +230,7 @@ INDEXES = (
     "CREATE INDEX duebook_change_job ON job_change (job_schedule_key, change_id)",
     "CREATE INDEX duebook_job_name ON duebook_job (lower(name))",
     "CREATE INDEX duebook_edit_job ON duebook_edit (job_key)",
-    "CREATE INDEX duebook_hold_job ON duebook_hold (job_key, last_at)",
+    "CREATE INDEX duebook_hold_last ON duebook_hold (last_at, job_key)",
     "CREATE INDEX duebook_start_last ON duebook_start (last_at)",
 )
 

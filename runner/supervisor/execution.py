@@ -15,7 +15,8 @@ from ..process import native
 from ..process.marks import TAG_VARIABLE
 from ..process.run_file import RunFile, name_of
 from ..text import one_line, show_duration
-from .attempt import Capture, Outcome, run_process
+from .attempt import Outcome, run_process
+from .capture import Capture
 from .channel import Channel
 from .protocol import Attempt, Order, Result, Setup
 from .reporter import Reporter
