@@ -1,0 +1,126 @@
+"""Starts runners together and kills them, their supervisors and their actions at random moments.
+
+python tests/chaos.py --kills 1000 [--seed N] [--postgres]
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import psutil
+from postgres_server import PostgresServer
+from support import Project, eventually
+
+RUNNERS = 4
+JOBS = {"a": None, "b": None, "c": None, "d": "shared", "e": "shared", "f": None}
+# The action takes a lock of its own, which its children inherit. Finding it taken is an overlap.
+ACTION = """
+exec 9>> "busy-$GUARD"
+flock -n 9 || echo "$DUEBOOK_JOB $DUEBOOK_RUN_ID" >> overlaps
+echo "$DUEBOOK_JOB $DUEBOOK_SCHEDULED_AT $DUEBOOK_RUN_ID $STEP" >> starts
+sleep 0.0$((RANDOM % 10))
+echo "$DUEBOOK_RUN_ID $STEP" >> ends
+"""
+
+
+def write_jobs(project):
+    actions = [{"run": ACTION, "env": {"STEP": step}} for step in "12"]
+    jobs = {name: {"env": {"GUARD": lock or name}, "actions": actions} for name, lock in JOBS.items()}
+    for name, lock in JOBS.items():
+        jobs[name] |= {"lock": lock} if lock else {}
+    jobs["f"]["missed"] = "all"
+    project.write(json.dumps({"workers": 2, "defaults": {"cron": "* * * * *"}, "jobs": jobs}))
+
+
+def kill_something(rng, runner):
+    """Returns what was killed, if that was there to be killed."""
+    with suppress(psutil.Error, IndexError):
+        process = psutil.Process(runner.pid)
+        supervisors = process.children()
+        actions = [each for supervisor in supervisors for each in supervisor.children(recursive=True)]
+        kind = rng.choice(["runner", "supervisor", "action", "runner and supervisors", "whole tree"])
+        # Most of a runner's life is start-up, and the kills are meant for the rest.
+        if not supervisors and rng.random() < 0.97:
+            return None
+        if kind in ("supervisor", "action"):
+            victims = [rng.choice(supervisors if kind == "supervisor" else actions)]
+        else:
+            victims = [process, *(supervisors if kind != "runner" else []), *(actions if kind == "whole tree" else [])]
+        for victim in victims:
+            with suppress(psutil.NoSuchProcess):
+                victim.kill()
+        return kind
+    return None
+
+
+def shake(project, kills, seed):
+    rng, killed, runners = random.Random(seed), Counter(), []
+    now = datetime(2026, 1, 1, tzinfo=UTC)
+    write_jobs(project)
+    with (project.folder / "printed").open("a") as log:
+        while killed.total() < kills:
+            if len(runners) < RUNNERS:
+                now += timedelta(minutes=1)
+                runners += [project.spawn("run", "--now", now.isoformat(), stdout=log) for _ in range(2)]
+            time.sleep(rng.uniform(0, 0.3))
+            victim = rng.choice(runners)
+            if victim.poll() is None and (kind := kill_something(rng, victim)):
+                killed[kind] += 1
+            assert all(runner.poll() in (None, 0, 1, -9) for runner in runners), project.read("printed")[-30:]
+            runners = [runner for runner in runners if runner.returncode is None]
+    for runner in runners:
+        runner.wait(120)
+
+    def has_settled():
+        project.run(now.isoformat(), status=None, stdout=subprocess.DEVNULL)
+        return project.sql("SELECT count(*) FROM job_schedule WHERE next_run_time <= ?", str(now)[:19]) == [(0,)] and (
+            "RUNNING" not in project.statuses()
+        )
+
+    eventually(has_settled, 300)
+    check(project, now)
+    return killed
+
+
+def check(project, now):
+    starts = [line.split() for line in project.read("starts")]
+    runs = dict(project.sql("SELECT run_id, status FROM job_run"))
+    ends = set(project.read("ends"))
+    assert project.read("overlaps") == []
+    assert max(Counter((job, slot, step) for job, slot, _, step in starts).values()) == 1, "a slot started twice"
+    assert {int(run_id) for _, _, run_id, _ in starts} <= runs.keys(), "a start has no row"
+    assert all(f"{run_id} 2" in ends for run_id, status in runs.items() if status == "OK"), "an OK run did not finish"
+    # Every slot since the first sync is a run, or is counted by one.
+    accounts = "SELECT min(due_since), count(*) + sum(missed_slots) FROM job_run GROUP BY job_name"
+    for first, slots in project.sql(accounts):
+        first = first if isinstance(first, datetime) else datetime.fromisoformat(f"{first}Z")
+        assert slots == (now - first) // timedelta(minutes=1) + 1, "a slot was dropped"
+    assert "Traceback" not in "".join(project.read("printed"))
+    if not project.url:
+        assert project.sql("PRAGMA integrity_check") == [("ok",)]
+        assert project.sql("PRAGMA foreign_key_check") == []
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--postgres", action="store_true")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        url = stack.enter_context(PostgresServer(durable=True)).new_database() if options.postgres else None
+        project = Project(Path(stack.enter_context(tempfile.TemporaryDirectory())), url)
+        stack.callback(project.clean_up)
+        killed = shake(project, options.kills, options.seed)
+        print(f"kills: {dict(killed)}\nruns: {dict(Counter(project.statuses()))}\nEvery check held.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+import pytest
+from endpoint import Endpoint
+from postgres_server import PostgresServer
+from support import Project, unavailable
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not PostgresServer.is_installed():
+        unavailable("no PostgreSQL server is installed (on Debian: apt-get install postgresql)")
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def make_project(tmp_path):
+    made = []
+
+    def make(name="project", url=None):
+        (tmp_path / name).mkdir()
+        made.append(Project(tmp_path / name, url))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.clean_up()
+
+
+@pytest.fixture
+def project(make_project):
+    """On SQLite."""
+    return make_project()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either(request, make_project):
+    """The conformance suite: every test that uses this runs on both databases."""
+    return make_project(url=request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None)
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as server:
+        yield server

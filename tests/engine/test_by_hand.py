@@ -1,0 +1,177 @@
+import pytest
+from support import HOLD, eventually, minute
+
+STEPS = ["echo charge >> out", {"name": "upload", "run": "test -e fixed"}, "echo mail $DUEBOOK_SCHEDULED_DATE >> out"]
+
+
+def test_start_runs_a_paused_job_and_leaves_the_cursor(either):
+    either.job("printf 'no newline'", cron="0 2 * * *")
+    either.run()
+    either.duebook("pause", "job")
+    assert either.duebook("start", "JOB").startswith("no newline\nOK")
+    assert either.sql('SELECT "trigger", status FROM job_run') == [("manual", "OK")]
+    assert either.cursor() == "2026-03-11 02:00"
+
+
+def test_start_never_overlaps(either):
+    either.job(HOLD)
+    either.hold()
+    assert "run 1 is still going" in either.duebook("start", "job", status=1)
+
+
+def test_retry_resumes_once_and_only_once(either):
+    either.job(*STEPS)
+    either.run(status=1)
+    either.duebook("retry", "job", status=1)
+    assert "retry run 2 instead" in either.duebook("retry", 1, status=2)
+    either.touch("fixed")
+    either.duebook("retry", "job")
+    assert either.read("out") == ["charge", "mail 2026-03-10"]
+    for target in (2, 3):
+        assert "--from" in either.duebook("retry", target, status=2)
+    either.duebook("retry", 3, "--from", "3")
+    assert either.read("out") == ["charge", "mail 2026-03-10", "mail 2026-03-10"]
+
+
+def test_retry_accepts_a_mended_action_and_asks_when_earlier_ones_changed(project):
+    project.job(*STEPS)
+    project.run(status=1)
+    project.job("echo new first step", *STEPS)
+    assert "earlier actions have changed" in project.duebook("retry", "job", status=2)
+    assert "did you mean 'upload'" in project.duebook("retry", "job", "--from", "uplod", status=2)
+    project.job(STEPS[0], {"name": "upload", "run": "true"}, STEPS[2])
+    project.duebook("retry", "job")
+    assert project.read("out") == ["charge", "mail 2026-03-10"]
+
+
+def test_resuming_all_undoes_pauses_and_runs_what_was_missed(either):
+    either.write("defaults: {every: 1d}\njobs: {a: {actions: [{run: 'true'}]}, b: {actions: [{run: 'true'}]}}")
+    either.duebook("sync", "--now", "2026-03-01T09:00Z")
+    either.duebook("pause", "a", "--reason", "audit")
+    either.duebook("pause", "--all", "--reason", "maintenance")
+    assert either.column("SELECT disabled_reason FROM job_schedule ORDER BY name") == ["audit", "maintenance"]
+    either.duebook("resume", "--all")
+    either.run()
+    assert either.column("SELECT missed_slots FROM job_run") == [9, 9]
+
+
+RANGE = ("backfill", "job", "--from", "2026-03-07", "--to", "2026-03-31", "--now", "2026-03-10T10:00Z")
+
+
+def test_backfill_lists_runs_and_goes_on_where_it_stopped(either):
+    either.job("[ -e fixed ] || [ $DUEBOOK_SCHEDULED_DATE != 2026-03-08 ]; echo $DUEBOOK_SCHEDULED_DATE >> out")
+    either.run()
+    assert [slot[:10] for slot in either.json(*RANGE)["slots"]] == ["2026-03-07", "2026-03-08", "2026-03-09"]
+    assert "1 of 3 slots done" in either.duebook(*RANGE, "--yes", status=1)
+    either.touch("fixed")
+    either.duebook(*RANGE, "--yes")
+    assert either.read("out") == ["2026-03-10", "2026-03-07", "2026-03-08", "2026-03-09"]
+    assert ("0 slots" in either.duebook(*RANGE, "--yes"), either.cursor()) == (True, "2026-03-11 00:00")
+
+
+def test_backfill_knows_a_slot_after_its_time_of_day_changed(project):
+    project.job("true", at="08:00", start="2026-03-10")
+    project.run("2026-03-10T08:00Z")
+    project.job("true", at="06:00", start="2026-03-10")
+    assert project.json(*RANGE)["slots"] == []
+
+
+def test_two_backfills_run_each_slot_once(either):
+    either.job("echo $DUEBOOK_SCHEDULED_DATE >> out; sleep 0.2")
+    either.run()
+    both = [either.spawn(*RANGE, "--yes") for _ in range(2)]
+    assert [each.wait(60) for each in both] == [0, 0]
+    assert sorted(either.read("out")) == [f"2026-03-{day:02}" for day in (7, 8, 9, 10)]
+
+
+def test_backfill_gives_way_to_the_schedule(either):
+    either.job(HOLD, cron="0 10 * * *")
+    either.duebook("sync", "--now", "2026-03-10T09:00Z")
+    backfill = either.spawn(*RANGE, "--yes")
+    eventually(lambda: either.read("pids"))
+    either.run("2026-03-10T10:00Z")
+    either.touch("release")
+    assert backfill.wait(30) == 0
+    assert either.column('SELECT "trigger" FROM job_run ORDER BY run_id') == [
+        "backfill",
+        "schedule",
+        "backfill",
+        "backfill",
+    ]
+
+
+def age(project, *run_ids):
+    for run_id in run_ids:
+        project.sql("UPDATE job_run SET started_at = '2020-01-01 00:00:00' WHERE run_id = ?", run_id)
+
+
+def test_keep_spares_the_latest_run_and_success_until_they_are_superseded(either):
+    either.job("test ! -e broken", top={"keep": "30d"})
+    for day in range(7, 11):
+        either.run(f"2026-03-{day:02}T09:00Z", status=None)
+        if day == 8:
+            either.touch("broken")
+    age(either, 1, 2, 3, 4)
+    either.run()
+    assert either.column("SELECT run_id FROM job_run ORDER BY 1") == [2, 4]
+    assert either.column("SELECT run_id FROM job_run_action ORDER BY 1") == [2, 4]
+    assert "`keep` has pruned" in either.duebook(*RANGE, status=2)
+    (either.folder / "broken").unlink()
+    either.run("2026-03-11T09:00Z")
+    assert list(map(minute, either.column("SELECT scheduled_at FROM job_run"))) == ["2026-03-11 00:00"]
+
+
+def test_keep_prunes_in_many_short_transactions(project):
+    project.job("true", top={"keep": "1d"})
+    project.run()
+    project.sql("""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
+                   INSERT INTO job_run (run_id, job_schedule_key, job_name, started_at, status)
+                   SELECT -i, "key", name, '2020-01-01', 'OK' FROM n, job_schedule""")
+
+    def commits():
+        return int.from_bytes(project.file.read_bytes()[24:28])  # SQLite's change counter.
+
+    before = commits()
+    project.run()
+    assert (len(project.statuses()), commits() - before >= 15) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["start", "jbo"],
+        ["pause", "job", "nope"],
+        ["pause"],
+        ["retry", "99999999999999999999"],
+        ["logs", "7"],
+        ["cancel", "nope"],
+        ["why", "job", "yesterday"],
+        ["run", "job"],
+        ["run", "--now", "2999-01-01"],
+        ["run", "--now", "9999-12-31", "--force"],
+        ["run", "--workers", "0"],
+        ["backfill", "job", "--from", "2026-03-09", "--to", "2026-03-01"],
+        ["stauts"],
+        ["-c", "jobs.yaml", "run"],
+        ["run", "--db", ":memory:"],
+    ],
+    ids=" ".join,
+)
+def test_bad_usage_exits_2_and_changes_nothing(project, words):
+    project.job("true")
+    project.run()
+    before = project.file.read_bytes()
+    assert "Traceback" not in project.duebook(*words, status=2)
+    assert project.file.read_bytes() == before
+
+
+def test_now_is_in_the_files_zone_and_a_bare_date_is_the_end_of_that_day(project):
+    project.job("true", cron="0 9,23 * * *", top={"timezone": "Asia/Tokyo"})
+    project.run("2026-03-10T09:00")
+    project.run("2026-03-10")
+    assert list(map(minute, project.column("SELECT scheduled_at FROM job_run"))) == [
+        "2026-03-10 00:00",
+        "2026-03-10 14:00",
+    ]
+    project.run("2999-01-01", "--force")
+    assert "clock jumped" in project.duebook("check", status=1)

@@ -1,0 +1,70 @@
+import subprocess
+
+FILE = """
+    include: [more/*.yaml]
+    jobs:
+      kept: {cron: "0 1 * * *", actions: [{run: "true"}]}
+      moved: {cron: "0 2 * * *", notify: ["json://127.0.0.1/old-token"], actions: [{run: "true"}]}
+"""
+NOW = ("--now", "2026-03-10T09:00Z")
+
+
+def edit(project):
+    project.edit('"0 2 * * *", notify: ["json://127.0.0.1/old-token"]', '"0 5 * * *", timeout: 90m')
+    project.write("jobs: {new: {every: 1d, actions: [{name: go, run: touch wrong}]}}", "more/a.yaml")
+
+
+EXPECTED = """\
+- gone: removed
+    next run: 2026-03-10 10:00 UTC -> none
+~ moved: changed
+    timeout: (none) -> 1h30m
+    notify: *** -> (none)
+    cron: 0 2 * * * -> 0 5 * * *
+    next run: 2026-03-11 02:00 UTC -> 2026-03-11 05:00 UTC
++ new: added, every day at 00:00
+    next run: 2026-03-10 00:00 UTC
+3 jobs would change.
+Would run at once:
+  new for 2026-03-10 00:00 UTC: go
+"""
+
+
+def set_up(project):
+    project.write(FILE)
+    project.write("jobs: {gone: {cron: '0 10 * * *', actions: [{run: 'true'}]}}", "more/a.yaml")
+
+
+def test_plan_and_dry_run_show_what_a_sync_does_and_write_nothing(either):
+    set_up(either)
+    either.duebook("sync", *NOW)
+    edit(either)
+    before = either.dump("job_schedule", "job_change", "duebook_job", "duebook_host", "duebook_start")
+    assert either.duebook("plan", *NOW) == EXPECTED
+    assert [run["job"] for run in either.json("run", "--dry-run", *NOW)] == ["new"]
+    assert either.dump("job_schedule", "job_change", "duebook_job", "duebook_host", "duebook_start") == before
+    planned = {job["job"]: job["event"] for job in either.json("plan", *NOW)["jobs"]}
+    assert {job["job"]: job["event"] for job in either.json("sync", *NOW)} == planned
+
+
+def test_against_a_commit_needs_no_database(make_project):
+    repository = make_project()
+    project = make_project("project/ops")
+    set_up(project)
+    git = ["git", "-C", repository.folder, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in (["init", "-q"], ["commit", "-qm", "none", "--allow-empty"], ["add", "."], ["commit", "-qm", "jobs"]):
+        subprocess.run([*git, *words], check=True)
+    assert project.duebook("plan", "--against", "HEAD", *NOW) == "No job would change.\nNothing would run at once.\n"
+    edit(project)
+    assert repository.duebook("plan", "--against", "HEAD", "-c", "ops/jobs.yaml", *NOW) == EXPECTED
+    assert project.duebook("plan", "--against", "HEAD~1", *NOW).count(": added") == 3
+    assert "cannot find 'nope'" in project.duebook("plan", "--against", "nope", status=2)
+    assert not project.file.parent.exists()
+
+
+def test_next_uses_the_stored_anchor(project):
+    project.job("true", every="1w")
+    project.run("2026-03-04T09:00Z")
+    assert project.json("next", "job", "--count", 2, *NOW) == {
+        "job": ["2026-03-11T00:00:00+00:00", "2026-03-18T00:00:00+00:00"]
+    }

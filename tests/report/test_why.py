@@ -1,0 +1,56 @@
+import json
+
+import pytest
+from support import HOLD
+
+NOW = ("--now", "2026-04-20T12:00Z")
+
+
+def why(project, *time, job="job"):
+    answer = project.json("why", job, *time, *NOW)
+    return answer["reason"], answer["sentence"]
+
+
+def test_a_week_in_a_jobs_life(either):
+    either.job("test ! -e broken", cron="0 9 * * *", timezone="Europe/Berlin")
+    either.run("2026-03-02T08:00Z")
+    either.touch("broken")
+    either.run("2026-03-03T08:00Z", status=1)
+    (either.folder / "broken").unlink()
+    either.duebook("pause", "job", "--reason", "audit", "--now", "2026-03-03T12:00Z", env={"SUDO_USER": "operator"})
+    either.run("2026-03-04T08:00Z")
+    either.duebook("resume", "job", "--now", "2026-03-04T12:00Z")
+    either.run("2026-03-06T08:00Z")
+    for time, reason, words in [
+        ("2026-03-01", "not_owed", "only added"),
+        ("2026-03-02T09:00", "ran", "ran for 2026-03-02 09:00 CET (run 1"),
+        ("2026-03-03", "failed", "exit code 1"),
+        ("2026-03-04", "paused", "paused by operator on 2026-03-03 13:00 CET (audit)"),
+        ("2026-03-05", "no_runner", "until 2026-03-06 09:00 CET; the slot was missed, and passed over by run 3"),
+        ("2026-03-06T10:00", "not_a_slot", "the one before is 2026-03-06 09:00 CET"),
+        ("2026-03-07", "no_runner", "no runner has started since; it is still due"),
+        ("2026-05-01", "not_yet", "not due until"),
+    ]:
+        found, sentence = why(either, time)
+        assert (found, words in sentence) == (reason, True), sentence
+    assert "2026-04-20 09:00 CEST" in why(either)[1]
+
+
+@pytest.mark.parametrize(("on_closed", "fate"), [("skip", "is skipped"), ("next", "moves to 2026-04-07 09:00")])
+def test_a_closed_day_names_its_holiday(project, on_closed, fate):
+    project.job(
+        "true", cron="0 9 * * *", calendar="c", on_closed=on_closed, top={"calendars": {"c": {"country": "DE"}}}
+    )
+    project.run()
+    reason, sentence = why(project, "2026-04-03")
+    assert (reason, "Good Friday" in sentence, fate in sentence) == ("closed", True, True)
+
+
+def test_held_by_its_own_run_or_a_lock(either):
+    jobs = {"job": {"actions": [{"run": HOLD}]}, "other": {"actions": [{"run": "true"}]}}
+    either.write(json.dumps({"defaults": {"cron": "* * * * *", "lock": "one"}, "jobs": jobs}))
+    either.hold()
+    either.run("2026-03-10T09:01Z")
+    assert why(either, "2026-03-10T09:00")[0] == "running"
+    assert "its own run 1 was still going" in why(either, "2026-03-10T09:01")[1]
+    assert "lock 'one' was held by job" in why(either, "2026-03-10T09:01", job="other")[1]

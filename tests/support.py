@@ -1,0 +1,162 @@
+"""Drives the real `duebook` command in a folder of its own."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psutil
+import psycopg
+import pytest
+
+ROOT = Path(__file__).parents[1]
+DUEBOOK = str(Path(sys.executable).with_name("duebook"))
+# Writes its pid, then waits until the file `release` exists.
+HOLD = "echo $$ >> pids; while [ ! -e release ]; do sleep 0.05; done"
+
+
+def unavailable(reason):
+    """CI installs everything, so there a missing tool is a failure."""
+    (pytest.fail if os.environ.get("TESTS_MUST_NOT_SKIP") else pytest.skip)(reason)
+
+
+def eventually(condition, seconds=30):
+    give_up = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < give_up, "it never came true"
+        time.sleep(0.03)
+    return value
+
+
+def is_alive(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def minute(value):
+    """A time column of either database, as UTC text to the minute."""
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).strftime("%Y-%m-%d %H:%M")
+    return value and value[:16]
+
+
+class Project:
+    def __init__(self, folder, url=None):
+        self.folder = folder
+        self.url = url
+        self.file = folder / ".duebook" / "jobs.db"
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("DUEBOOK_")}
+        self.env |= {"DUEBOOK_DEBUG": "1", "NO_PROXY": "127.0.0.1", **({"DUEBOOK_DB": url} if url else {})}
+        self._processes = []
+
+    def write(self, text, name="jobs.yaml"):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    def edit(self, old, new):
+        text = (self.folder / "jobs.yaml").read_text()
+        assert old in text
+        self.write(text.replace(old, new))
+
+    def job(self, *actions, **keys):
+        """A file with one daily job, `job`. An action given as text is shell text."""
+        top = keys.pop("top", {})
+        listed = [{"run": action} if isinstance(action, str) else action for action in actions]
+        schedule = {} if {"cron", "workday"} & keys.keys() else {"every": "1d"}
+        self.write(json.dumps({**top, "jobs": {"job": {**schedule, **keys, "actions": listed}}}))
+
+    def touch(self, name):
+        (self.folder / name).touch()
+
+    def read(self, name):
+        path = self.folder / name
+        return path.read_text().split("\n")[:-1] if path.exists() else []
+
+    def spawn(self, *words, env=None, **options):
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
+        options.setdefault("cwd", self.folder)
+        command = [DUEBOOK, *map(str, words)]
+        self._processes.append(subprocess.Popen(command, env=self.env | (env or {}), text=True, **options))
+        return self._processes[-1]
+
+    def duebook(self, *words, status=0, **options):
+        process = self.spawn(*words, **options)
+        printed = process.communicate(timeout=120)[0]
+        assert status in (None, process.returncode), f"exit {process.returncode}:\n{printed}"
+        return printed
+
+    def json(self, *words, **options):
+        return json.loads(self.duebook(*words, "--json", stderr=subprocess.DEVNULL, **options))
+
+    def run(self, now="2026-03-10T09:00Z", *words, **options):
+        return self.duebook("run", "--now", now, *words, **options)
+
+    def hold(self, now="2026-03-10T09:00Z", *words, **options):
+        """Starts a runner, and returns it once its action is waiting in HOLD."""
+        before = len(self.read("pids"))
+        runner = self.spawn("run", "--now", now, *words, **options)
+        eventually(lambda: len(self.read("pids")) > before)
+        return runner
+
+    def connect(self):
+        return psycopg.connect(self.url) if self.url else sqlite3.connect(self.file, timeout=30)
+
+    def sql(self, statement, *values):
+        with closing(self.connect()) as connection:
+            cursor = connection.execute(statement.replace("?", "%s") if self.url else statement, values)
+            rows = cursor.fetchall() if cursor.description else None
+            connection.commit()
+            return rows
+
+    def column(self, statement, *values):
+        return [row[0] for row in self.sql(statement, *values)]
+
+    def statuses(self):
+        return self.column("SELECT status FROM job_run ORDER BY run_id")
+
+    def message(self):
+        return self.column("SELECT message FROM job_run ORDER BY run_id")[-1]
+
+    def attempts(self, columns="status"):
+        query = f"""SELECT {columns} FROM job_run_action WHERE run_id = (SELECT max(run_id) FROM job_run)
+                    ORDER BY "order", attempt"""
+        return self.sql(query) if "," in columns else self.column(query)
+
+    def cursor(self, name="job"):
+        return minute(self.column("SELECT next_run_time FROM job_schedule WHERE name = ?", name)[0])
+
+    def dump(self, *tables):
+        tables = tables or ("job_schedule", "job_schedule_action", "job_change", "job_run")
+        return [sorted(self.sql(f"SELECT * FROM {table}"), key=str) for table in tables]
+
+    def clean_up(self):
+        """Ends what was started here: the commands, their descendants, and actions that noted their pid."""
+        own = [process.pid for process in self._processes if process.poll() is None]
+        for pid in own + [int(pid) for pid in self.read("pids")]:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if pid in own or Path(process.cwd()).is_relative_to(self.folder):
+                    for each in [process, *process.children(recursive=True)]:
+                        each.kill()
+        for process in self._processes:
+            process.communicate() if process.stdout and not process.stdout.closed else process.wait()
+
+
+def app_database(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+    return path
+
+
+def query(path, statement):
+    with closing(sqlite3.connect(path, timeout=30)) as connection:
+        return connection.execute(statement).fetchall()

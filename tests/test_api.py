@@ -1,0 +1,35 @@
+import dataclasses
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import duebook
+import pytest
+from support import HOLD
+
+NOW = datetime(2026, 3, 10, 9, tzinfo=UTC)
+
+
+def test_run_due_start_and_status(either, capfd):
+    either.job("echo 3 closed")
+    where = {"config": either.folder / "jobs.yaml", "db": either.url or either.file}
+    assert duebook.status(**where) == []
+    with ThreadPoolExecutor(4) as threads:  # As a web app's threads would, with the button pressed four times.
+        [run] = [run for runs in threads.map(lambda _: duebook.run_due(**where, now=NOW), range(4)) for run in runs]
+    assert (run.job, run.status, run.message, run.failed) == ("job", "OK", "3 closed", False)
+    manual = duebook.start("job", **where)
+    [job] = duebook.status(**where)
+    assert (job.last_run, job.next_run_time) == (manual, datetime(2026, 3, 11, tzinfo=UTC))
+    assert dataclasses.asdict(job)["last_run"]["trigger"] == "manual"
+    assert capfd.readouterr().out == ""
+
+
+def test_errors_are_exceptions(project):
+    config = project.write("jobs: [")
+    with pytest.raises(duebook.ConfigError, match=r"jobs\.yaml:1"):
+        duebook.run_due(config)
+    project.job(HOLD)
+    project.hold()
+    with pytest.raises(duebook.BlockedError):
+        duebook.start("job", config)
+    with pytest.raises(duebook.DuebookError, match="future"):
+        duebook.run_due(config, now="2999-01-01")

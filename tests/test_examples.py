@@ -1,0 +1,80 @@
+import importlib.util
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import ROOT, query
+
+
+@pytest.fixture
+def clone(project):
+    ignored = shutil.ignore_patterns("data", ".duebook", "__pycache__")
+    shutil.copytree(ROOT / "examples", project.folder / "examples", ignore=ignored)
+    for name in ("jobs.yaml", ".gitignore"):
+        shutil.copy(ROOT / name, project.folder)
+    project.crm = project.folder / "examples/data/crm.db"
+    return project
+
+
+def test_the_first_run_works_the_second_rests_and_git_stays_clean(clone):
+    subprocess.run("git init -q && git add .", shell=True, cwd=clone.folder, check=True)
+    clone.run()
+    assert clone.column("SELECT job_name || ': ' || message FROM job_run ORDER BY run_id")[1:] == [
+        "DUNNING: 2 reminders raised",
+        "PRICE_CAPTURE: 2 prices captured",
+        "SUBSCRIPTIONS: 4 invoices drafted",
+        "TICKET_CLOSE: 3 tickets closed",
+    ]
+    [copy] = clone.folder.glob("examples/data/backups/*")
+    assert query(copy, "SELECT count(*) FROM customer") == [(3,)]
+    assert clone.run("2026-03-10T09:01Z") == ""
+    printed = clone.run("2026-03-16T09:00Z")
+    assert "6 runs, 0 errors" in printed and "0 prices" in printed and "1 reminder raised" in printed
+    assert not re.search(
+        r"^.[^ ]", subprocess.check_output(["git", "status", "--short"], cwd=clone.folder, text=True), re.M
+    )
+
+
+def test_exactly_the_due_and_active_jobs_run(clone):
+    tasks = (ROOT / "jobs.yaml").read_text().partition("\njobs:")[0].replace("Europe/Berlin", "UTC")
+    jobs = """
+jobs:
+  OVERDUE: {every: 7d, start: 2026-02-28, actions: [{task: close-tickets}]}
+  TODAY: {every: 1d, start: 2026-03-10, actions: [{task: capture-prices}]}
+  INACTIVE: {every: 1d, enabled: false, actions: [{task: raise-reminders}]}
+  FUTURE: {every: 1d, start: 2026-03-15, actions: [{task: draft-invoices}]}
+"""
+    clone.write(tasks + jobs)
+    clone.duebook("sync", "--now", "2026-02-28T00:00Z")
+    clone.run("2026-03-10T09:00Z")
+    assert clone.sql("SELECT job_name, status FROM job_run ORDER BY run_id") == [("OVERDUE", "OK"), ("TODAY", "OK")]
+    assert (clone.cursor("OVERDUE"), clone.cursor("TODAY")) == ("2026-03-14 00:00", "2026-03-11 00:00")
+    assert query(clone.crm, "SELECT status FROM ticket WHERE solved_on = '2026-02-08'") == [("closed",)]
+    assert query(clone.crm, "SELECT count(*) FROM price_snapshot WHERE captured_on = '2026-03-10'") == [(2,)]
+
+    before = clone.dump()
+    for good, bad in (("TODAY:", "TO DAY:"), ("task: close-tickets", "task: unknown"), ("every: 7d", "every: 0d")):
+        clone.write(tasks + jobs.replace(good, bad))
+        clone.duebook("sync", status=2)
+    assert clone.dump() == before
+    clone.write(tasks + jobs.replace("every: 7d", "every: 14d"))
+    clone.duebook("sync")
+    assert clone.column("SELECT every FROM job_schedule WHERE name = 'OVERDUE'") == ["14d"]
+
+
+def test_month_end(clone):
+    for now in ("2026-05-01T00:00Z", "2026-05-22T07:00Z", "2026-05-29T16:00Z"):  # The 25th is Whit Monday.
+        clone.run(now, "-c", "examples/month-end/jobs.yaml")
+    assert query(clone.crm, "SELECT * FROM month_total") == [("2026-05", 2, 12800)]
+    assert query(clone.crm, "SELECT DISTINCT due_on FROM invoice WHERE subscription_id") == [("2026-06-05",)]
+
+
+def test_the_admin_button(clone):
+    spec = importlib.util.spec_from_file_location("admin_button", clone.folder / "examples/admin_button.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    browser = module.app.test_client()
+    assert browser.post("/").status_code == 403
+    token = re.search(r'value="(.+?)"', browser.get("/").text)[1]
+    page = browser.post("/", data={"csrf": token}, follow_redirects=True).text
+    assert " ran, 0 failed" in page and "3 tickets closed" in page

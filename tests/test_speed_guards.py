@@ -1,0 +1,105 @@
+"""They count and do not time. benchmarks/ has the times."""
+
+import json
+import re
+import sys
+
+import psutil
+import pytest
+from duebook.cli import main
+from duebook.store.sqlite import SqliteDatabase
+from support import HOLD
+
+HEAVY = {
+    *["yaml", "jsonschema", "croniter", "sqlite_utils", "holidays", "apprise", "requests", "psycopg", "psutil", "rich"],
+    *["dotenv", "dateutil", "dataclasses", "subprocess", "zoneinfo", "logging", "shutil", "difflib"],
+}
+GROWING = "job_run|job_run_action|job_change|duebook_start|duebook_hold"
+
+
+def test_an_idle_start_imports_little(project):
+    top = {"keep": "90d", "include": ["more/*.yaml"], "calendars": {"c": {"country": "DE"}}}
+    project.job("true", calendar="c", top=top)
+    project.write("API_TOKEN=abcdefgh", ".env")
+    project.run()
+    printed = project.run("2026-03-10T09:01Z", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    modules = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
+    assert "sqlite3" in modules
+    assert {module.partition(".")[0] for module in modules} & HEAVY == set()
+    assert len([module for module in modules if module.startswith("duebook")]) <= 32
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    seen, original = [], SqliteDatabase.__init__
+
+    def traced(self, path):
+        original(self, path)
+        self.connection.set_trace_callback(seen.append)
+
+    monkeypatch.setattr(SqliteDatabase, "__init__", traced)
+    return seen
+
+
+def write_jobs(project, number):
+    jobs = {f"job-{n}": {"every": "1d", "lock": f"lock-{n}", "actions": [{"run": ["true"]}]} for n in range(number)}
+    return str(project.write(json.dumps({"keep": "1d", "jobs": jobs})))
+
+
+def test_no_query_reads_the_whole_history(project, statements):
+    where = ["-c", write_jobs(project, 3)]
+    project.run()
+    project.sql("UPDATE job_run SET started_at = '2020-01-01'")
+    now = ["--now", "2026-03-13T09:00Z"]
+    for words in (
+        *(
+            ["run", *now],
+            ["run", *now],
+            ["status"],
+            ["check", *now],
+            ["history"],
+            ["history", "job-1"],
+            ["logs", "job-1"],
+        ),
+        *(["why", "job-1", "2026-03-12"], ["backfill", "job-1", "--from", "2026-03-12", "--to", "2026-03-12", "--yes"]),
+    ):
+        assert main([*words, *where]) == 0
+    queries = {
+        each
+        for each in statements
+        if re.match(r"\s*(SELECT|UPDATE|DELETE)", each) and re.search(GROWING + "|job_status", each)
+    }
+    assert len(queries) > 30
+    for statement in queries:
+        for *_, step in project.sql(f"EXPLAIN QUERY PLAN {statement}"):
+            # The partial indexes on RUNNING rows are as small as the number of running jobs.
+            assert not re.match(rf"SCAN ({GROWING}|r)\b(?!.*duebook_run_(alone|lock))", step), (step, statement)
+
+
+def test_an_idle_start_costs_the_same_statements_for_any_number_of_jobs(make_project, statements):
+    counts = []
+    for number in (1, 40):
+        config = write_jobs(project := make_project(f"with-{number}"), number)
+        project.run()
+        statements.clear()
+        main(["run", "-c", config, "--now", "2026-03-10T09:01Z"])
+        counts.append(len(statements))
+    assert counts[0] == counts[1] <= 22
+
+
+def test_a_result_and_the_next_claim_share_a_commit(project, statements):
+    where = ["-c", write_jobs(project, 30), "--now", "2026-03-10T09:00Z"]
+    main(["sync", *where])
+    statements.clear()
+    main(["run", *where])
+    assert project.statuses() == ["OK"] * 30
+    assert statements.count("COMMIT") < 45  # 32, and one more for each run that a busy machine makes slow.
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_does_not_follow_output(project):
+    project.job(f"head -c 400000000 /dev/zero | tr '\\0' x; {HOLD}")
+    runner = psutil.Process(project.hold(env={"API_TOKEN": "xxxxxxy"}).pid)
+    for process in (runner, *runner.children()):
+        with open(f"/proc/{process.pid}/status") as status:
+            assert int(re.search(r"VmHWM:\s+(\d+)", status.read())[1]) < 58_000
