@@ -37,7 +37,7 @@ def parse_duration(text: str) -> int:
 
 def show_duration(seconds: float, most_units: int = 2) -> str:
     if seconds < 10 and seconds != int(seconds):
-        return f"{seconds:.1f}s"
+        return f"{seconds:.{2 if seconds < 1 else 1}f}s"
     parts = []
     rest = round(seconds)
     for unit in "dhms":

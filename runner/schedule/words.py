@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..model import Schedule
-from ..text import count, show_duration
+from ..text import count
 from .cron_syntax import DAY_NAMES, LAST, MONTH_NAMES, CronExpression, parse_cron
 from .steps import parse_step
 
@@ -22,9 +22,7 @@ def describe(schedule: Schedule) -> str:
         parts = [f"the {_ordinal(schedule.workday)} working day of the month{at}"]
     elif schedule.every:
         step = parse_step(schedule.every)
-        parts = [
-            f"every {show_duration(step.seconds)}" if step.seconds else _calendar_step(step.days, step.months) + at
-        ]
+        parts = [f"every {schedule.every}" if step.seconds else _calendar_step(step.days, step.months) + at]
     else:
         parts = ["; ".join(_cron(parse_cron(text)) for text in schedule.cron)]
     if schedule.calendar:
@@ -46,14 +44,22 @@ def _cron(expression: CronExpression) -> str:
     if len(minutes) * len(hours) <= 4:
         times = _listed([f"{hour:02}:{minute:02}" for hour in hours for minute in minutes])
         return f"{days or 'every day'} at {times}"
-    gap = minutes[1] if len(minutes) > 1 else 0
-    if gap and minutes == tuple(range(0, 60, gap)) and 60 % gap == 0:
+    past = _runs(minutes, [f":{minute:02}" for minute in range(60)])
+    if gap := _even_gap(minutes, 60):
         times = "every minute" if gap == 1 else f"every {gap} minutes"
+    elif gap := _even_gap(hours, 24):
+        times, hours = f"every {'hour' if gap == 1 else f'{gap} hours'} at {past}", ()
     else:
-        times = f"at {_runs(minutes, [f':{minute:02}' for minute in range(60)])} each hour"
-    if len(hours) < 24:
-        times = f"{times.removesuffix(' each hour')} in hours {_runs(hours, [str(hour) for hour in range(24)])}"
+        times = f"at {past}"
+    if 0 < len(hours) < 24:
+        times += f" in hours {_runs(hours, [str(hour) for hour in range(24)])}"
     return f"{times}, {days}" if days else times
+
+
+def _even_gap(numbers: Sequence[int], cycle: int) -> int:
+    """The step of numbers that divide the cycle evenly, from 0. Else 0."""
+    gap = numbers[1] if len(numbers) > 1 else 0
+    return gap if gap and cycle % gap == 0 and list(numbers) == list(range(0, cycle, gap)) else 0
 
 
 def _days(expression: CronExpression) -> str:

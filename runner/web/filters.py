@@ -18,7 +18,7 @@ SIGNS = {
     "DISABLED": ("quiet", "–"),
     "REMOVED": ("quiet", "–"),
     "WAITING": ("quiet", "…"),
-    "PAUSED": ("warn", "‖"),
+    "PAUSED": ("warn", "II"),
     "CANCELLED": ("warn", "■"),
 }
 _TROUBLE = ("bad", "✕")

@@ -110,7 +110,7 @@ def test_mail_keeps_output_as_text(project):
         server.stop()
     [mail] = received
     assert mail["Subject"] == "duebook: job failed"
-    assert "&lt;b&gt;disk" in mail.get_body(["html"]).get_content()
+    assert (mail.get_content_type(), "<b>disk</b> full" in mail.get_content()) == ("text/plain", True)
 
 
 def test_pings_and_the_heartbeat(project, endpoint):
