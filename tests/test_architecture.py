@@ -1,0 +1,35 @@
+import ast
+import re
+
+from support import ROOT
+
+SOURCES = sorted(ROOT.glob("runner/**/*.py"))
+
+
+def package_of(parts):
+    return parts[0].removesuffix(".py")
+
+
+def test_imports_point_only_downward():
+    table = (ROOT / "docs/architecture.md").read_text().partition("## Layers")[2].partition("## One start")[0]
+    rows = [re.findall(r"`(\w+)`", line.split("|")[1]) for line in table.splitlines() if line.startswith("| `")]
+    depth = {name: level for level, names in enumerate(rows) for name in names} | {"__init__": 0, "__main__": 0}
+    upward = []
+    for path in SOURCES:
+        parts = path.relative_to(ROOT / "runner").parts
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
+                for target in [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]:
+                    own, other = (depth.get(name, len(rows)) for name in (package_of(parts), target))
+                    if other < own or (other == own and 0 < own < len(rows) and target != package_of(parts)):
+                        upward.append(f"{path.name} imports {target}")
+    assert upward == []
+
+
+def test_only_the_clock_reads_the_time_and_only_the_store_has_sql():
+    def having(pattern):
+        found = [path.relative_to(ROOT / "runner") for path in SOURCES if re.search(pattern, path.read_text())]
+        return {package_of(path.parts) for path in found}
+
+    assert having(r"time\.(time|monotonic)\(|datetime\.now\(|\.today\(") == {"clock"}
+    assert having(r"(FROM|INTO|UPDATE) (job|duebook)_") == {"store"}
