@@ -7,8 +7,7 @@ from typing import Any
 
 from ..installation import is_postgres
 from ..model import ACTION_KINDS, TOLD_NAMES, Action
-from ..text import unknown
-from .checks import check_expanded, check_no_password, checked, read_delay, read_duration
+from .checks import Suggester, check_expanded, check_no_password, checked, read_delay, read_duration
 from .raw import Path, Raw, Report, Spelled, listed
 
 _APPLIES_TO = {
@@ -28,6 +27,7 @@ class ActionBuilder:
         self.tasks = dict(tasks)
         self._databases = databases
         self._report = report
+        self._unknown = Suggester().unknown
 
     def add_tasks(self, raw_tasks: Raw) -> None:
         self.tasks.update(dict.fromkeys(raw_tasks, _BROKEN))
@@ -63,7 +63,7 @@ class ActionBuilder:
 
     def _task(self, name: str, path: Path) -> Action:
         if name not in self.tasks:
-            self._report(path, unknown("task", name, self.tasks))
+            self._report(path, self._unknown("task", name, self.tasks))
         return self.tasks.get(name, _BROKEN)
 
     def _options(self, raw: Raw, path: Path, kind: str, base: Action | None) -> dict[str, Any]:
@@ -95,7 +95,7 @@ class ActionBuilder:
         variables: dict[str, str] = {}
         for name, value in raw.items():
             if task and task is not _BROKEN and name not in task.params:
-                self._report((*path, name), f"the task has an {unknown('param', name, task.params)}")
+                self._report((*path, name), f"the task has an {self._unknown('param', name, task.params)}")
             elif name in TOLD_NAMES:
                 self._report((*path, name), f"every action is told `{name}` already; give the param another name")
             elif (twin := variables.setdefault(name.upper(), name)) != name:
@@ -137,5 +137,5 @@ class ActionBuilder:
 
     def _database(self, name: str, path: Path) -> str | None:
         if name not in self._databases:
-            self._report(path, unknown("database", name, self._databases))
+            self._report(path, self._unknown("database", name, self._databases))
         return self._databases.get(name)

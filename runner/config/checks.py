@@ -1,16 +1,16 @@
 """Checks on single values that a JSON Schema cannot express."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from ..clock import FIRST_YEAR, LAST_YEAR
 from ..environment import REFERENCE
 from ..masking import url_passwords
-from ..text import nearest, one_line, parse_duration
+from ..text import nearest, one_line, parse_duration, unknown
 from .raw import Path, Report, texts
 
 _LONGEST_DURATION = 36500 * 86400
@@ -57,11 +57,33 @@ def read_zone(name: str) -> str:
             return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
         pass
-    zones = sorted(available_timezones() - {"localtime"})
-    by_city = {zone.rpartition("/")[2]: zone for zone in zones}
+    raise ValueError(f"unknown time zone; {_zone_advice(name)}")
+
+
+@lru_cache(maxsize=1024)
+def _zone_advice(name: str) -> str:
+    by_city = {zone.rpartition("/")[2]: zone for zone in _zones()}
     city = nearest(name.replace(" ", "_"), by_city, cutoff=0.8)
-    guess = by_city[city] if city else nearest(name, zones)
-    raise ValueError(f"unknown time zone; {f'did you mean {guess!r}?' if guess else 'write one like Europe/Berlin'}")
+    guess = by_city[city] if city else nearest(name, _zones())
+    return f"did you mean {guess!r}?" if guess else "write one like Europe/Berlin"
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(available_timezones() - {"localtime"})
+
+
+class Suggester:
+    """Words errors about unknown names. Only so many get a suggestion, since each looks through every name."""
+
+    def __init__(self) -> None:
+        self._comparisons_left = 50_000
+
+    def unknown(self, noun: str, word: str, choices: Collection[str]) -> str:
+        if self._comparisons_left < 0:
+            return f"unknown {noun} {one_line(word, 80)!r}"
+        self._comparisons_left -= len(choices)
+        return unknown(noun, word, choices)
 
 
 def check_no_password(value: Any, path: Path, report: Report, reference: str = "${") -> None:

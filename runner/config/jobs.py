@@ -9,9 +9,8 @@ from typing import Any
 from ..model import Job, Library, Schedule
 from ..schedule.cron_syntax import parse_cron
 from ..schedule.steps import parse_step
-from ..text import unknown
 from .actions import ActionBuilder
-from .checks import check_expanded, check_notify_url, checked, read_date, read_duration, read_zone
+from .checks import Suggester, check_expanded, check_notify_url, checked, read_date, read_duration, read_zone
 from .raw import Path, Raw, Report, listed, placed
 
 _SCHEDULE_KINDS = ("cron", "every", "workday")
@@ -26,6 +25,7 @@ class JobBuilder:
         self._actions = actions
         self._now = now
         self._report = report
+        self._unknown = Suggester().unknown
         self._inherited = self._read_keys(library.defaults, ("defaults",))
 
     def build(self, name: str, raw: Raw) -> Job:
@@ -66,7 +66,7 @@ class JobBuilder:
                 return checked(_read_takeover, value, path, report)
             case "calendar":
                 if value not in self._library.calendars:
-                    report(path, unknown("calendar", value, self._library.calendars))
+                    report(path, self._unknown("calendar", value, self._library.calendars))
                 return self._library.calendars.get(value)
             case "description":
                 return value.strip() or None

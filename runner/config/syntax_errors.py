@@ -14,6 +14,7 @@ TOO_DEEP = f"nested more than {MOST_LEVELS} levels deep, which is the limit"
 _HINTS = (
     (r"^ *\t", "indent with spaces, not tabs"),
     (r"^ *[\u00a0\u2000-\u200a\u3000]", "the indentation has a non-breaking space; retype it with plain spaces"),
+    (r"^```", "this line is from a Markdown code block; remove it"),
     (r"^(<{7}|={7}|>{7})", "this is a git conflict marker; finish the merge"),
     (r"(:|-|\[|,)\s*(\*[/ ,]|@\w)", 'a value that begins with * or @ needs quotes, as in cron: "*/5 * * * *"'),
     (r'"[^"]*\\[^"]*"', "a backslash in double quotes is an escape; use single quotes, as in 'C:\\jobs'"),
@@ -42,6 +43,8 @@ def explain(error: yaml.YAMLError, file: str, data: bytes) -> Problem:
     column = mark.column if row == mark.line else len(lines[row])
     line = lines[row][:1000]
     hint = next((hint for pattern, hint in _HINTS if re.search(pattern, line)), None)
+    if odd := [number + 1 for number in range(max(0, row - 3), row + 1) if ":\u00a0" in lines[number]]:
+        hint = f"line {odd[-1]} has a non-breaking space after its colon; retype it as a plain space"
     hint = hint or "check the indentation, quotes and brackets on this line and the one above"
     began = error.context_mark
     context = f" {error.context} from line {began.line + 1}" if began and began.line != mark.line else ""

@@ -137,7 +137,7 @@ class Dispatcher:
             self._ended.append(run)
             self._failing_since = self._failing_since and monotonic()
             self._agenda.on_ended(run.claim, run.result["status"] in (statuses.OK, statuses.SKIPPED))
-            if entry and run.result.get("is_clean"):
+            if entry and not run.result.get("is_last"):
                 self._idle.append(worker)
             else:
                 worker.dismiss()

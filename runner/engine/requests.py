@@ -73,7 +73,7 @@ class Manual:
 
 def runs_near(db: Database, key: str, job: Job, first: datetime, last: datetime) -> list[Row]:
     """Runs that may be for slots in the range, even if those have moved since."""
-    reach = _FURTHEST_MOVE if job.schedule.is_by_date or job.schedule.calendar else timedelta()
+    reach = _FURTHEST_MOVE if job.schedule.is_by_date or job.schedule.on_closed != "skip" else timedelta()
     return list(runs.for_slots(db, key, first - reach, last + reach))
 
 

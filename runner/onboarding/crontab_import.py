@@ -60,7 +60,7 @@ class Imported:
 def convert(text: str, zone_name: str, system_user: str | None) -> Imported:
     """`system_user` is whose lines to take, where lines have a user column."""
     reader = _Reader(system_user)
-    for number, line in enumerate(re.split(r"\r?\n", text), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         try:
             reader.read(number, line.strip())
         except ValueError as error:

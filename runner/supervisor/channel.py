@@ -43,6 +43,7 @@ class Channel:
     def _on_signal(self, number: int, _: object) -> None:
         """A service manager signals every process at once, so this may come before the runner's word."""
         self.signalled = {"status": statuses.INTERRUPTED, "reason": f"interrupted by {signal.Signals(number).name}"}
+        self.orders.put(None)
 
     def _receive(self) -> None:
         setup = None

@@ -59,7 +59,7 @@ class Execution:
         elif ending is None:
             ending = (statuses.SKIPPED, "every action is disabled") if message is None else (statuses.OK, message)
         result: Result = {"status": ending[0], "message": one_line(ending[1]), "finished_at": self._now()}
-        self._reporter.finish(result | {"is_clean": self._nursery.is_clean})
+        self._reporter.finish(result | {"is_last": not self._nursery.is_clean or self._channel.signalled is not None})
 
     def _why_passed_over(self, position: int, action: Action, has_ended: bool) -> str | None:
         if position < self._order["first_action"]:

@@ -59,4 +59,4 @@ class Result(TypedDict):
     status: str
     message: str
     finished_at: str
-    is_clean: NotRequired[bool]  # Whether the supervisor takes another order.
+    is_last: NotRequired[bool]  # The supervisor takes no further order.

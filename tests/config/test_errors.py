@@ -98,6 +98,8 @@ def test_a_wrong_action(tmp_path, action, advice):
         ("- a", "must be a mapping"),
         ("timezone: UTC", "needs `jobs`"),
         ("jobs:\n\ta: 1", "not tabs"),
+        ("```yaml\njobs: {}\n```", "Markdown"),
+        ("keep:\u00a01d\njobs: {}", "line 1 has a non-breaking space"),
         ("jobs: {}\n---\njobs: {}", "second YAML document"),
         ("jobs: {}\n<<<<<<< HEAD\nkeep: 1d\n", "conflict marker"),
         ("# Größe\njobs: {}".encode("latin-1"), "save the file as UTF-8"),

@@ -96,7 +96,8 @@ def test_a_daemon_from_an_earlier_action_does_not_keep_a_crashed_job_stuck(proje
     os.kill(int(daemon), signal.SIGKILL)
 
 
-def test_a_killed_supervisor_costs_its_own_run_only(either):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, "CRASHED"), (signal.SIGTERM, "INTERRUPTED")])
+def test_a_killed_supervisor_costs_its_own_run_only(either, number, status):
     either.write(
         json.dumps(
             {
@@ -106,9 +107,9 @@ def test_a_killed_supervisor_costs_its_own_run_only(either):
         )
     )
     runner = either.hold()
-    psutil.Process(runner.pid).children()[0].kill()
+    psutil.Process(runner.pid).children()[0].send_signal(number)
     assert runner.wait(30) == 1
-    assert (either.statuses(), survivors(either)) == (["CRASHED", "OK"], [])
+    assert (either.statuses(), survivors(either)) == ([status, "OK"], [])
 
 
 def test_a_frozen_runner_is_not_taken_for_dead(either):
