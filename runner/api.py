@@ -13,7 +13,7 @@ from .errors import BlockedError, ConfigError, DuebookError
 from .installation import Installation
 from .records import Run
 from .report.job_status import JobStatus, job_statuses
-from .session import Now, open_existing
+from .session import Now, open_for_report
 
 __all__ = ["BlockedError", "ConfigError", "DuebookError", "JobStatus", "Run", "run_due", "start", "status"]
 
@@ -37,7 +37,7 @@ def start(job: str, config: Location = None, db: Location = None, now: Now = Non
 
 def status(config: Location = None, db: Location = None, now: Now = None) -> list[JobStatus]:
     """Every job as last synced, by name. It writes nothing."""
-    if (session := open_existing(_installation(config, db), now, _warn)) is None:
+    if (session := open_for_report(_installation(config, db), now, _warn)) is None:
         return []
     with session:
         return job_statuses(session)

@@ -40,10 +40,11 @@ def expand_url(text: str, variables: Mapping[str, str]) -> str:
     return expand(text, variables, escape)
 
 
-def overlay(below: Mapping[str, str], layer: Mapping[str, str]) -> dict[str, str]:
+def overlay(below: Mapping[str, str], layer: Mapping[str, str], only_for: str | None = None) -> dict[str, str]:
     """`below` with an `env` mapping on top.
 
     Entries may use each other in any order. One that uses its own name, as PATH does, gets the value from below.
+    With `only_for`, just the entries which that text needs.
     """
     variables = dict(below)
     started: set[str] = set()
@@ -55,6 +56,6 @@ def overlay(below: Mapping[str, str], layer: Mapping[str, str]) -> dict[str, str
                 settle(used)
             variables[name] = expand(layer[name], variables)
 
-    for name in layer:
+    for name in layer if only_for is None else REFERENCE.findall(only_for):
         settle(name)
     return variables

@@ -39,6 +39,10 @@ class DatabaseBusyError(DatabaseError):
     """Another connection held a lock for longer than duebook waits."""
 
 
+class ClaimError(DuebookError):
+    """One job cannot be claimed, through no fault of the database. The others go on."""
+
+
 class ActionError(DuebookError):
     """An action cannot start or has failed. The text becomes its message."""
 

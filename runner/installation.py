@@ -5,9 +5,13 @@ import os
 import sys
 import zlib
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from .errors import DatabaseError, UsageError
 from .text import decode
+
+if TYPE_CHECKING:
+    from dotenv.parser import Binding
 
 _POSTGRES_SCHEMES = ("postgresql://", "postgres://")
 
@@ -27,19 +31,26 @@ class Installation:
 
     @cached_property
     def dotenv(self) -> dict[str, str]:
-        if not self._dotenv_text:
-            return {}
-        from dotenv import dotenv_values  # An idle start does without it.
+        return {each.key: each.value for each in self._dotenv_entries if each.key and each.value is not None}
 
-        values = dotenv_values(stream=io.StringIO(self._dotenv_text, newline=None), interpolate=False)
-        return {name: value for name, value in values.items() if value is not None}
+    @property
+    def unreadable_dotenv_lines(self) -> list[int]:
+        return [each.original.line for each in self._dotenv_entries if each.error]
+
+    @cached_property
+    def _dotenv_entries(self) -> "list[Binding]":
+        if not self._dotenv_text:
+            return []
+        from dotenv.parser import parse_stream  # An idle start does without it. The parser expands nothing.
+
+        return list(parse_stream(io.StringIO(self._dotenv_text, newline=None)))
 
     @cached_property
     def _dotenv_text(self) -> str:
         path = os.path.join(self.folder, ".env")
         try:
             with open(path, "rb") as file:
-                return decode(file.read())
+                return decode(file.read(), errors="surrogateescape")  # Other bytes reach actions as they are.
         except OSError as error:
             if not os.path.isfile(path):  # A folder of that name is usually a virtual environment.
                 return ""
@@ -71,7 +82,7 @@ class Installation:
             return os.path.realpath(self.db) + "-runs"
         server = zlib.crc32(os.fsencode(f"{self.host} {self.db.rpartition('@')[2].partition('?')[0]}"))
         parent = os.path.join(self.folder, self._setting("DUEBOOK_RUN_DIR") or self.private_folder)
-        return os.path.join(parent, f"postgres-{server:08x}-runs")
+        return os.path.join(os.path.realpath(parent), f"postgres-{server:08x}-runs")
 
     @cached_property
     def host(self) -> str:

@@ -1,5 +1,6 @@
 """Which values are secret, and hiding them in text and in streams."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -13,6 +14,8 @@ SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|WEBHOOK|KEY$|_PWD$", re.IGNORECASE)
 _SHORTEST_GUESSED = 6
 # Shorter lines of a multi-line secret are punctuation, such as the braces of a JSON key file.
 _SHORTEST_LINE = 4
+_CODE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
+_CODE_BEGINNING = re.compile(rb"\x1b(\[[ -?]{0,64})?")
 # After the user's name. The first branch allows a raw @ in it, the second a raw ? or #; a port is no password.
 PASSWORD_IN_URL = r"""://[^/\s:]*:(?![0-9]+[?#,;"'])(?P<password>[^/\s?#"]+(?=@)|[^/\s@]+(?=@))"""
 _URL_PASSWORD = re.compile(rf"""{PASSWORD_IN_URL}|[?&](?:ssl)?pass(?:word)?=([^&#\s"']+)""", re.IGNORECASE)
@@ -29,6 +32,11 @@ def find_secrets(variables: Mapping[str, str], declared: Iterable[str] = (), url
         if len(value) >= _SHORTEST_GUESSED and SECRET_NAME.search(name):
             secrets.add(value)
         secrets.update(passwords_in(value))
+    return secrets | secrets_in_urls(urls, variables)
+
+
+def secrets_in_urls(urls: Iterable[str], variables: Mapping[str, str]) -> set[str]:
+    secrets = set()
     for url in urls:
         with suppress(ActionError):  # With a name unset, there is no value to hide.
             expanded = expand_url(url, variables)
@@ -47,6 +55,8 @@ class Masker:
         for secret in secrets:
             lines = [line.strip() for line in secret.splitlines()]
             forms.update([secret.strip(), quote(secret, safe="", errors="replace") if secret.strip() else ""])
+            # As programs quote it in a log or a traceback.
+            forms.update(each[1:-1] for each in (repr(secret), json.dumps(secret)) if secret.strip())
             forms.update(line for line in lines if len(line) >= _SHORTEST_LINE)
         self.needles = [form.encode(errors="surrogateescape") for form in forms if form]
 
@@ -56,19 +66,30 @@ class Masker:
 
 
 class MaskedStream:
-    """Masks secrets wherever chunks end, and where secrets overlap. Holds back only what may begin one."""
+    """Masks secrets wherever chunks end, and where secrets overlap. Holds back only what may begin one.
+
+    Colour and cursor codes are dropped first: `grep --color` can put one in the middle of a secret.
+    """
 
     def __init__(self, masker: Masker) -> None:
         self._needles = masker.needles
         self._held = b""
+        self._unfinished_code = b""
         self._hidden = 0  # Leading bytes of `_held` that a mask already sent stands for.
 
     def feed(self, chunk: bytes) -> bytes:
-        data = self._held + chunk
+        data = self._held + self._without_codes(self._unfinished_code + chunk)
         return self._release(data, min((_unfinished(data, needle) for needle in self._needles), default=len(data)))
 
     def close(self) -> bytes:
-        return self._release(self._held, len(self._held))
+        rest = self._held + self._unfinished_code
+        return self._release(rest, len(rest))
+
+    def _without_codes(self, chunk: bytes) -> bytes:
+        last = chunk.rfind(b"\x1b")
+        cut = last if last >= 0 and _CODE_BEGINNING.fullmatch(chunk, last) else len(chunk)
+        self._unfinished_code = chunk[cut:]
+        return chunk if last < 0 else _CODE.sub(b"", chunk[:cut])
 
     def _release(self, data: bytes, until: int) -> bytes:
         pieces = []

@@ -49,11 +49,6 @@ class Schedule:
         """Whether a slot is known by its date or month, whatever the time of day."""
         return self.has_calendar_steps or self.workday is not None
 
-    @property
-    def rhythm(self) -> str:
-        """Slots of schedules with the same rhythm can be matched by their origin."""
-        return f"{'; '.join(self.cron) or self.every or self.workday} {self.timezone}"
-
 
 @dataclass(frozen=True)
 class Action:

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from typing import Self
 
 from .clock import Clock, parse_typed, span_of, zone
+from .config.sources import Disk, read_source
 from .errors import ConfigError, DatabaseError, UsageError
 from .installation import Installation
 from .store import files, history, jobs, open_database, runs
@@ -77,6 +78,15 @@ def require_existing(installation: Installation, now: Now, warn: Warn, may_be_fu
     session = open_existing(installation, now, warn, may_be_future)
     if session is None:
         raise UsageError(nothing_synced(installation))
+    return session
+
+
+def open_for_report(installation: Installation, now: Now, warn: Warn) -> Session | None:
+    """None, with a warning, before the first sync. With no file either, the path is wrong."""
+    session = open_existing(installation, now, warn)
+    if session is None:
+        read_source(Disk(), installation.config)
+        warn(nothing_synced(installation))
     return session
 
 

@@ -65,7 +65,7 @@ def shake(project, kills, seed):
     now = datetime(2026, 1, 1, tzinfo=UTC)
     write_jobs(project)
     with (project.folder / "printed").open("a") as log:
-        while killed.total() < kills:
+        while killed.total() < kills and not project.read("overlaps"):
             if len(runners) < RUNNERS:
                 now += timedelta(minutes=1)
                 runners += [project.spawn("run", "--now", now.isoformat(), stdout=log) for _ in range(2)]
@@ -93,7 +93,10 @@ def check(project, now):
     starts = [line.split() for line in project.read("starts")]
     runs = dict(project.sql("SELECT run_id, status FROM job_run"))
     ends = set(project.read("ends"))
-    assert project.read("overlaps") == []
+    for overlap in project.read("overlaps"):
+        last = int(overlap.split()[1])
+        query = "SELECT run_id, job_name, status, message FROM job_run WHERE run_id BETWEEN ? AND ? ORDER BY 1"
+        raise AssertionError(f"run {last} overlapped an earlier one: {project.sql(query, last - 12, last)}")
     assert max(Counter((job, slot, step) for job, slot, _, step in starts).values()) == 1, "a slot started twice"
     assert {int(run_id) for _, _, run_id, _ in starts} <= runs.keys(), "a start has no row"
     assert all(f"{run_id} 2" in ends for run_id, status in runs.items() if status == "OK"), "an OK run did not finish"

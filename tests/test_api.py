@@ -24,6 +24,8 @@ def test_run_due_start_and_status(either, capfd):
 
 
 def test_errors_are_exceptions(project):
+    with pytest.raises(duebook.ConfigError, match="no such file"):
+        duebook.status(project.folder / "mistyped.yaml")
     config = project.write("jobs: [")
     with pytest.raises(duebook.ConfigError, match=r"jobs\.yaml:1"):
         duebook.run_due(config)

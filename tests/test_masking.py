@@ -1,4 +1,5 @@
 import itertools
+import json
 import random
 
 import pytest
@@ -85,3 +86,11 @@ def test_data_in_a_url_stays_data():
     variables = {"BASE": "https://h/api", "PARAM_Q": "a&b=c/d", "PW": "p@ss/w", "ENCODED": "p%40ss"}
     assert expand_url("${BASE}?q=${PARAM_Q}", variables) == "https://h/api?q=a%26b%3Dc%2Fd"
     assert expand_url("db://u:${PW}@h db://u:${ENCODED}@h", variables) == "db://u:p%40ss%2Fw@h db://u:p%40ss@h"
+
+
+def test_a_secret_split_by_colour_codes_or_quoted_by_a_program():
+    secret = 's3cr\\et"pä55'
+    stream = MaskedStream(Masker([secret]))
+    coloured = f"{secret[:4]}\x1b[01;31m\x1b[K{secret[4:]}\x1b[m!".encode()
+    assert b"".join([*(stream.feed(bytes([byte])) for byte in coloured), stream.close()]) == b"***!"
+    assert Masker([secret]).mask(f"{secret!r} {json.dumps(secret)}") == "'***' \"***\""

@@ -4,6 +4,7 @@ A notice is stored in the transaction that records its event, so it is neither l
 """
 
 import hashlib
+import json
 import shlex
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -39,40 +40,43 @@ def failed(session: Session, job: Job, run: Run, failures: int, last_told: datet
     lines += ["", f"To retry: {_command(session, 'retry', str(run.run_id))}"]
     if paused:
         lines.append(f"It stays paused until: {_command(session, 'resume', job.name)}")
-    _add(session, job.notify, f"{job.name} failed{' and paused itself' if paused else ''}", lines)
+    _add(session, job, f"{job.name} failed{' and paused itself' if paused else ''}", lines)
     return True
 
 
 def recovered(session: Session, job: Job, run: Run, failures: int) -> None:
     lines = [*_about(run), f"OK again after {count(failures, 'failure')}: {run.message}".removesuffix(": ")]
-    _add(session, job.notify, f"{job.name} recovered", lines, is_good_news=True)
+    _add(session, job, f"{job.name} recovered", lines, is_good_news=True)
 
 
 def stuck(session: Session, job: Job, run: Run, cause: str) -> None:
     lines = [*_about(run), f"Cause: {cause}", "", f"To end it: {_command(session, 'cancel', job.name)}"]
-    _add(session, job.notify, f"{job.name} is stuck", lines)
+    _add(session, job, f"{job.name} is stuck", lines)
 
 
 def invalid(session: Session, name: str, job: Job | None, problem: str) -> None:
     lines = [f"Job: {name}", f"Host: {session.installation.host}", f"Cause: {problem}", "It will not run until fixed."]
-    _add(session, job.notify if job else files.settings(session.db).notify, f"{name} is INVALID", lines)
+    _add(session, job or Job(name, notify=files.settings(session.db).notify), f"{name} is INVALID", lines)
 
 
 def broken_file(session: Session, error: ConfigError) -> None:
     """Once for each broken version, in a transaction of its own."""
     db, installation = session.db, session.installation
     urls, seen = files.settings(db).notify, files.of_host(db, installation.host)
-    if not urls or not seen:
-        return
-    contents = fingerprint_on_disk(installation.config, files.includes(seen))
+    contents = fingerprint_on_disk(installation.config, files.includes(seen) if seen else [])
     version = hashlib.sha256(f"{contents} {[problem.message for problem in error.problems]}".encode()).hexdigest()
-    if version == seen["reported_broken"]:
+    if not urls or (seen and version == seen["reported_broken"]):
         return
     with db.transaction():
-        if files.mark_reported_broken(db, installation.host, version):
+        if files.mark_reported_broken(db, installation.host, installation.config, version):
             problems = [one_line(str(problem)) for problem in error.problems[:_LINES_SHOWN]]
             lines = [f"File: {installation.config}", f"Host: {installation.host}", "The last good jobs keep running."]
-            _add(session, urls, "the jobs file is broken", [*lines, "", *problems])
+            _add(session, Job("duebook", notify=urls), "the jobs file is broken", [*lines, "", *problems])
+
+
+def url_variables(job: Job) -> dict[str, str]:
+    """What a job's `notify` and `ping` may use besides the runner's environment. Still unexpanded."""
+    return {"DUEBOOK_JOB": job.name.replace("$", "$$"), **job.env}
 
 
 def _about(run: Run) -> list[str]:
@@ -88,6 +92,7 @@ def _command(session: Session, *words: str) -> str:
     )
 
 
-def _add(session: Session, urls: Sequence[str], title: str, lines: Sequence[str], is_good_news: bool = False) -> None:
+def _add(session: Session, job: Job, title: str, lines: Sequence[str], is_good_news: bool = False) -> None:
     message = {"title": f"duebook: {title}", "body": "\n".join(lines), "is_good_news": int(is_good_news)}
-    messages.add(session.db, [{"url": url, "created_at": session.clock.now(), **message} for url in urls])
+    message |= {"env": json.dumps(url_variables(job)), "created_at": session.clock.now()}
+    messages.add(session.db, [{"url": url, **message} for url in job.notify])

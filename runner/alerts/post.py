@@ -1,12 +1,14 @@
 """Sends a runner's pings and stored notifications. Whatever goes wrong here is a warning, never a run's result."""
 
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import partial
 from urllib.parse import urlsplit, urlunsplit
 
 from ..clock import from_stored, monotonic
-from ..environment import expand_url
+from ..environment import expand_url, overlay
 from ..errors import DuebookError
 from ..model import Job
 from ..records import Run
@@ -15,6 +17,7 @@ from ..store import messages, open_database
 from ..store.database import Database, Row
 from ..version import VERSION
 from .lanes import Lanes
+from .notices import url_variables
 
 _PING_TIMEOUT = 10
 _WAIT_AT_EXIT = 30
@@ -33,15 +36,15 @@ class Post:
         self._failed_urls: set[str] = set()
 
     def heartbeat(self, url: str) -> None:
-        self._ping(url, "", "the heartbeat")
+        self._ping(url, "", "the heartbeat", {})
 
     def run_started(self, job: Job) -> None:
         if job.ping:
-            self._ping(job.ping, "/start", f"the ping of {job.name}")
+            self._ping(job.ping, "/start", f"the ping of {job.name}", url_variables(job))
 
     def run_ended(self, job: Job, run: Run) -> None:
         if job.ping:
-            self._ping(job.ping, "" if run.ended_well else "/fail", f"the ping of {job.name}")
+            self._ping(job.ping, "" if run.ended_well else "/fail", f"the ping of {job.name}", url_variables(job))
         if job.notify:
             self._guarded(self.deliver, "a notification")()
 
@@ -65,18 +68,21 @@ class Post:
 
         return guarded
 
-    def _ping(self, template: str, suffix: str, what: str) -> None:
+    def _url(self, template: str, env: Mapping[str, str]) -> str:
+        return expand_url(template, overlay(self._session.installation.variables, env, only_for=template))
+
+    def _ping(self, template: str, suffix: str, what: str, env: Mapping[str, str]) -> None:
         def fetch() -> None:
             import requests  # In the background, where its import delays nothing.
 
-            parts = urlsplit(expand_url(template, self._session.installation.variables))
+            parts = urlsplit(self._url(template, env))
             url = urlunsplit(parts._replace(path=parts.path.rstrip("/") + suffix) if suffix else parts)
             headers = {"User-Agent": f"duebook/{VERSION}"}
             with requests.get(url, headers=headers, timeout=_PING_TIMEOUT, stream=True) as response:
                 if not response.ok:
                     raise DuebookError(f"the server answered {response.status_code}")
 
-        self._pings.add(template, self._guarded(fetch, what))
+        self._pings.add(what, self._guarded(fetch, what))
 
     def _deliver_to(self, template: str) -> None:
         # A connection belongs to one thread.
@@ -99,7 +105,7 @@ class Post:
         from ..outbound import send_notification  # Apprise takes longer to import than all the rest.
 
         try:
-            url = expand_url(message["url"], self._session.installation.variables)
+            url = self._url(message["url"], json.loads(message["env"]))
             cause = send_notification(url, message["title"], message["body"], bool(message["is_good_news"]))
         except DuebookError as error:
             cause = str(error)
@@ -107,5 +113,6 @@ class Post:
             messages.remove(db, message["id"])
         else:
             messages.release(db, message["id"])
-            self._session.warn(f"{message['title']!r} was not delivered, and later starts will try again: {cause}")
+            target = " ".join(re.findall(r"^\w+://|\$\{\w+\}", message["url"]))  # The rest may be secret.
+            self._session.warn(f"{message['title']!r} was not delivered to {target}: {cause}; later starts try again")
         return cause is None

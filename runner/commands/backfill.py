@@ -63,7 +63,7 @@ def _run(runner: Runner, key: str, slots: Sequence[Slot], is_silent: bool) -> bo
         def on_run(run: Run) -> None:
             if run.trigger == "backfill":
                 filled.append(run)
-                bar.advance(task)
+                bar.advance(task, int(run.ended_well))
             if not is_silent:
                 print_run(run)
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..clock import show
 from ..records import Run
-from ..session import nothing_synced, open_existing
+from ..session import open_for_report
 from ..store import history
 from ..text import show_duration
 from .console import complain
@@ -22,16 +22,18 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     installation, found = installation_of(options), []
-    if session := open_existing(installation, None, complain):
+    if session := open_for_report(installation, None, complain):
         with session:
             key = options.job and session.find_history_key(options.job)
             found = [Run.from_row(row) for row in history.latest_runs(session.db, key, options.limit)]
-    else:
-        complain(nothing_synced(installation))
     if options.json:
         print_json(found)
     elif found:
-        print_table(["RUN", "JOB", "STATUS", "TRIGGER", "SLOT", "STARTED", "TOOK", "MESSAGE"], list(map(_row, found)))
+        print_table(
+            ["RUN", "JOB", "STATUS", "TRIGGER", "SLOT", "STARTED", "TOOK", "MESSAGE"],
+            list(map(_row, found)),
+            ("STARTED", "TRIGGER"),
+        )
     else:
         print("No runs yet.")
     return 0

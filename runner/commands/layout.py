@@ -13,14 +13,20 @@ from ..clock import zone
 from ..text import one_line
 from .console import coloured, is_watched
 
-_NARROWEST_LAST_COLUMN = 30
+_ROOM_FOR_LAST_COLUMN = 20
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """A row is one line. In a terminal, the last column is cut to fit."""
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], spare: Sequence[str] = ()) -> None:
+    """A row is one line. A narrow terminal loses the `spare` columns, in turn, and the end of the last."""
     lines = [[one_line(str(cell)) for cell in row] for row in [header, *rows]]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)][:-1]
-    room = max(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths), _NARROWEST_LAST_COLUMN)
+    room = shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths)
+    for name in spare:
+        if is_watched() and room < _ROOM_FOR_LAST_COLUMN:
+            index = lines[0].index(name)
+            lines = [line[:index] + line[index + 1 :] for line in lines]
+            room += widths.pop(index) + 2
+    room = max(room, 10)
     for *cells, last in lines:
         if is_watched() and cell_len(last) > room:
             last = set_cell_size(last, room - 1) + "…"

@@ -60,7 +60,9 @@ def _print_job(job: JobPlan) -> None:
         note = " (an edit by hand, put back)" if change.event == "put back" else ""
         print(f"    {new}" if change.field is None else f"    {one_line(change.field)}: {old} -> {new}{note}")
     old, new = show(job.old_next_run, job.old_timezone), show(job.new_next_run, job.timezone)
-    if job.old_next_run == job.new_next_run:
+    if job.depends_on_anchor:
+        print("    next run: it counts from the day of its first run, which only `plan` with the database knows")
+    elif job.old_next_run == job.new_next_run:
         print(f"    next run: {f'{new}, as before' if job.new_next_run else 'none'}")
     else:
         print(f"    next run: {f'{old} -> ' if job.old_next_run else ''}{new if job.new_next_run else 'none'}")

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..engine import control
 from ..session import require_existing
+from ..text import one_line
 from .console import complain
 from .options import installation_of
 from .pause import add_job_choice, chosen_jobs
@@ -19,11 +20,6 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     names = chosen_jobs(options)
     with require_existing(installation_of(options), options.now, complain, options.force) as session:
-        changes = control.resume(session, names, options.skip_missed)
-    lines = [
-        f"{name} {'is resumed' if changed else 'was not paused'}."
-        for name, changed in changes.items()
-        if changed or names
-    ]
-    print("\n".join(lines) or "No job was paused.")
+        outcomes = control.resume(session, names, options.skip_missed)
+    print("\n".join(one_line(f"{name} {outcome}.") for name, outcome in outcomes.items()) or "No job was paused.")
     return 0

@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 from .. import statuses
 from ..clock import show
 from ..report.job_status import JobStatus, job_statuses, last_start
-from ..session import nothing_synced, open_existing
-from ..text import show_duration
+from ..session import open_for_report
+from ..store import messages
+from ..text import count, show_duration
 from .console import complain
 from .layout import print_json, print_table
 from .options import add_json, add_now, installation_of
@@ -22,23 +23,30 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     installation = installation_of(options)
-    if not (session := open_existing(installation, options.now, complain)):
-        complain(nothing_synced(installation))
+    if not (session := open_for_report(installation, options.now, complain)):
         if options.json:
-            print_json({"last_start": None, "jobs": []})
+            print_json({"last_start": None, "undelivered": 0, "jobs": []})
         return 0
     with session:
         jobs = job_statuses(session, options.job and session.find_job(options.job)["key"])
-        started = last_start(session)
+        started, undelivered = last_start(session), messages.count_waiting(session.db)
     if options.json:
-        print_json({"last_start": started if started.at else None, "jobs": jobs})
+        print_json({"last_start": started if started.at else None, "undelivered": undelivered, "jobs": jobs})
         return 0
-    print_table(["JOB", "STATE", "SCHEDULE", "NEXT RUN", "LAST", "STARTED", "NOTE"], [_row(job) for job in jobs])
+    print_table(
+        ["JOB", "STATE", "SCHEDULE", "NEXT RUN", "LAST", "STARTED", "NOTE"],
+        list(map(_row, jobs)),
+        ("STARTED", "SCHEDULE"),
+    )
     if started.at:
         ago = show_duration(max(0, round((session.clock.now() - started.at).total_seconds())))
         print(f"\nA runner last started at {show(started.at, started.timezone)}, {ago} ago, on {started.host}.")
     else:
         print("\nNo runner has started yet. `duebook install` has the system start one each minute.")
+    if undelivered:
+        print(
+            f"Not delivered yet: {count(undelivered, 'notification')}. `duebook run` tries again, and says what fails."
+        )
     return 0
 
 

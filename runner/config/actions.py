@@ -7,7 +7,17 @@ from typing import Any
 
 from ..installation import is_postgres
 from ..model import ACTION_KINDS, TOLD_NAMES, Action
-from .checks import Suggester, check_expanded, check_no_password, checked, read_delay, read_duration
+from .checks import (
+    Suggester,
+    check_expanded,
+    check_http_url,
+    check_no_password,
+    check_references,
+    check_shell,
+    checked,
+    read_delay,
+    read_duration,
+)
 from .raw import Path, Raw, Report, Spelled, listed
 
 _APPLIES_TO = {
@@ -80,6 +90,8 @@ class ActionBuilder:
                 options[key] = checked(read_duration if key == "timeout" else read_delay, value, place, self._report)
             elif key in ("ok_exit_codes", "skip_exit_codes", "shell"):
                 options[key] = listed(value)
+                if key == "shell":
+                    check_shell(value, place, self._report)
             elif key in ("env", "cwd", "interpreter"):
                 check_expanded(value, place, self._report)
                 options[key] = {**base.env, **value} if base and key == "env" else value
@@ -110,6 +122,8 @@ class ActionBuilder:
         spec, place = raw[kind], (*path, kind)
         if kind == "run":
             check_no_password(spec, place, self._report, reference="$")
+            if isinstance(spec, list) and "-c" not in spec:  # After -c, ${A:-b} is for that shell.
+                check_references(spec, place, self._report)
             if isinstance(spec, str) and not spec.strip():
                 self._report(place, "`run` is empty; fill it in or remove the action")
         elif kind == "python":
@@ -119,6 +133,7 @@ class ActionBuilder:
         elif kind == "http":
             check_expanded(spec, place, self._report)
             spec = {"url": spec} if isinstance(spec, str) else spec
+            check_http_url(spec.get("url"), (*place, "url"), self._report)
             if "json" in spec and "body" in spec:
                 self._report((*place, "body"), "a request has `json` or `body`, not both")
         elif kind == "backup" and spec.get("database") is not None:

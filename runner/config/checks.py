@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from datetime import date
 from functools import cache, lru_cache
 from typing import Any
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from ..clock import FIRST_YEAR, LAST_YEAR
@@ -43,7 +44,7 @@ def read_date(text: str) -> str:
     try:
         day = date(*map(int, text.split("-")))
     except ValueError:
-        raise ValueError("there is no such date; the order is year, month, day") from None
+        raise ValueError("there is no such date; the month comes before the day") from None
     if not FIRST_YEAR <= day.year <= LAST_YEAR:
         raise ValueError(f"the year must be {FIRST_YEAR} to {LAST_YEAR}")
     return day.isoformat()
@@ -62,9 +63,11 @@ def read_zone(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _zone_advice(name: str) -> str:
-    by_city = {zone.rpartition("/")[2]: zone for zone in _zones()}
+    # Never an abbreviation: CEST is one letter from EST, and seven hours.
+    places = [zone for zone in _zones() if "/" in zone and not zone.startswith("Etc/")]
+    by_city = {zone.rpartition("/")[2]: zone for zone in places} | {"UTC": "UTC"}
     city = nearest(name.replace(" ", "_"), by_city, cutoff=0.8)
-    guess = by_city[city] if city else nearest(name, _zones())
+    guess = by_city[city] if city else nearest(name, places, cutoff=0.7)
     return f"did you mean {guess!r}?" if guess else "write one like Europe/Berlin"
 
 
@@ -94,17 +97,34 @@ def check_no_password(value: Any, path: Path, report: Report, reference: str = "
 
 def check_expanded(value: Any, path: Path, report: Report) -> None:
     """For text in which duebook expands ${NAME}."""
+    check_references(value, path, report)
+    check_no_password(value, path, report)
+
+
+def check_references(value: Any, path: Path, report: Report) -> None:
     for place, text in texts(value, path):
         if "${" in text and (match := re.search(r"\$\{[^}]{0,20}\}?", REFERENCE.sub("", text))):
             report(place, f"{match[0]!r} is not of the form ${{NAME}}; write $${{ for a literal ${{")
-    check_no_password(value, path, report)
+
+
+def check_shell(words: Any, path: Path, report: Report) -> None:
+    if len(words) == 1 and re.search(r"(^|/)(ba|da|k|z)?sh$", words[0] or ""):
+        report(path, f"{words[0]} would take the text for a file's name; write [{words[0]}, -c]")
+
+
+def check_http_url(url: str | None, path: Path, report: Report) -> None:
+    try:
+        is_valid = not url or "$" in url or (bool(urlsplit(url).hostname) and urlsplit(url).port != 0)
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        report(path, "this URL has no valid host and port")
 
 
 def check_notify_url(url: str, path: Path, report: Report) -> None:
     if "${" not in url and not _apprise_accepts(url):
-        report(
-            path, "Apprise does not know this URL; for a plain webhook write jsons://HOST/PATH (json:// without TLS)"
-        )
+        forms = "for mail, mailto://SERVER?from=…&to=…; for a plain webhook, jsons://HOST/PATH, or json:// without TLS"
+        report(path, f"Apprise does not know this URL; write, {forms}")
     check_expanded(url, path, report)
 
 

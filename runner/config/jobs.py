@@ -10,7 +10,17 @@ from ..model import Job, Library, Schedule
 from ..schedule.cron_syntax import parse_cron
 from ..schedule.steps import parse_step
 from .actions import ActionBuilder
-from .checks import Suggester, check_expanded, check_notify_url, checked, read_date, read_duration, read_zone
+from .checks import (
+    Suggester,
+    check_expanded,
+    check_http_url,
+    check_notify_url,
+    check_shell,
+    checked,
+    read_date,
+    read_duration,
+    read_zone,
+)
 from .raw import Path, Raw, Report, listed, placed
 
 _SCHEDULE_KINDS = ("cron", "every", "workday")
@@ -72,7 +82,10 @@ class JobBuilder:
                 return value.strip() or None
             case "lock":
                 return value.lower()
-            case "shell" | "hosts":
+            case "shell":
+                check_shell(value, path, report)
+                return listed(value)
+            case "hosts":
                 return listed(value)
             case "notify":
                 for place, url in placed(value, path):
@@ -80,6 +93,7 @@ class JobBuilder:
                 return tuple(dict.fromkeys(listed(value)))
             case "env" | "cwd" | "interpreter" | "ping":
                 check_expanded(value, path, report)
+                check_http_url(value if key == "ping" else None, path, report)
                 return value
         return value if key in _PLAIN_KEYS else None
 
@@ -89,7 +103,7 @@ class JobBuilder:
         if not schedule.exists:
             if not any(kind in raw or kind in self._library.defaults for kind in _SCHEDULE_KINDS):
                 for key in {"at", "start", "end", "on_closed"} & raw.keys():
-                    self._report((*path, key), f"`{key}` needs a schedule: add `cron`, `every` or `workday`")
+                    self._report((*path, key), f"`{key}` needs a schedule, such as `every: 1d`")
             return Schedule(schedule.timezone)
         if schedule.at:
             if "at" in raw and not schedule.is_by_date:

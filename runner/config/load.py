@@ -14,7 +14,7 @@ from ..model import Job, Library
 from ..settings import Settings
 from .actions import ActionBuilder
 from .calendars import build_calendar
-from .checks import check_expanded, checked, read_duration, read_zone
+from .checks import check_expanded, check_http_url, checked, read_duration, read_zone
 from .document import Document
 from .jobs import JobBuilder
 from .nodes import Parser
@@ -133,6 +133,7 @@ class _Loader:
     def _settings(self, library: Library, jobs: Mapping[str, Job]) -> Settings:
         data = self._main.data
         check_expanded(data.get("heartbeat"), ("heartbeat",), self._report)
+        check_http_url(data.get("heartbeat"), ("heartbeat",), self._report)
         keep = None if data.get("keep") == "forever" else data.get("keep")
         notify = listed(library.defaults.get("notify"))
         urls = {data.get("heartbeat"), *notify, *(url for job in jobs.values() for url in (*job.notify, job.ping))}

@@ -20,6 +20,7 @@ Row = Mapping[str, Any]
 CRON_SEPARATOR = "; "
 _COLUMNS = {"cron_expression": "cron", "every": "every", "timezone": "timezone", "description": "description"}
 _LONGEST_PARAMS = 100_000
+_MOST_LEVELS = 64
 
 
 class RowReader:
@@ -34,6 +35,10 @@ class RowReader:
             self._faults.append("its name needs 1 to 64 letters, digits, _, - or ., and not only digits")
         if row["source"] != "db":
             self._faults.append("`source` must be 'db' for a job that the file does not declare")
+        switches = [("is_active", row["is_active"]), *(("is_disabled", each["is_disabled"]) for each in actions)]
+        self._faults += [
+            f"`{column}` must be 0 or 1, not {value!r}" for column, value in switches if value not in (0, 1)
+        ]
         raw: dict[str, Any] = {key: text for column, key in _COLUMNS.items() if (text := self._text(row, column))}
         if "cron" in raw:
             raw["cron"] = raw["cron"].split(CRON_SEPARATOR.strip())
@@ -63,6 +68,8 @@ class RowReader:
             if len(text) > _LONGEST_PARAMS:
                 raise ValueError(f"longer than {_LONGEST_PARAMS:,} characters")
             params = json.loads(text or "null")
+            if _is_too_deep(params):
+                raise ValueError(f"nested more than {_MOST_LEVELS} levels deep")
             # This refuses NaN and half a surrogate pair, which could not be stored.
             json.dumps(params, allow_nan=False, ensure_ascii=False).encode()
             if params is not None and not isinstance(params, dict):
@@ -83,3 +90,11 @@ class RowReader:
 
     def _report(self, path: Path, message: str) -> None:
         self._faults.append(message)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_MOST_LEVELS + 1):
+        inner = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [item for items in inner for item in items]
+    return bool(level)

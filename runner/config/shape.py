@@ -20,6 +20,11 @@ _TYPE_NAMES = {
     "integer": "a whole number",
     "boolean": "true or false",
 }
+_TYPE_HINTS = {
+    "at": "for several times a day, use `cron`",
+    "shell": "write the program and its option for text, such as [/bin/sh, -c]",
+    "workday": "the first is 1 and the last is -1",
+}
 # What other schedulers call these keys. Spelling alone would not find them.
 _OTHER_NAMES = {
     "schedule": "cron",
@@ -125,7 +130,7 @@ def _fault(error: Any) -> Fault:
         case "not":
             message = f"{subject} cannot be 0; the first is 1 and the last is -1"
         case "type":
-            message = _wrong_type(subject, limit, value, error.schema)
+            message = _wrong_type(subject, limit, value, _TYPE_HINTS.get(key or ""), error.schema)
         case "pattern":
             # A URL is not repeated, since it may hold a secret.
             typed = "" if "URL" in error.message else f" {one_line(value, 60)!r}"
@@ -143,7 +148,7 @@ def _fault(error: Any) -> Fault:
     return Fault(path, message)
 
 
-def _wrong_type(subject: str, types: str | list[str], value: Any, schema: Schema) -> str:
+def _wrong_type(subject: str, types: str | list[str], value: Any, own_hint: str | None, schema: Schema) -> str:
     allowed = [types] if isinstance(types, str) else types
     if "string" in allowed:  # Numbers and booleans are then only spellings of text.
         allowed = [name for name in allowed if name in ("string", "array", "object")]
@@ -151,7 +156,9 @@ def _wrong_type(subject: str, types: str | list[str], value: Any, schema: Schema
     if value is None:
         return f"{subject} has no value; it needs {expected}"
     found = "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else "text"
-    if "string" in allowed:
+    if own_hint:
+        hint = f"; {own_hint}"
+    elif "string" in allowed:
         hint = "; if it is meant as text, quote it"
     elif "oneOf" in schema:
         hint = "; for a command, write `- run: COMMAND`"

@@ -37,7 +37,10 @@ class Disk:
 
 
 def display_path(path: str) -> str:
-    return path.removeprefix(os.getcwd().rstrip(os.sep) + os.sep)
+    try:
+        return path.removeprefix(os.getcwd().rstrip(os.sep) + os.sep)
+    except FileNotFoundError:  # The working directory was an old release's.
+        return path
 
 
 def read_source(tree: Tree, path: str, room: int = MOST_BYTES) -> Source:

@@ -27,15 +27,17 @@ def to_value(node: Node, schema: Schema) -> Any:
             continue
         if name == "params" and name in known and isinstance(child.value, dict):
             mapping[name] = {param: _param(each) for param, (_, each) in child.value.items()}
-        elif not (name in known and _is_emptied(name, child, known[name])):
+        elif not (name in known and _is_emptied(name, child, schema)):
             mapping[name] = to_value(child, known.get(name, rest))
     return mapping
 
 
-def _is_emptied(name: str, node: Node, schema: Schema) -> bool:
-    """An optional section whose entries are all commented out. A bare `jobs:` is more likely a cut-off file."""
+def _is_emptied(name: str, node: Node, parent: Schema) -> bool:
+    """An optional section whose entries are all commented out. A main file's bare `jobs:` may be a cut-off file."""
+    schema = parent["properties"][name]
     is_section = schema.get("type") in ("object", "array") and "required" not in schema
-    return is_section and node.plain and node.value in _NULLS and name not in ("jobs", "actions")
+    is_needed = name == "actions" or (name == "jobs" and "include" in parent["properties"])
+    return is_section and not is_needed and node.plain and node.value in _NULLS
 
 
 def _scalar(node: Node, types: str | list[str]) -> Any:

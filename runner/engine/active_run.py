@@ -1,5 +1,9 @@
 """What a runner knows about one of its runs and has not yet written down."""
 
+import threading
+import time
+from collections.abc import Callable
+
 from .. import statuses
 from ..clock import Clock, to_text
 from ..process import native
@@ -8,6 +12,8 @@ from ..supervisor.protocol import Attempt, Result
 from .claim import Claim
 from .journal import load_journal
 from .recover import crash_message
+
+_PAUSE = 0.1
 
 
 class ActiveRun:
@@ -21,15 +27,18 @@ class ActiveRun:
         self.attempts |= {(attempt["order"], attempt["attempt"]): attempt for attempt in entry["attempts"]}
         self.result = entry.get("result")
 
-    def end_unsupervised(self, clock: Clock) -> None:
-        """Its supervisor died. Nobody would enforce a timeout or keep the output, so its processes are ended."""
-        journal = load_journal(self.claim.file.path)
+    def stand_in_for_supervisor(self, clock: Clock, report: Callable[[Entry], None]) -> None:
+        """It has died. Nobody would enforce a timeout or keep the output, so the run's processes are ended."""
         self.lost_its_supervisor = True
-        for place, attempt in journal.attempts.items():
-            if attempt["finished_at"] or place not in self.attempts:
-                self.attempts[place] = attempt
-        if journal.result is None:
+        threading.Thread(target=lambda: report(self._end_processes(clock)), daemon=True).start()
+
+    def _end_processes(self, clock: Clock) -> Entry:
+        file = self.claim.file
+        journal = load_journal(file.path)
+        # The lock also shows a process that was only half started when the supervisor died.
+        while journal.result is None and (native.find_strays(journal.marks) or not file.is_last_holder()):
             native.end_strays(journal.marks)
+            time.sleep(_PAUSE)
         message = crash_message(journal, "the run's supervisor")
         crash: Result = {"status": statuses.CRASHED, "message": message, "finished_at": to_text(clock.real())}
-        self.result = journal.result or crash
+        return {"attempts": list(journal.attempts.values()), "result": (journal.result or crash) | {"is_last": True}}

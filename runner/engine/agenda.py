@@ -22,6 +22,10 @@ class Agenda:
     def on_held(self, request: Request, held: Held) -> None:
         raise BlockedError(f"the job cannot start now: {held.reason}")
 
+    def after_edit(self, request: Request) -> None:
+        """Its job must be synced first."""
+        self.queue.appendleft(request)
+
     def skip_taken(self, request: Request) -> None:
         """A request turned out not to be due any more."""
 
@@ -47,6 +51,9 @@ class DueJobs(Agenda):
     def on_held(self, request: Request, held: Held) -> None:
         if held.lock:
             self._waiting[held.lock].append(Scheduled(request.key))
+
+    def after_edit(self, request: Request) -> None:
+        self.queue.append(Scheduled(request.key))  # Last, since that sync may have to wait.
 
     def skip_taken(self, request: Request) -> None:
         """Other runners are at work on the same list. One query finds how far they have come."""

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from ..alerts import notices
@@ -17,6 +18,8 @@ from .revision import Revision
 
 if TYPE_CHECKING:
     from ..config.load import Config
+
+_HOST_MEMORY = timedelta(days=30)
 
 
 def apply_file(session: Session, config: "Config", explicit: bool, replace: bool) -> list[Revision] | None:
@@ -43,7 +46,9 @@ def apply_file(session: Session, config: "Config", explicit: bool, replace: bool
             "digest": digest,
             "holiday_data": holiday_data_version() if config.uses_holiday_data else None,
             "reported_broken": None,
+            "synced_at": session.clock.real(),
         }
+        files.forget_hosts(db, session.clock.real() - _HOST_MEMORY)
         files.save_for_host(db, installation.host, seen)
         if replacer:
             session.warn(
@@ -82,7 +87,7 @@ def refuse_other_file(session: Session, config: "Config") -> None:
     own = files.of_host(session.db, session.installation.host)
     if current is None or os.path.realpath(current["config_path"]) == os.path.realpath(path):
         return
-    if own and own["config_path"] == path:  # This host has been using it all along.
+    if own and own["digest"] and own["config_path"] == path:  # This host has been using it all along.
         return
     stored = {
         job["name"].lower() for job in jobs.names(session.db) if job["source"] == "yaml" and not job["is_removed"]

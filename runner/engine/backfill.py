@@ -10,13 +10,14 @@ from ..clock import TICK, from_stored, monotonic, show, span_of, zone
 from ..cursors import read_cursor
 from ..errors import UsageError
 from ..model import Job
+from ..schedule.identity import furthest_move, rhythm_of
 from ..schedule.timetable import Slot, Timetable
 from ..session import Session
 from ..store import runs
 from ..store.database import Database, Row
 from .agenda import Agenda
 from .claim import Claim, Held, refuse_unrunnable
-from .requests import Decision, Request, Scheduled, runs_near
+from .requests import Decision, Request, Scheduled
 from .runner import Runner
 
 MOST_SLOTS = 100_000
@@ -43,13 +44,19 @@ def missing_slots(session: Session, record: Row, first: date | datetime, last: d
     slots = list(itertools.islice(in_range, MOST_SLOTS + 1))
     if len(slots) > MOST_SLOTS:
         raise UsageError(f"the range has more than {MOST_SLOTS:,} slots, which is the limit; choose a shorter one")
-    return _without_success(session.db, record["key"], job, slots)
+    missing = _without_success(session.db, record["key"], job, slots)
+    rhythms = {run["rhythm"] for run in runs.for_slots(session.db, record["key"], since, until)}
+    if missing and rhythms - {None, rhythm_of(job.schedule)}:
+        session.warn(
+            f"{job.name} also ran in this range under another schedule, whose runs do not count for these slots"
+        )
+    return missing
 
 
 def _without_success(db: Database, key: str, job: Job, slots: Sequence[Slot]) -> list[Slot]:
     if not slots:
         return []
-    nearby = runs_near(db, key, job, slots[0].at, slots[-1].at)
+    nearby = runs.for_slots(db, key, slots[0].at, slots[-1].at, furthest_move(job.schedule))
     done = [run for run in nearby if run["status"] == statuses.OK and run["trigger"] != "manual"]
     times = {from_stored(run["scheduled_at"]) for run in done}
     origins = {from_stored(run["slot_origin"]) for run in done}

@@ -11,7 +11,7 @@ from ..errors import BlockedError, UsageError
 from ..model import Job
 from ..records import Run
 from ..schedule.timetable import Slot
-from ..store import runs
+from ..store import history, runs
 from ..store.database import Database, Row
 from ..text import unknown
 from .agenda import Agenda
@@ -30,9 +30,12 @@ def start(runner: Runner, name: str, echo: Echo = None) -> Run:
 
 
 def retry(runner: Runner, target: str, from_action: str | None, echo: Echo = None) -> Run:
-    """`target` is a run's id, or a job, which means its latest run."""
+    """`target` is a run's id, or a job, which means its latest run other than a backfill that ended well."""
     runner.recover()
     row = runner.session.find_run(target)
+    if not target.isdigit():
+        recent = history.latest_runs(runner.session.db, row["job_schedule_key"], 1000)
+        row = next((run for run in recent if (run["trigger"], run["status"]) != ("backfill", statuses.OK)), row)
     return _run_one(runner, Retry(row["job_schedule_key"], row["run_id"], from_action), echo)
 
 

@@ -61,7 +61,7 @@ def _nudge_local(session: Session, row: Row) -> str | None:
     """Does what the run's runner or supervisor would, in case they are dead."""
     journal = load_journal(file_of(session, row))
     ending = None
-    if journal.result is None and native.is_unsupervised(journal.marks):
+    if journal.is_unsupervised:
         native.end_strays(journal.marks)
         ending = statuses.CANCELLED, f"cancelled by {session.installation.user}; its runner had died"
     if settle_local(session, row, ending) or not journal.result:

@@ -1,6 +1,7 @@
 """Claims a run: rechecks the job, moves the cursor and writes the RUNNING row, all in the caller's transaction."""
 
 import json
+import os
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
@@ -8,10 +9,12 @@ from enum import Enum, auto
 from .. import statuses
 from ..clock import from_stored, iso, show, uptime
 from ..cursors import save_cursor
-from ..errors import DuebookError, UsageError
+from ..errors import ClaimError, UsageError
 from ..model import Job
-from ..process.run_file import RunFile
+from ..process import native
+from ..process.run_file import RunFile, make_folder
 from ..records import Run
+from ..schedule.identity import rhythm_of
 from ..session import Session
 from ..store import jobs, runs
 from ..store.database import Row
@@ -48,10 +51,6 @@ class Passed(Enum):
     EDITED = auto()  # Its rows have changed since the sync.
 
 
-class ScheduleError(DuebookError):
-    """One job's slots cannot be worked out. The others go on."""
-
-
 def claim(session: Session, request: Request, echo: bool) -> Claim | Held | Passed | Run:
     """A Run is the SKIPPED row of a slot that came too late."""
     db, now = session.db, session.clock.now()
@@ -71,10 +70,12 @@ def claim(session: Session, request: Request, echo: bool) -> Claim | Held | Pass
     try:
         decision = request.decide(db, record, job, now)
     except (ArithmeticError, AssertionError, LookupError, NotImplementedError, ValueError) as error:
-        raise ScheduleError(f"{job.name} was not run, since its slot cannot be worked out: {error!r}") from None
+        raise ClaimError(f"{job.name} was not run, since its slot cannot be worked out: {error!r}") from None
     if decision.slot is None:
         if decision.cursor:
             save_cursor(db, request.key, decision.cursor, now)
+            if record["cursor_origin"] is None:
+                session.warn(f"{job.name} was not run: the slot that next_run_time was set to has run already")
         return Passed.NOTHING_TO_RUN
     row = _run_row(session, request, record, job, decision, now)
     if decision.is_too_late:
@@ -128,7 +129,7 @@ def _run_row(session: Session, request: Request, record: Row, job: Job, decision
         "due_since": record["cursor_at"] if decision.cursor else None,
         "claimed_at": now,
         "slot_origin": next(iter(decision.slot.origins), None),
-        "rhythm": job.schedule.rhythm if is_for_slot else None,
+        "rhythm": rhythm_of(job.schedule) if is_for_slot else None,
         "retry_of": decision.retry_of,
         "first_action": decision.first_action,
         "action_digests": action_digests(job),
@@ -155,9 +156,10 @@ def _start(
     takeover = job.takeover if db.shared else None
     lease = uptime() + takeover * LEASE_SHARE if takeover else None
     # Locked before the row exists, so that nobody ever sees the run without its lock and takes it for dead.
-    file = RunFile.create(session.installation.run_folder, job.name)
+    file = RunFile.create(_run_folder(session), job.name)
     try:
         row |= {"lock_name": job.lock, "lock_file": file.path, "takeover_seconds": takeover}
+        row["runner_marks"] = json.dumps(native.own_marks(""))
         run_id = runs.insert(db, row)
         if run_id is None:
             file.remove()
@@ -185,6 +187,16 @@ def _start(
     }
     next_at = decision.cursor and decision.cursor.at
     return Claim(request, job, row | {"run_id": run_id}, file, order, bool(next_at and next_at <= row["claimed_at"]))
+
+
+def _run_folder(session: Session) -> str:
+    """Looked for at each claim, since a deployment or a clean-up may remove it under a runner."""
+    installation = session.installation
+    if not os.path.isdir(folder := installation.run_folder):
+        if os.path.dirname(folder) == os.path.realpath(installation.private_folder):
+            installation.make_private_folder()
+        make_folder(folder, None if session.db.shared else installation.db)
+    return folder
 
 
 def _told(job: Job, run_id: int, row: Row, record: Row) -> dict[str, str | int | None]:

@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from .. import statuses
 from ..alerts.post import Post
 from ..clock import monotonic
-from ..errors import DatabaseError, DuebookError
+from ..errors import ClaimError, DatabaseError, DuebookError
 from ..records import Run
 from ..session import Session
 from ..store import runs
@@ -20,7 +20,7 @@ from ..store.database import PATIENCE
 from ..supervisor.protocol import Stop
 from .active_run import ActiveRun
 from .agenda import Agenda
-from .claim import Claim, Held, Passed, ScheduleError, claim
+from .claim import Claim, Held, Passed, claim
 from .leases import Leases
 from .recover import note_unreached
 from .requests import Request
@@ -44,7 +44,7 @@ class _Batch:
     saved: list[ActiveRun] = field(default_factory=list)
     recorded: list[Run] = field(default_factory=list)
     tried: list[Request] = field(default_factory=list)
-    outcomes: list[Claim | Held | Passed | Run | ScheduleError] = field(default_factory=list)
+    outcomes: list[Claim | Held | Passed | Run | ClaimError] = field(default_factory=list)
 
     @property
     def claims(self) -> list[Claim]:
@@ -80,7 +80,6 @@ class Dispatcher:
 
     def work_through(self, agenda: Agenda) -> None:
         self._agenda = agenda
-        self._setup.make_run_folder()
         try:
             with self._session.db.committing_often(), on_stop_signal(self._stop):
                 self._session.db.patience = _LOCK_WAIT
@@ -129,15 +128,15 @@ class Dispatcher:
             worker.dismiss()
             return
         if entry is None:
-            run.end_unsupervised(self._session.clock)
-        else:
-            run.note(entry)
+            run.stand_in_for_supervisor(self._session.clock, lambda last: self._events.put((worker, last)))
+            return
+        run.note(entry)
         if run.result:
             del self._busy[worker]
             self._ended.append(run)
             self._failing_since = self._failing_since and monotonic()
             self._agenda.on_ended(run.claim, run.result["status"] in (statuses.OK, statuses.SKIPPED))
-            if entry and not run.result.get("is_last"):
+            if not run.result.get("is_last"):
                 self._idle.append(worker)
             else:
                 worker.dismiss()
@@ -209,7 +208,7 @@ class Dispatcher:
             batch.tried.append(request := queue.popleft())
             try:
                 outcome = claim(self._session, request, self._echo is not None)
-            except ScheduleError as error:
+            except ClaimError as error:
                 batch.outcomes.append(error)
                 continue
             batch.outcomes.append(outcome)
@@ -242,12 +241,12 @@ class Dispatcher:
                 self._on_run(outcome)
             elif isinstance(outcome, Held):
                 self._agenda.on_held(request, outcome)
-            elif isinstance(outcome, ScheduleError):
+            elif isinstance(outcome, ClaimError):
                 self._errors.append(outcome)
             elif outcome is Passed.EDITED:
                 self._syncs[request.key] = self._syncs.get(request.key, 0) + 1
                 if self._syncs[request.key] <= _MOST_SYNCS_FOR_A_JOB:
-                    self._agenda.queue.appendleft(request)
+                    self._agenda.after_edit(request)
                     must_sync = True
         if must_sync:
             sync_edits(self._session)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..process import native
 from ..process.marks import Marks
 from ..process.run_file import name_of, read_journal
 from ..supervisor.protocol import Attempt, Result
@@ -13,6 +14,12 @@ class Journal:
     attempts: dict[tuple[int, int], Attempt] = field(default_factory=dict)
     result: Result | None = None
     failure: str | None = None
+
+    @property
+    def is_unsupervised(self) -> bool:
+        """Whether an action's processes live on though their supervisor is dead."""
+        is_orphaned = self.result is None and self.marks.owner is not None and not native.is_owner_alive(self.marks)
+        return is_orphaned and bool(native.find_strays(self.marks))
 
 
 def load_journal(path: str) -> Journal:

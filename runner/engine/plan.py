@@ -1,7 +1,7 @@
 """What a sync would change and what would then run. It writes nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..config.git_tree import GitTree
@@ -9,8 +9,9 @@ from ..config.load import Config, load
 from ..cursors import cursor_columns
 from ..errors import ConfigError, UsageError
 from ..installation import Installation
-from ..model import Job
+from ..model import Job, Schedule
 from ..schedule.cursor import take_turn
+from ..schedule.steps import parse_step
 from ..session import Session
 from ..store import jobs, runs
 from ..store.database import Database, Row
@@ -31,6 +32,7 @@ class JobPlan:
     new_next_run: datetime | None
     old_timezone: str
     timezone: str
+    depends_on_anchor: bool  # The next runs are unknown, since they count from a day that only the database has.
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,16 @@ def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
     except ConfigError as error:
         raise UsageError(f"the file is not valid at {ref}, so there is nothing to compare with:\n{error}") from None
     revisions = _revise([_as_stored(revision, now) for revision in _revise([], old, now)], config, now)
-    return Plan(_job_plans(revisions), _due(revisions, None, None, now))
+    unknown = {each.name for each in revisions if each.old_job and _needs_anchor(each.old_job.schedule)}
+    plans = [
+        replace(plan, old_next_run=None, new_next_run=None, depends_on_anchor=True) if plan.job in unknown else plan
+        for plan in _job_plans(revisions)
+    ]
+    return Plan(plans, _due([each for each in revisions if each.name not in unknown], None, None, now))
+
+
+def _needs_anchor(schedule: Schedule) -> bool:
+    return schedule.has_calendar_steps and not schedule.start and parse_step(str(schedule.every)).days != 1
 
 
 def _revise(stored: Sequence[StoredJob], config: Config, now: datetime) -> list[Revision]:
@@ -96,7 +107,9 @@ def _job_plans(revisions: Sequence[Revision]) -> list[JobPlan]:
             old_next = revision.old_cursor.at if old and old.enabled and event != "returned" else None
             new_next = revision.cursor.at if new and new.enabled else None
             schedule = revision.record.get("schedule_text")
-            plans.append(JobPlan(revision.name, event, changes, schedule, old_next, new_next, *zones))
+            plans.append(
+                JobPlan(revision.name, event, changes, schedule, old_next, new_next, zones[0], zones[1], False)
+            )
     return plans
 
 
@@ -107,7 +120,7 @@ def _due(revisions: Sequence[Revision], db: Database | None, host: str | None, n
         job, cursor = revision.job, revision.cursor
         if not (job and revision.may_run and cursor.at and cursor.at <= now and (not host or job.allows_host(host))):
             continue
-        decision = Scheduled(revision.key).decide(db, cursor_columns(cursor), job, now)
+        decision = Scheduled(revision.key).decide(db, (revision.stored.record or {}) | cursor_columns(cursor), job, now)
         if decision.slot:
             has_more = bool(decision.cursor and decision.cursor.at and decision.cursor.at <= now)
             due.append(

@@ -1,5 +1,6 @@
 """Closes runs whose runner is gone, once nothing of them can still be at work."""
 
+import json
 import os
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from ..clock import Clock, monotonic, to_text
 from ..health import LEASE, silence, why_stuck
 from ..model import Job
 from ..process import native
+from ..process.marks import Marks
 from ..process.run_file import RunFile, list_files
 from ..records import Run
 from ..session import Session
@@ -55,11 +57,14 @@ def job_of(session: Session, row: Row) -> Job | None:
 def settle_local(session: Session, row: Row, ending: tuple[str, str] | None = None) -> Run | None:
     """None while the run is alive. `ending` is the status and message for a run that left no result."""
     path = file_of(session, row)
-    if row["lock_file"] and not os.path.exists(path) and session.db.shared and silence(row) < LEASE:
-        return None  # Another machine or container with this host's name.
-    marks = load_journal(path).marks
-    if marks.deadline and monotonic() > marks.deadline:
-        native.end_strays(marks)
+    if row["lock_file"] and not os.path.exists(path):
+        # Someone removed the lock, or another machine or container has this host's name.
+        is_renewed = session.db.shared and silence(row) < LEASE
+        if is_renewed or native.is_owner_alive(Marks(*json.loads(row["runner_marks"]))):
+            return None
+    journal = load_journal(path)
+    if journal.marks.deadline and monotonic() > journal.marks.deadline and journal.is_unsupervised:
+        native.end_strays(journal.marks)
     try:
         file = RunFile.seize(path)
         if file is None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Protocol
 
 from .. import statuses
@@ -11,12 +11,10 @@ from ..clock import from_stored
 from ..cursors import read_cursor
 from ..model import Job, canonical
 from ..schedule.cursor import Cursor, take_turn
+from ..schedule.identity import furthest_move, rhythm_of
 from ..schedule.timetable import Slot
 from ..store import runs
 from ..store.database import Database, Row
-
-# No calendar or change of `at` takes a slot further than this from where it ran.
-_FURTHEST_MOVE = timedelta(days=62)
 
 
 @dataclass(frozen=True)
@@ -48,12 +46,15 @@ class Scheduled:
     def decide(self, db: Database | None, record: Row, job: Job, now: datetime) -> Decision:
         """`plan` may have no database, in which case nothing has run."""
         cursor = read_cursor(record)
-        reach = _FURTHEST_MOVE if job.schedule.is_by_date else timedelta()
+        # Wound back past what `keep` has pruned, it would find no sign that those slots had run.
+        pruned_through = from_stored(record.get("pruned_through")) if cursor.by_hand else None
 
         def has_run(slot: Slot) -> bool:
-            nearby = runs.for_slots(db, self.key, slot.at - reach, slot.at + reach) if db else []
+            if pruned_through and slot.at <= pruned_through:
+                return True
+            nearby = runs.for_slots(db, self.key, slot.at, slot.at, furthest_move(job.schedule)) if db else []
             return any(
-                is_for(run, slot, job.schedule.rhythm)
+                _is_for(run, slot, rhythm_of(job.schedule))
                 for run in nearby
                 if run["trigger"] == "schedule" or (run["rhythm"] and run["status"] == statuses.OK)
             )
@@ -71,13 +72,7 @@ class Manual:
         return Decision(Slot(now, ()))
 
 
-def runs_near(db: Database, key: str, job: Job, first: datetime, last: datetime) -> list[Row]:
-    """Runs that may be for slots in the range, even if those have moved since."""
-    reach = _FURTHEST_MOVE if job.schedule.is_by_date or job.schedule.on_closed != "skip" else timedelta()
-    return list(runs.for_slots(db, key, first - reach, last + reach))
-
-
-def is_for(run: Row, slot: Slot, rhythm: str) -> bool:
+def _is_for(run: Row, slot: Slot, rhythm: str) -> bool:
     if from_stored(run["scheduled_at"]) == slot.at:
         return True
     return run["rhythm"] == rhythm and from_stored(run["slot_origin"]) in slot.origins

@@ -47,11 +47,16 @@ def record_result(session: Session, row: Row, job: Job | None, attempts: Sequenc
 
 
 def _after_success(session: Session, key: str, job: Job, run: Run) -> None:
-    if job.notify and (streak := jobs.streak(session.db, key)) and streak["notified_at"]:
+    is_for_the_past = run.trigger in ("retry", "backfill")
+    streak = jobs.streak(session.db, key) if job.notify or is_for_the_past else None
+    failed_slot = from_stored(streak["failed_slot"]) if streak else None
+    if is_for_the_past and failed_slot and run.scheduled_at and run.scheduled_at < failed_slot:
+        return  # Mending an earlier slot says nothing about the one that failed since.
+    if streak and streak["notified_at"]:
         notices.recovered(session, job, run, streak["failures"])
-    # Filling in the past says nothing about how far the present has been dealt with.
+    # Nor does filling in the past say how far the present has been dealt with.
     success = {} if run.trigger == "backfill" else {"last_success_at": run.started_at}
-    jobs.update_record(session.db, key, {"failures": 0, "notified_at": None, **success})
+    jobs.update_record(session.db, key, {"failures": 0, "failed_slot": None, "notified_at": None, **success})
 
 
 def _after_failure(session: Session, key: str, streak: Row, job: Job, run: Run) -> None:
@@ -64,7 +69,10 @@ def _after_failure(session: Session, key: str, streak: Row, job: Job, run: Run) 
         jobs.log_changes(session.db, changes, now, "pause_after")
         session.warn(f"{job.name} {reason}; `duebook resume {job.name}` lets it run again")
     told = notices.failed(session, job, run, failures, from_stored(streak["notified_at"]), paused)
-    jobs.update_record(session.db, key, {"failures": failures} | ({"notified_at": now} if told else {}))
+    failed_slot = max(filter(None, [from_stored(streak["failed_slot"]), run.scheduled_at]), default=None)
+    jobs.update_record(
+        session.db, key, {"failures": failures, "failed_slot": failed_slot} | ({"notified_at": now} if told else {})
+    )
 
 
 def _keep_late_result(session: Session, row: Row, run: Run, attempts: Sequence[Attempt]) -> Run:

@@ -93,11 +93,11 @@ class Revision:
     def accept(self, job: Job) -> Self:
         """Its rows, inserted with SQL, describe this job."""
         assert self.stored.row
-        author = str(self.stored.row.get("changed_by") or _BY_SQL) if self._edited else None
+        author = _BY_SQL if self._edited else None
         self._new |= {"name": job.name, "source": "db"}
         self._new["action_keys"] = json.dumps([str(action["key"]) for action in self.stored.actions])
         if self.stored.record is None:
-            self._log_event("added", author)
+            self._log_event("added", one_line(str(self.stored.row["changed_by"] or _BY_SQL), 100))
         self._define(job, job.to_json(), author)
         return self._finish()
 
@@ -121,6 +121,8 @@ class Revision:
             self.cursor = first_cursor(job.schedule, self._now)
             return
         self.cursor = after_edit(self.old_job.schedule, job.schedule, self.cursor, self._now)
+        if self.old_cursor.at and not self.cursor.at and job.schedule.exists and not job.schedule.end:
+            self.warnings.append(f"{job.name} has no next run, since every slot falls on a closed day")
         if self.cursor.at != self.old_cursor.at:
             self.event = self.event or "changed"
             self.changes.append(

@@ -1,9 +1,6 @@
 """What a runner's supervisors need for every run: the folder, the environment and the secrets to mask."""
 
-import os
-
 from ..masking import find_secrets, passwords_in
-from ..process.run_file import make_folder
 from ..session import Session
 from ..store import files
 from ..supervisor.protocol import Setup
@@ -14,19 +11,14 @@ class RunSetup:
         self._session = session
         self._digest = files.digest(session.db)
         self.current = self._build()
+        for line in session.installation.unreadable_dotenv_lines:
+            session.warn(f".env:{line}: this line was ignored; write NAME=value, and close any quotes")
 
     def refresh(self) -> None:
         """Another runner may have synced a file that names more secrets."""
         if (digest := files.digest(self._session.db)) != self._digest:
             self.current = self._build()
             self._digest = digest
-
-    def make_run_folder(self) -> None:
-        installation = self._session.installation
-        if not os.path.isdir(installation.run_folder):
-            if os.path.dirname(installation.run_folder) == installation.private_folder:
-                installation.make_private_folder()
-            make_folder(installation.run_folder, None if self._session.db.shared else installation.db)
 
     def _build(self) -> Setup:
         session, settings = self._session, files.settings(self._session.db)

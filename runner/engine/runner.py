@@ -66,7 +66,7 @@ class Runner:
         elif settings.heartbeat and not self.synced.error:
             self.post.heartbeat(settings.heartbeat)
         self.recover()
-        if messages.any_waiting(db):
+        if messages.count_waiting(db):
             self.post.deliver()
         if due := jobs.due(db, session.clock.now()):
             from .agenda import DueJobs

@@ -46,9 +46,9 @@ def _sync(session: Session, config: "Config | None", explicit: bool, replace: bo
             if (revisions := apply_file(session, config, explicit, replace)) is not None:
                 return Synced(revisions)
     except ConfigError as broken:
-        if explicit or not (last_good := files.of_host(session.db, session.installation.host)):
+        if explicit or not (path := _last_good_path(session)):
             raise
-        session.folder = os.path.dirname(last_good["config_path"])
+        session.folder = os.path.dirname(path)
         error = broken
     except DatabaseBusyError as busy:
         # In PostgreSQL an app's open transaction can block a sync and still leave every other job free to run.
@@ -62,6 +62,14 @@ def _sync(session: Session, config: "Config | None", explicit: bool, replace: bo
         if not session.db.shared:
             raise
         return Synced([], error or busy)
+
+
+def _last_good_path(session: Session) -> str | None:
+    """Where the last good jobs count their paths from. None when they may not be this file's jobs at all."""
+    if seen := files.of_host(session.db, session.installation.host):
+        return str(seen["config_path"])
+    current, path = files.current(session.db), session.installation.config
+    return path if current and (current["config_path"] == path or os.path.exists(path)) else None
 
 
 def file_has_changed(session: Session) -> bool:

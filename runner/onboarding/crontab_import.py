@@ -1,5 +1,6 @@
 """Turns a crontab into a jobs file that means the same."""
 
+import copy
 import hashlib
 import os
 import re
@@ -18,7 +19,12 @@ from .crontab_lines import CronLine, Setting, parse_line, to_shell_text
 from .crontab_secrets import SecretNames, is_secret
 
 # What cron gives a job when the crontab sets nothing. It does not catch up either.
-_DEFAULTS = {"missed": "skip", "shell": ["/bin/sh", "-c"], "cwd": "${HOME}", "env": {"PATH": "/usr/bin:/bin"}}
+_DEFAULTS: dict[str, Any] = {
+    "missed": "skip",
+    "shell": ["/bin/sh", "-c"],
+    "cwd": "${HOME}",
+    "env": {"PATH": "/usr/bin:/bin"},
+}
 _MOST_WORKERS = 16
 _WRAPPERS = {
     "bash",
@@ -65,12 +71,13 @@ def convert(text: str, zone_name: str, system_user: str | None) -> Imported:
             reader.read(number, line.strip())
         except ValueError as error:
             reader.notes.append(Note(number, one_line(str(error)), is_lost=True))
+    defaults = _hoist(reader.jobs)
     jobs = _named(reader.jobs)
     # cron runs jobs side by side.
     document = {
         "timezone": zone_name,
         "workers": max(1, min(len(jobs), _MOST_WORKERS)),
-        "defaults": _DEFAULTS,
+        "defaults": defaults,
         "jobs": jobs,
     }
     remarks = "".join(f"# crontab {note}\n" for note in reader.notes)
@@ -132,6 +139,8 @@ class _Reader:
                 raise ValueError(
                     f"it runs as {user[:40]}, and duebook runs jobs as whoever starts it; import it as that user"
                 )
+        elif re.match(r"root\s", command):
+            raise ValueError("it seems to have a user column; import it with --system")
         if re.search(r"# duebook-[0-9a-f]{8}$", command):
             self.notes.append(Note(number, "left out, since it starts duebook itself"))
             return
@@ -181,6 +190,23 @@ def _valid(job: dict[str, Any]) -> dict[str, Any]:
     except ConfigError as error:
         raise ValueError(error.problems[0].message) from None
     return job
+
+
+def _hoist(jobs: list[dict[str, Any]]) -> dict[str, Any]:
+    """The defaults. Settings that every job has move there."""
+    defaults = copy.deepcopy(_DEFAULTS)
+    for target, mappings in ((defaults["env"], [job.get("env", {}) for job in jobs]), (defaults, jobs)):
+        for key, value in list(mappings[0].items()) if len(jobs) > 1 else []:
+            if (target is not defaults or key in ("shell", "timezone")) and all(
+                each.get(key) == value for each in mappings
+            ):
+                target[key] = value
+                for each in mappings:
+                    del each[key]
+    for job in jobs:
+        if job.get("env") == {}:
+            del job["env"]
+    return defaults
 
 
 def _named(jobs: list[dict[str, Any]]) -> dict[str, Any]:

@@ -38,7 +38,8 @@ class SecretNames:
                 continue
             names.append(self.name_for(wanted, value.strip("'\"")))
             before = command[: match.start(group)]
-            reference = {"'": "'\"${%s}\"'", '"': "${%s}", "": '"${%s}"'}[_open_quote(before)] % names[-1]
+            # With :? the command fails while the variable is unset, and does not run with an empty secret.
+            reference = {"'": "'\"${%s:?}\"'", '"': "${%s:?}", "": '"${%s:?}"'}[_open_quote(before)] % names[-1]
             command, position = before + reference + command[match.end(group) :], len(before + reference)
         return command, names
 

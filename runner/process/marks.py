@@ -12,5 +12,5 @@ class Marks(NamedTuple):
     session: int | None = None  # The main process, which leads a session of its own.
     machine: str = ""  # The boot and pid namespace in which `session` means that process.
     started: float = 0.0  # Unix time.
-    supervisor: int | None = None
+    owner: int | None = None  # The process that took the marks: an action's supervisor, or a run's runner.
     deadline: float | None = None  # On the monotonic clock.

@@ -90,17 +90,20 @@ def machine() -> str:
     return ""
 
 
+def own_marks(tag: str, session: int | None = None) -> Marks:
+    return Marks(tag, session, machine(), Clock().real().timestamp(), os.getpid())
+
+
 def find_strays(marks: Marks) -> list[int]:
     from .posix_tree import marked
 
     return marked(marks) if marks.machine in (machine(), "") else []
 
 
-def is_unsupervised(marks: Marks) -> bool:
-    """Whether the action's processes live on though their supervisor is dead."""
-    from .posix_tree import has_ended
+def is_owner_alive(marks: Marks) -> bool:
+    from .posix_tree import is_running
 
-    return marks.supervisor is not None and has_ended(marks.supervisor, marks) and bool(find_strays(marks))
+    return marks.owner is not None and marks.machine == machine() and is_running(marks.owner, marks.started)
 
 
 def end_strays(marks: Marks) -> None:
@@ -145,7 +148,7 @@ class Nursery:
         finally:
             os.close(writer)
             os.chdir("/")
-        return Child(self, reader, Marks(env[TAG_VARIABLE], pid, machine(), Clock().real().timestamp(), os.getpid()))
+        return Child(self, reader, own_marks(env[TAG_VARIABLE], pid))
 
 
 class Child:
@@ -180,13 +183,15 @@ class Child:
             self._has_descendants = sys.platform != "linux"
         return self._exit_code
 
-    def end_tree(self, grace: float, wait: Callable[[float], object]) -> None:
+    def end_tree(
+        self, grace: float, wait: Callable[[float], object], on_survivors: Callable[[list[int]], object]
+    ) -> None:
         """Ends all that the action started. `wait(seconds)` must keep reading its output."""
         self.poll()
         if self._has_descendants:
             from .posix_tree import end_processes
 
-            end_processes(self._members, grace, wait)
+            end_processes(self._members, grace, wait, on_survivors)
             self.poll()
 
     def close(self) -> None:

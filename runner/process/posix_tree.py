@@ -17,7 +17,8 @@ from .marks import GRACE, TAG_VARIABLE, Marks
 assert sys.platform != "win32"
 
 _PAUSE = 0.05
-_LONGEST_KILL = 5.0  # A process of another user, or one stuck in the kernel, cannot be killed.
+_LONGEST_KILL = 5.0
+_MOST_LISTINGS = 10
 _START_TOLERANCE = 2.0
 
 
@@ -43,19 +44,25 @@ def started_by(marks: Marks, left_alone: Sequence[Marks], spared: Collection[int
     return sorted(below | _with_descendants(_carrying(marks, processes), processes))
 
 
-def has_ended(pid: int, marks: Marks) -> bool:
-    """Whether a process that was alive when the marks were taken is gone."""
+def is_running(pid: int, was_running_at: float) -> bool:
+    """Whether a process that was alive at that Unix time still is."""
     try:
         process = psutil.Process(pid)
-        return process.status() == psutil.STATUS_ZOMBIE or process.create_time() > marks.started + _START_TOLERANCE
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= was_running_at + _START_TOLERANCE
     except psutil.NoSuchProcess:
-        return True
+        return False
 
 
 def end_processes(
-    find: Callable[[], list[int]], grace: float = GRACE, wait: Callable[[float], object] = time.sleep
+    find: Callable[[], list[int]],
+    grace: float = GRACE,
+    wait: Callable[[float], object] = time.sleep,
+    on_survivors: Callable[[list[int]], object] | None = None,
 ) -> None:
-    """TERM, then KILL after the grace period, until none is found."""
+    """TERM, then KILL after the grace period, until none is found.
+
+    Some cannot be killed, such as another user's. With `on_survivors`, it says so and waits for them; else it returns.
+    """
     kill_from = monotonic() + grace
     # Only those found first are asked: later ones are the clean-up that TERM set off.
     _send(pids := find(), signal.SIGTERM, signal.SIGCONT)
@@ -64,6 +71,11 @@ def end_processes(
         pids = find()
         if monotonic() >= kill_from:
             _send(pids, signal.SIGKILL)
+    if pids and on_survivors:
+        on_survivors(pids)
+        while pids := find():
+            _send(pids, signal.SIGKILL)
+            wait(1.0)
 
 
 def _send(pids: Iterable[int], *signals: int) -> None:
@@ -74,12 +86,16 @@ def _send(pids: Iterable[int], *signals: int) -> None:
 
 
 def _snapshot() -> dict[int, _Process]:
+    """A process may fork and exit between being listed and being read, so the list is taken until nothing is new."""
     processes = {}
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            with process.oneshot():
-                if pid != os.getpid() and process.status() != psutil.STATUS_ZOMBIE:
+    listed = {os.getpid()}
+    for _ in range(_MOST_LISTINGS):
+        if not (new := set(psutil.pids()) - listed):
+            break
+        listed |= new
+        for pid in new:
+            with suppress(psutil.Error, OSError), (process := psutil.Process(pid)).oneshot():
+                if process.status() != psutil.STATUS_ZOMBIE:
                     processes[pid] = _Process(pid, process.ppid(), os.getsid(pid), _tag(process), process.create_time())
     return processes
 

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from ..errors import DatabaseError
+from ..errors import ClaimError
 from . import native
 
 Entry = dict[str, Any]
@@ -31,7 +31,7 @@ class RunFile:
         try:
             descriptor = os.open(path, _FLAGS | os.O_CREAT | os.O_EXCL, 0o666)  # The folder keeps it private.
         except OSError as error:
-            raise DatabaseError(f"cannot create a run's lock in {folder}: {error.strerror}") from None
+            raise ClaimError(f"{job_name} stays due: cannot create its lock in {folder}: {error.strerror}") from None
         native.give_to_owner_of(path, folder)
         return RunFile(path, descriptor)._with_shared_lock()
 
@@ -67,6 +67,14 @@ class RunFile:
             return RunFile(path, descriptor)
         os.close(descriptor)
         return None
+
+    def is_last_holder(self) -> bool:
+        """If so, the lock is now exclusive."""
+        native.unlock(self.descriptor)
+        if native.try_lock(self.descriptor, exclusive=True):
+            return True
+        self._with_shared_lock()
+        return False
 
     def append(self, line: bytes, durable: bool = False) -> None:
         """A full disk must not stop a run. Its runner is sent the same entries."""
@@ -130,13 +138,11 @@ def cancelled_by(path: str) -> str | None:
 
 def make_folder(folder: str, database_file: str | None) -> None:
     """Private, except to a group that may write the database file."""
-    if os.path.isdir(folder):
-        return
     try:
         is_for_group = database_file is not None and os.stat(database_file).st_mode & 0o020
         os.makedirs(folder, 0o2770 if is_for_group else 0o700, exist_ok=True)
     except OSError as error:
-        raise DatabaseError(f"cannot create {folder}, for the locks of runs: {error.strerror}") from None
+        raise ClaimError(f"cannot create {folder}, for the locks of runs: {error.strerror}") from None
     native.give_to_owner_of(folder, database_file or os.path.dirname(folder))
 
 

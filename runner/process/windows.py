@@ -134,11 +134,16 @@ def describe_exit(code: int) -> str:
     return f"exit code {code}"
 
 
+def own_marks(tag: str) -> Marks:
+    return Marks(tag)
+
+
 def find_strays(marks: Marks) -> list[int]:
     return []
 
 
-def is_unsupervised(marks: Marks) -> bool:
+def is_owner_alive(marks: Marks) -> bool:
+    """Only asked once a lock has proved no answer, and here an open lock cannot be removed or left behind."""
     return False
 
 
@@ -203,7 +208,10 @@ class Child:
     def poll(self) -> int | None:
         return self._process.poll()
 
-    def end_tree(self, grace: float, wait: Callable[[float], object]) -> None:
+    def end_tree(
+        self, grace: float, wait: Callable[[float], object], on_survivors: Callable[[list[int]], object]
+    ) -> None:
+        """A Job Object leaves no survivors."""
         if not self._active():
             return
         with suppress(OSError):

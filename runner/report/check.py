@@ -71,7 +71,7 @@ def _about_job(job: JobStatus, running: Row | None, now: datetime) -> Iterator[t
     elif job.failures_in_a_row:
         yield "failed", f"no success since it failed ({count(job.failures_in_a_row, 'failure')} in a row)"
     if job.status == statuses.INVALID:
-        yield "invalid", f"INVALID: {job.reason}"
+        yield "invalid", f"INVALID: {job.reason or 'its status was set so by hand'}"
     if job.is_self_paused:
         yield "self_paused", str(job.reason or "paused itself")
     if last and last.scheduled_at and last.scheduled_at > now:
@@ -82,7 +82,4 @@ def _about_job(job: JobStatus, running: Row | None, now: datetime) -> Iterator[t
         if job.next_run_time and (late := (now - job.next_run_time).total_seconds()) > job.definition.grace:
             yield "overdue", f"overdue by {show_duration(late)}: it was due at {show(job.next_run_time, job.timezone)}"
         if job.next_run_time is None and schedule.calendar and not schedule.end:
-            yield (
-                "no_next_run",
-                "it has no next run; its calendar is closed, or the `holidays` package needs an upgrade",
-            )
+            yield "no_next_run", "it has no next run: every slot falls on a closed day, or its holiday data has run out"

@@ -63,6 +63,13 @@ class PastStates:
                     return f"its next run was moved past that slot {self._when(change)}"
         return None
 
+    def skipped(self, slot: datetime) -> str:
+        for change in self._changes:
+            before, after = from_stored(change["old_value"]), from_stored(change["new_value"])
+            if change["event"] == "skipped missed" and before and before <= slot and (not after or slot < after):
+                return f"; the slot was then skipped with `resume --skip-missed`, {self._when(change)}"
+        return ""
+
     def _when(self, change: Row) -> str:
         return f"by {change['changed_by']} on {show(_time(change), self._zone_name)}"
 

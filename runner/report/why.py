@@ -8,7 +8,9 @@ from ..clock import TICK, from_stored, show, span_of, zone
 from ..cursors import read_cursor
 from ..model import Job
 from ..records import Run
-from ..schedule.timetable import Timetable
+from ..schedule.identity import furthest_move, rhythm_of
+from ..schedule.timetable import Slot, Timetable
+from ..schedule.wallclock import fixed_instant
 from ..session import Session
 from ..store import history, runs, starts
 from ..store.database import Row
@@ -57,6 +59,8 @@ class _Inquiry:
             newest = history.runs_between(self._db, self._record["key"], self._now - timedelta(days=3660), self._now, 1)
             last_run_for = from_stored(newest[0]["scheduled_at"]) if newest else None
             typed = max((slot.at for slot in latest if slot), default=last_run_for or self._now)
+        if isinstance(typed, datetime) and typed.tzinfo is None:
+            typed = fixed_instant(typed, zone(self._zone_name))  # As a slot at that time on the clock would be.
         first, last = span_of(typed, zone(self._zone_name))
         if first == last:
             first = first.replace(second=0, microsecond=0)
@@ -68,6 +72,8 @@ class _Inquiry:
         at = slot.at if slot and slot.at <= last else None
         if found and (at is None or any(run["trigger"] != "manual" for run in found)):
             return self._ran([run for run in found if at is None or run["trigger"] != "manual"])
+        if slot and at and (moved := self._ran_before_an_edit(slot)):
+            return moved
         if at is None and self._cursor.by_hand and self._cursor.at and first <= self._cursor.at <= last:
             at = self._cursor.at
         return self._did_not_run(at) if at else self._no_slot(first, last)
@@ -89,7 +95,25 @@ class _Inquiry:
             text += f"; before that, run {earlier[-1]['run_id']} for the same slot ended {earlier[-1]['status']}"
         if len(latest_by_slot) > 1:
             text += f"; that day it ran for {count(len(latest_by_slot), 'slot')}, of which {len(failed)} failed"
+        if passed_over := sum(row["missed_slots"] for row in latest_by_slot.values()) * (
+            run.status != statuses.SKIPPED
+        ):
+            text += f"; {count(passed_over, 'earlier slot')} had been missed"
         return self._answer(reason, run.scheduled_at, text, run.run_id)
+
+    def _ran_before_an_edit(self, slot: Slot) -> Answer | None:
+        margin = furthest_move(replace(self._job.schedule, on_closed="next") if self._unmoved else self._job.schedule)
+        nearby = runs.for_slots(self._db, self._record["key"], slot.at, slot.at, margin)
+        rhythm = rhythm_of(self._job.schedule)
+        if not (
+            same := [
+                run for run in nearby if run["rhythm"] == rhythm and from_stored(run["slot_origin"]) in slot.origins
+            ]
+        ):
+            return None
+        answer = self._ran(same)
+        note = f" An edit has since moved that slot to {self._show(slot.at)}, where it does not run again."
+        return replace(answer, sentence=answer.sentence + note)
 
     def _no_slot(self, first: datetime, last: datetime) -> Answer:
         timetable, calendar = self._timetable, self._job.schedule.calendar
@@ -116,7 +140,9 @@ class _Inquiry:
             return self._answer("not_yet", slot, f"is not due until {self._show(slot)}{unless}")
         reason, cause = self._cause(slot, states)
         verdict = "has no run for" if reason == "pruned" else "did not run at"
-        return self._answer(reason, slot, f"{verdict} {self._show(slot)}: {cause}{self._fate(slot)}")
+        return self._answer(
+            reason, slot, f"{verdict} {self._show(slot)}: {cause}{self._fate(slot) or states.skipped(slot)}"
+        )
 
     def _cause(self, slot: datetime, states: PastStates) -> tuple[str, str]:
         is_still_due = self._cursor.at is not None and self._cursor.at <= slot
@@ -135,6 +161,11 @@ class _Inquiry:
             return (
                 "no_runner",
                 f"no runner started until {self._show(started)}" if started else "no runner has started since",
+            )
+        if not is_still_due and not self._covering_run(slot) and not states.skipped(slot):
+            return (
+                "not_owed",
+                "its cursor never stood on that slot, which came of a later edit or was used up before one",
             )
         if self._job.hosts:
             return "no_runner", f"a runner started, but not on {', '.join(self._job.hosts)}, or it was busy"

@@ -76,7 +76,7 @@ def parse_cron(text: str) -> CronExpression:
     if len(fields) != 5:
         raise ValueError(
             f"it has {len(fields)} fields, and needs five: minute, hour, day of month, month and day of week"
-            + (" (no seconds, year or command)" if len(fields) > 5 else "")
+            + (" (no seconds, year or command)" if len(fields) > 5 else " (inside [ ], quote it)")
         )
     minute, hour, day, month, weekday = fields
     day_parts, weekday_parts = day.split(","), weekday.split(",")

@@ -7,8 +7,10 @@ from datetime import date, datetime, time, timedelta
 
 from ..clock import TICK, start_of_day, zone
 from ..model import Job, Schedule, canonical
+from .identity import rhythm_of
 from .timetable import Slot, Timetable
 from .wallclock import fixed_instant
+from .working_days import WorkingDays
 
 MOST_COUNTED = 1000
 
@@ -46,9 +48,10 @@ def after_edit(old: Schedule, new: Schedule, cursor: Cursor, now: datetime) -> C
     """The cursor once `new` replaces `old`. With equal schedules it follows new holiday data."""
     if not new.exists:
         return Cursor() if old.exists else cursor
-    if (old.rhythm, old.start) != (new.rhythm, new.start):
+    if (rhythm_of(old), old.start) != (rhythm_of(new), new.start):
         since = cursor.at if cursor.at and cursor.at <= now else _start_of_minute(now)
-        return _restart(new, since, cursor.anchor)
+        has_begun = not old.start or start_of_day(date.fromisoformat(old.start), zone(old.timezone)) <= since
+        return _restart(new, since, cursor.anchor if has_begun else None)
     if cursor.by_hand or (new.calendar is None and canonical(old) == canonical(new)):
         return cursor
     timetable = Timetable(new, cursor.anchor)
@@ -68,16 +71,22 @@ def set_by_hand(schedule: Schedule, cursor: Cursor, typed: date | datetime) -> C
     return replace(cursor, at=slot.at if slot and slot.at.astimezone(place).date() == typed else at, origin=None)
 
 
-def afresh(schedule: Schedule, cursor: Cursor, now: datetime) -> Cursor:
-    """The first slot after now, with nothing owed."""
-    return _past(Timetable(schedule, cursor.anchor), cursor, now)
+def afresh(schedule: Schedule, cursor: Cursor, now: datetime) -> tuple[Cursor, int]:
+    """The first slot after now, with nothing owed, and how many due slots that passes over."""
+    timetable = Timetable(schedule, cursor.anchor)
+    if cursor.at is None or cursor.at > now:
+        return _past(timetable, cursor, now), 0
+    later = itertools.takewhile(lambda slot: slot.at <= now, timetable.slots(cursor.at, cursor.floor))
+    return _past(timetable, cursor, now), 1 + sum(1 for _ in itertools.islice(later, MOST_COUNTED - 1))
 
 
 def take_turn(job: Job, cursor: Cursor, now: datetime, has_run: Callable[[Slot], bool]) -> Turn:
-    assert cursor.at is not None and cursor.at <= now
     timetable = Timetable(job.schedule, cursor.anchor)
-    # An operator who winds the cursor back asks for slots that were used up without running.
-    floor = None if cursor.by_hand else cursor.floor
+    if cursor.by_hand:
+        # Whoever winds it back, as after a jump of the clock, asks for slots that were used up without running.
+        cursor = replace(cursor, floor=None)
+    assert cursor.at is not None and cursor.at <= now
+    floor = cursor.floor
     first = Slot(cursor.at, (cursor.origin,) if cursor.origin else ())
     if cursor.by_hand and (regular := timetable.first_after(cursor.at - TICK)) and regular.at == cursor.at:
         first = regular
@@ -115,6 +124,8 @@ def _restart(schedule: Schedule, since: datetime, anchor: date | None) -> Cursor
         anchor = since.astimezone(place).date()
         if fixed_instant(datetime.combine(anchor, time.fromisoformat(schedule.at or "00:00")), place) < since:
             anchor += timedelta(days=1)
+        if schedule.calendar and schedule.on_closed == "skip":  # Else a weekly job first synced on a Sunday never runs.
+            anchor = WorkingDays(schedule.calendar).nearest_open(anchor, 1) or anchor
     return _past(Timetable(schedule, anchor), Cursor(anchor=anchor), since - TICK)
 
 

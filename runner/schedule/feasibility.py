@@ -20,7 +20,7 @@ def why_no_slot(schedule: Schedule, now: datetime) -> str | None:
         lengths = (len(timetable.days.in_month(month)) for month in months)
         if not any(length >= abs(schedule.workday) for length in lengths):
             return f"no month has {abs(schedule.workday)} working days; choose a smaller `workday`, or -1 for the last"
-    # Without `start`, calendar steps begin on the day of the first sync, which may be any day of the week.
+    # Without `start`, calendar steps begin on the day of the first sync, which may be any open day.
     anchors = [first_day.replace(day=day) for day in range(1, 8)] if not schedule.start else [first_day]
     if any(Timetable(schedule, anchor).first_after(since) for anchor in anchors):
         return None

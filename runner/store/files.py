@@ -1,6 +1,7 @@
 """The last good jobs file, and which version of it each host has."""
 
 import json
+from datetime import datetime
 
 from ..settings import Settings
 from .database import Database, Params, Row
@@ -44,14 +45,23 @@ def includes(host_row: Row) -> list[str]:
     return list(json.loads(host_row["includes"]))
 
 
-def mark_reported_broken(db: Database, host: str, version: str) -> bool:
+def mark_reported_broken(db: Database, host: str, config_path: str, version: str) -> bool:
     """False when a runner, on any host, has reported this version already."""
     is_new = not db.row("SELECT 1 FROM duebook_host WHERE reported_broken = :version", {"version": version})
     query = """
-        UPDATE duebook_host SET reported_broken = :version
-        WHERE host = :host AND COALESCE(reported_broken, '') <> :version
+        INSERT INTO duebook_host (host, config_path, includes, fingerprint, digest, reported_broken)
+        VALUES (:host, :config_path, '[]', '', '', :version)
+        ON CONFLICT (host) DO UPDATE SET reported_broken = :version
+        WHERE COALESCE(duebook_host.reported_broken, '') <> :version
     """
-    return db.execute(query, {"version": version, "host": host_key(db, host)}) == 1 and is_new
+    return (
+        db.execute(query, {"version": version, "host": host_key(db, host), "config_path": config_path}) == 1 and is_new
+    )
+
+
+def forget_hosts(db: Database, not_synced_since: datetime) -> None:
+    """Pods leave a row at every start. A host that is still there only reads its file once more."""
+    db.execute("DELETE FROM duebook_host WHERE synced_at < :since", {"since": not_synced_since})
 
 
 def mark_replaced(db: Database, old_digest: str, host: str) -> None:

@@ -51,7 +51,7 @@ def key_of_deleted_job(db: Database, name: str) -> str | None:
 def runs_between(db: Database, key: str, first: datetime, last: datetime, limit: int) -> list[Row]:
     """The job's latest runs whose slots are in the range."""
     select = """
-        SELECT run_id, "trigger", status, scheduled_at FROM job_run
+        SELECT run_id, "trigger", status, scheduled_at, missed_slots FROM job_run
         WHERE job_schedule_key = :key AND scheduled_at BETWEEN :first AND :last AND "trigger"
     """
     query = f"{select} = 'schedule' UNION ALL {select} <> 'schedule' ORDER BY scheduled_at DESC LIMIT :limit"

@@ -10,7 +10,7 @@ _IS_DUE = "s.status = 'ACTIVE' AND s.is_active = 1 AND s.next_run_time <= :now"
 _TURN = 's.next_run_time, COALESCE(s.name, s."key")'  # The order in which due jobs start.
 # Times are read as text, since one typed by hand may be 'infinity' or no time at all.
 _PUBLIC_COLUMNS = """
-    "key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source,
+    "key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source, changed_by,
     CAST(next_run_time AS TEXT) AS next_run_time
 """
 _MOST_PARAMETERS = 500
@@ -84,7 +84,7 @@ def record(db: Database, key: str) -> Row | None:
 
 
 def streak(db: Database, key: str) -> Row | None:
-    return db.row('SELECT failures, notified_at FROM duebook_job WHERE "key" = :key', {"key": key})
+    return db.row('SELECT failures, failed_slot, notified_at FROM duebook_job WHERE "key" = :key', {"key": key})
 
 
 def records(db: Database) -> list[Row]:

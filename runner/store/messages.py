@@ -10,8 +10,8 @@ def add(db: Database, rows: Sequence[Params]) -> None:
     db.insert("duebook_message", rows)
 
 
-def any_waiting(db: Database) -> bool:
-    return db.row("SELECT 1 FROM duebook_message LIMIT 1") is not None
+def count_waiting(db: Database) -> int:
+    return int(db.column("SELECT count(*) FROM duebook_message")[0])
 
 
 def urls(db: Database) -> list[str]:

@@ -1,12 +1,13 @@
 """The PostgreSQL adapter. It reconnects between transactions, so a server restart costs a retry and no more."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ..clock import Clock
+from ..clock import Clock, monotonic
 from ..errors import DatabaseBusyError, DatabaseError
 from ..postgres_client import connect, describe, driver, explain
 from .database import Database, Params, Row, insert_sql
@@ -20,6 +21,11 @@ _SESSION = """
     SET lock_timeout = '20s';
     SET idle_in_transaction_session_timeout = '30s'
 """  # The last one frees the locks of a runner that froze or was cut off inside a transaction.
+_EXCLUSIVE = """
+    SET LOCAL lock_timeout = '200ms';
+    LOCK TABLE job_schedule, job_schedule_action IN EXCLUSIVE MODE;
+    SET LOCAL lock_timeout = '20s'
+"""
 _LOCK_TIMED_OUT, _DEADLOCK = "55P03", "40P01"
 
 
@@ -67,9 +73,21 @@ class PostgresDatabase(Database):
         return ids[0] if ids else None
 
     def begin(self, exclusive: bool) -> None:
-        # Every transaction takes its table lock first, so that a sync and a claim cannot deadlock.
-        lock = "job_schedule, job_schedule_action IN EXCLUSIVE" if exclusive else "job_schedule IN ROW EXCLUSIVE"
-        self.begin_with(f"LOCK TABLE {lock} MODE")
+        """Every transaction takes its table lock first, so that a sync and a claim cannot deadlock."""
+        if not exclusive:
+            self.begin_with("LOCK TABLE job_schedule IN ROW EXCLUSIVE MODE")
+            return
+        # In short tries, since every runner's claims and lease renewals queue behind a request that waits.
+        deadline = monotonic() + self.patience
+        while True:
+            try:
+                self.begin_with(_EXCLUSIVE)
+                return
+            except DatabaseBusyError:
+                self.rollback()
+                if monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
 
     def begin_with(self, statement: str) -> None:
         self.execute_script(f"BEGIN; {statement}")

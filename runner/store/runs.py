@@ -1,7 +1,7 @@
 """Runs as they are claimed, renewed and finished."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from .database import Database, Params, Row
 
@@ -68,14 +68,18 @@ def attempts(db: Database, run_id: int, with_output: bool = True) -> list[Row]:
     return db.rows(query, {"run_id": run_id})
 
 
-def for_slots(db: Database, key: str, first: datetime, last: datetime) -> Sequence[Row]:
+def for_slots(
+    db: Database, key: str, first: datetime, last: datetime, margin: timedelta = timedelta()
+) -> Sequence[Row]:
     """A job's runs whose slots are in the range, oldest first. Each half of the union has its own index."""
     select = """
-        SELECT run_id, "trigger", scheduled_at, slot_origin, rhythm, status, retry_of FROM job_run
+        SELECT run_id, "trigger", scheduled_at, slot_origin, rhythm, status, missed_slots FROM job_run
         WHERE job_schedule_key = :key AND scheduled_at BETWEEN :first AND :last AND "trigger"
     """
     query = f"{select} = 'schedule' UNION ALL {select} <> 'schedule'"
-    return sorted(db.rows(query, {"key": key, "first": first, "last": last}), key=lambda row: row["run_id"])
+    return sorted(
+        db.rows(query, {"key": key, "first": first - margin, "last": last + margin}), key=lambda row: row["run_id"]
+    )
 
 
 def held_keys(db: Database, run_id: int) -> list[str]:

@@ -129,7 +129,9 @@ class SqliteDatabase(Database):
             yield
         finally:
             with suppress(DatabaseError):
-                self.rows("PRAGMA journal_mode = DELETE")
+                self.rows("SELECT 1 FROM sqlite_master LIMIT 1")  # Notices if an app has switched to WAL meanwhile.
+                if self.column("PRAGMA journal_mode") == ["persist"]:
+                    self.rows("PRAGMA journal_mode = DELETE")
 
     def adopt_ids(self, table: str, id_column: str) -> None:
         """SQLite goes on from the highest id by itself."""

@@ -58,7 +58,7 @@ def run_process(
         if status == statuses.ERROR:
             # The signal that killed the action may be the one that is stopping everything.
             stop = stop or limit.stop()
-            child.end_tree(limit.grace, lambda seconds: capture.pump(child, seconds))
+            child.end_tree(limit.grace, lambda seconds: capture.pump(child, seconds), capture.note_survivors)
         output = capture.finish(child)
         message = one_line(capture.masker.mask(_reply(exchange))) if exchange else ""
 
@@ -66,8 +66,11 @@ def run_process(
         return Outcome(stop["status"], stop["reason"], None, output)
     assert code is not None
     message = message or last_line(output)
-    if code == _NOT_FOUND_BY_SHELL and status == statuses.ERROR and isinstance(action.spec, str):
-        message = one_line(capture.masker.mask(f"{message} (PATH={context.env.get('PATH', '')})"))
+    is_off_path = code == _NOT_FOUND_BY_SHELL and isinstance(action.spec, str) and "No such file" not in message
+    if is_off_path and status == statuses.ERROR:
+        message = one_line(
+            capture.masker.mask(f"{message or 'command not found'} (PATH={context.env.get('PATH', '')})")
+        )
     if not launch.has_exit_code and code >= 0:
         return Outcome(status, message, None, output)
     return Outcome(status, message, code, output, native.describe_exit(code))

@@ -39,6 +39,11 @@ class Capture:
             )
         self._reporter.send_if_due()
 
+    def note_survivors(self, pids: list[int]) -> None:
+        """Freeing the job beside them would let it overlap itself."""
+        text = f"\nduebook: cannot end process {', '.join(map(str, pids))}; the run lasts until it is gone\n"
+        self._echo(self._output.add(text.encode()))
+
     def finish(self, child: native.Child) -> str:
         for _ in range(_MOST_READS_AFTER_EXIT):
             if not (chunk := child.read(0)):

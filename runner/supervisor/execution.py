@@ -9,7 +9,7 @@ from ..actions import KINDS
 from ..actions.base import make_context
 from ..clock import Clock, monotonic, to_text
 from ..errors import ActionError
-from ..masking import Masker, find_secrets, passwords_in
+from ..masking import Masker, find_secrets, passwords_in, secrets_in_urls
 from ..model import Action, Job
 from ..process import native
 from ..process.marks import TAG_VARIABLE
@@ -36,7 +36,8 @@ class Execution:
         self._job = Job.from_json(order["definition"])
         self._clock = Clock(skew=setup["skew"])
         self._watch = Watch(channel, order, self._job)
-        self._secrets = {*setup["secrets"], *self._job.notify, *filter(None, [self._job.ping])}
+        self._secrets = set(setup["secrets"])
+        self._has_timed_out = False
         self._reporter = Reporter(file, channel, order["echo"])
 
     def carry_out(self) -> None:
@@ -49,6 +50,7 @@ class Execution:
                 self._reporter.note(self._row(position, action, 1, statuses.SKIPPED) | {"message": reason})
                 continue
             outcome = self._with_retries(position, action)
+            self._has_timed_out |= outcome.status == statuses.TIMEOUT
             if outcome.status == statuses.OK:
                 message = outcome.message
             elif ending is None or (ending[0] == statuses.SKIPPED != outcome.status):
@@ -102,10 +104,11 @@ class Execution:
             context = replace(context, env={**context.env, TAG_VARIABLE: f"{self._tag}/{position}/{number}/"})
             added = {name: context.env[name] for name in (*self._job.env, *action.env)}
             self._secrets |= find_secrets(added, self._setup["secret_names"])
+            self._secrets |= secrets_in_urls(filter(None, [*self._job.notify, self._job.ping]), context.env)
             launch = kind.prepare(action, context)
             self._secrets |= passwords_in(str(launch.request or launch.command))
             capture = Capture(_masker_for(frozenset(self._secrets)), self._reporter, row)
-            limit = self._watch.limit(action.timeout or kind.DEFAULT_TIMEOUT, action.always)
+            limit = self._watch.limit(action.timeout or kind.DEFAULT_TIMEOUT, action.always, self._has_timed_out)
             outcome = run_process(action, launch, context, self._nursery, self._file, capture, limit)
         except ActionError as error:
             outcome = Outcome(statuses.ERROR, one_line(_masker_for(frozenset(self._secrets)).mask(str(error))))

@@ -41,8 +41,8 @@ class Watch:
             return _timed_out(f"the job's timeout of {show_duration(self._job.timeout or 0)}")
         return None
 
-    def limit(self, timeout: int | None, always: bool) -> "Limit":
-        return Limit(self, timeout, is_clean_up=always and self.stop() is not None)
+    def limit(self, timeout: int | None, always: bool, follows_timeout: bool) -> "Limit":
+        return Limit(self, timeout, is_clean_up=always and (follows_timeout or self.stop() is not None))
 
     def _final_stop(self) -> Stop | None:
         run_id = self._order["run_id"]

@@ -53,8 +53,8 @@ def pause() -> Response:
 
 @blueprint.post("/job/resume")
 def resume() -> Response:
-    [name] = control.resume(current.session(), [request.form["name"]], "skip_missed" in request.form)
-    flash(f"{name} is resumed.")
+    [(name, outcome)] = control.resume(current.session(), [request.form["name"]], "skip_missed" in request.form).items()
+    flash(f"{name} {outcome}.")
     return redirect(url_for("pages.job", name=name), 303)
 
 

@@ -131,3 +131,10 @@ def test_a_dead_monitor_changes_no_result(project):
     project.job("true", ping=f"http://127.0.0.1:{free_port()}/private-id")
     printed = project.run()
     assert "the ping of job was not sent" in printed and "private-id" not in printed
+
+
+def test_urls_may_use_the_jobs_name_and_env(project, endpoint):
+    env = {"SERVER": endpoint.address, "ONLY_FOR_ACTIONS": "${DUEBOOK_RUN_ID}"}
+    project.job("false", env=env, ping="http://${SERVER}/${DUEBOOK_JOB}", notify="json://${SERVER}/told")
+    project.run(status=1)
+    assert sorted(endpoint.paths) == ["/job/fail", "/job/start", "/told"]

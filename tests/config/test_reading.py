@@ -63,7 +63,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
 
 def test_defaults_tasks_and_includes_combine(tmp_path):
     (tmp_path / "more").mkdir()
-    (tmp_path / "more" / "empty.yaml").write_text("# later\n")
+    (tmp_path / "more" / "empty.yaml").write_text("jobs:\n  # later\n")
     (tmp_path / "more" / "b.yaml").write_text("jobs: {b: {cron: '@daily', env: {B: own}, actions: [{task: tidy}]}}")
     config = read(
         tmp_path,

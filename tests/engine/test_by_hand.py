@@ -175,3 +175,44 @@ def test_now_is_in_the_files_zone_and_a_bare_date_is_the_end_of_that_day(project
     ]
     project.run("2999-01-01", "--force")
     assert "clock jumped" in project.duebook("check", status=1)
+
+
+@pytest.mark.parametrize("way", ["sql", "resume"])
+def test_a_job_can_be_brought_back_after_the_clock_jumped(either, way):
+    either.job("true")
+    either.run()
+    either.run("2999-01-01T09:00Z", "--force")
+    if way == "sql":
+        either.sql("UPDATE job_schedule SET next_run_time = '2026-03-11 00:00:00'")
+    else:
+        assert "2026-03-11 00:00" in either.duebook("resume", "job", "--skip-missed", "--now", "2026-03-10T10:00Z")
+    either.run("2026-03-11T09:00Z")
+    assert (len(either.statuses()), either.cursor()) == (3, "2026-03-12 00:00")
+
+
+def test_winding_the_cursor_back_does_not_repeat_pruned_slots(project):
+    project.job("true", missed="all", top={"keep": "30d"})
+    project.run("2026-03-08T09:00Z")
+    project.run()
+    age(project, 1, 2, 3)
+    project.run()
+    project.sql("UPDATE job_schedule SET next_run_time = '2026-03-08'")
+    assert "has run already" in project.run()
+    assert (project.statuses(), project.cursor()) == (["OK"], "2026-03-11 00:00")
+
+
+def test_filling_an_earlier_slot_does_not_hide_a_later_failure(either):
+    either.job("[ -e fixed ] || [ $DUEBOOK_SCHEDULED_DATE != 2026-03-10 ]")
+    either.run(status=1)
+    either.duebook("backfill", "job", "--from", "2026-03-09", "--to", "2026-03-09", "--yes")
+    either.duebook("check", *RANGE[-2:], status=1)
+    either.touch("fixed")
+    either.duebook("retry", "job")
+    either.duebook("check", *RANGE[-2:])
+
+
+def test_backfill_warns_of_runs_under_another_schedule(project):
+    project.job("true", cron="0 9 * * *")
+    project.run()
+    project.job("true", cron="30 9 * * *")
+    assert "another schedule" in project.duebook(*RANGE)

@@ -277,3 +277,59 @@ def test_the_database_itself_refuses_a_second_start(either):
     for values in ("scheduled_at, 'schedule', 'OK'", "NULL, 'manual', 'RUNNING'"):
         with pytest.raises(Exception, match=r"(?i)unique"):
             either.sql(f"{copy} SELECT job_schedule_key, job_name, {values} FROM job_run")
+
+
+def test_a_removed_lock_folder_loses_no_result_and_frees_no_job_between_attempts(project):
+    first = {"run": "echo $$ >> pids; [ $DUEBOOK_ATTEMPT = 2 ]", "retries": 1, "retry_delay": "4s"}
+    project.write(
+        json.dumps(
+            {"defaults": {"every": "1d"}, "jobs": {"a": {"actions": [first]}, "b": {"actions": [{"run": "true"}]}}}
+        )
+    )
+    runner = project.hold()
+    eventually(lambda: project.attempts() == ["ERROR"])
+    shutil.rmtree(project.folder / ".duebook" / "jobs.db-runs")
+    project.run("2026-03-09T09:00Z")  # Nothing is due for it; it only looks for crashed runs.
+    assert (runner.wait(30), project.statuses()) == (0, ["OK", "OK"])
+
+
+def test_a_lock_that_cannot_be_created_leaves_the_job_due_and_the_last_result_recorded(project):
+    folder = ".duebook/jobs.db-runs"
+    jobs = {"a": {"actions": [{"run": f"rm -r {folder}; touch {folder}"}]}, "b": {"actions": [{"run": "true"}]}}
+    project.write(json.dumps({"defaults": {"every": "1d"}, "jobs": jobs}))
+    assert "cannot create" in project.run(status=3)
+    assert (project.statuses(), project.cursor("b")) == (["OK"], "2026-03-10 00:00")
+
+
+def test_a_runner_that_starts_during_the_grace_period_sends_no_second_term(project):
+    project.job(f"trap 'echo term >> terms' TERM; set +e; {HOLD}", timeout="1s")
+    runner = project.hold()
+    eventually(lambda: project.read("terms"))
+    project.run()
+    project.touch("release")
+    assert (runner.wait(30), project.read("terms")) == (1, ["term"])
+
+
+def test_a_process_that_cannot_be_killed_keeps_the_job_busy(project):
+    # Root may kill anything, so the refusal that a process under sudo would bring is put in by hand.
+    refuse = "import os\ndef kill(pid, number):\n    if number: raise PermissionError\nos.kill = kill"
+    project.write(refuse, "refusing/sitecustomize.py")
+    project.job(HOLD, timeout="1s", cron=MINUTELY)
+    runner = project.hold(env={"PYTHONPATH": str(project.folder / "refusing")})
+    eventually(lambda: "cannot end process" in str(project.attempts("output")), 60)
+    project.run("2026-03-10T09:01Z")
+    assert project.statuses() == ["RUNNING"]
+    project.touch("release")
+    assert (runner.wait(30), project.statuses()) == (1, ["TIMEOUT"])
+
+
+def test_a_process_known_only_by_the_lock_outlasts_its_killed_supervisor_unoverlapped(project):
+    project.write(HOLD, "hold.sh")
+    project.job("(env -i setsid /bin/sh hold.sh &); sleep 300", cron=MINUTELY)
+    runner = project.hold()
+    psutil.Process(runner.pid).children()[0].kill()
+    time.sleep(1)
+    project.run("2026-03-10T09:01Z")
+    assert project.statuses() == ["RUNNING"]
+    project.touch("release")
+    assert (runner.wait(30), project.statuses()) == (1, ["CRASHED"])

@@ -246,3 +246,36 @@ def test_copy_db_waits_for_running_jobs(project):
     project.hold()
     assert "these are running: job" in project.duebook("copy-db", "--to", "new.db", status=1)
     assert project.column("SELECT status FROM job_schedule") == ["ACTIVE"]
+
+
+def test_a_broken_file_on_a_new_host_leaves_the_jobs_running_and_is_told_once(hosts, endpoint):
+    north, south = both(hosts, "true", top={"defaults": {"notify": f"json://{endpoint.address}"}})
+    north.run()
+    south.write("jobs: [")
+    for day in (11, 12):
+        south.run(f"2026-03-{day}T09:00Z", status=2, env={"DUEBOOK_HOST": f"pod-{day}"})
+    assert (south.statuses(), len(endpoint.requests)) == (["OK"] * 3, 1)
+
+
+def test_a_release_link_that_moves_under_a_runner_loses_nothing(hosts, tmp_path):
+    jobs = f"defaults: {{every: 1d}}\njobs: {{a: {{actions: [{{run: '{HOLD}'}}]}}, b: {{actions: [{{run: 'true'}}]}}}}"
+    old, new = hosts
+    old.write(jobs), new.write(jobs)
+    (link := tmp_path / "current").symlink_to(old.folder)
+    runner = old.hold("2026-03-10T09:00Z", "-c", link / "jobs.yaml")
+    link.unlink()
+    link.symlink_to(new.folder)
+    old.touch("release")
+    assert (runner.wait(30), old.statuses()) == (0, ["OK", "OK"])
+
+
+def test_a_sync_that_waits_for_an_app_starves_no_lease(hosts):
+    north, south = both(hosts, HOLD, takeover="6s")
+    runner = north.hold()
+    south.job("echo changed")
+    with closing(south.connect()) as app:
+        app.execute("INSERT INTO job_schedule (name) VALUES ('uncommitted')")
+        syncing = south.spawn("sync")
+        time.sleep(7)
+    north.touch("release")
+    assert (runner.wait(30), syncing.wait(30)) == (0, 0)

@@ -45,6 +45,8 @@ def test_it_inherits_zone_and_defaults_and_its_params_stay_text(app):
         ("job_schedule_action", """params = '{"LD_PRELOAD": "x"}'""", "unknown param"),
         ("job_schedule_action", """params = '{"word": "\\ud800"}'""", "JSON"),
         ("job_schedule_action", "params = '[1'", "JSON"),
+        ("job_schedule_action", f"""params = '{{"word": {"[" * 99}{"]" * 99}}}'""", "64 levels"),
+        ("job_schedule_action", "is_disabled = 2", "0 or 1"),
     ],
 )
 def test_a_bad_row_stops_that_job_alone(app, table, change, cause):

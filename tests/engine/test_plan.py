@@ -68,3 +68,12 @@ def test_next_uses_the_stored_anchor(project):
     assert project.json("next", "job", "--count", 2, *NOW) == {
         "job": ["2026-03-11T00:00:00+00:00", "2026-03-18T00:00:00+00:00"]
     }
+
+
+def test_against_a_commit_invents_no_date_for_a_rhythm_that_only_the_database_knows(project):
+    project.job("true", every="1w", at="09:00")
+    commit = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm jobs"
+    subprocess.run(commit, shell=True, cwd=project.folder, check=True)
+    project.job("true", every="1w", at="10:00")
+    [job] = project.json("plan", "--against", "HEAD")["jobs"]
+    assert (job["depends_on_anchor"], job["new_next_run"]) == (True, None)

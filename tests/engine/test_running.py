@@ -174,3 +174,10 @@ def test_jobs_go_on_when_nobody_reads_the_output(project):
     runner.stdout.close()
     assert runner.wait(30) == 0
     assert project.statuses() == ["OK"] * 3
+
+
+def test_odd_lines_in_dotenv_stop_nothing(project):
+    (project.folder / ".env").write_bytes(b"# caf\xe9\nA=\xe9\nnot a setting\nB=fine\n")
+    project.job("printf %s $A | od -An -tx1; echo $B")
+    assert ".env:3: this line was ignored" in project.run()
+    assert project.attempts("output") == [" e9\nfine\n"]

@@ -40,6 +40,11 @@ def test_a_command_does_what_it_did_under_cron(project, lines, printed):
     project.write(text)
     project.run()
     assert project.attempts("output") == [printed]
+    if "crontab" in lines:
+        for name in ("DB_PASSWORD", "PGPASSWORD", "PASSWORD"):
+            del project.env[name]
+        project.duebook("start", "--", project.column("SELECT name FROM job_schedule")[0], status=None)
+        assert "PASSWORD" in str(project.attempts("message, output"))
 
 
 def test_settings_apply_below_and_comments_become_descriptions(tmp_path):

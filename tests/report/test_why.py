@@ -54,3 +54,20 @@ def test_held_by_its_own_run_or_a_lock(either):
     assert why(either, "2026-03-10T09:00")[0] == "running"
     assert "its own run 1 was still going" in why(either, "2026-03-10T09:01")[1]
     assert "lock 'one' was held by job" in why(either, "2026-03-10T09:01", job="other")[1]
+
+
+def test_a_slot_that_ran_before_an_edit_moved_it(project):
+    project.job("true", at="09:00")
+    project.run()
+    project.job("true", at="18:00")
+    project.run("2026-03-10T18:00Z")
+    reason, sentence = why(project, "2026-03-10T18:00")
+    assert (reason, "ran for 2026-03-10 09:00" in sentence, "moved that slot" in sentence) == ("ran", True, True)
+
+
+def test_a_time_that_the_clock_skipped_and_slots_that_were_skipped(project):
+    project.job("true", cron="30 2 * * *", timezone="Europe/Berlin")
+    project.run("2026-03-29T01:00Z")
+    assert why(project, "2026-03-29T02:30")[0] == "ran"
+    assert "3 missed slots skipped" in project.duebook("resume", "job", "--skip-missed", "--now", "2026-04-01T12:00Z")
+    assert "--skip-missed" in why(project, "2026-03-31")[1]

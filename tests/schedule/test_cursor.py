@@ -119,3 +119,25 @@ def test_no_edit_to_a_calendar_or_time_pays_a_month_twice_or_drops_one(seed):
             paid += [origin.year * 12 + origin.month for origin in result.slot.origins]
             cursor = result.cursor
     assert paid == list(range(paid[0], paid[0] + 12))
+
+
+def test_removing_a_future_start_wakes_the_job():
+    waiting = Schedule(every="1d", start="2027-06-01")
+    cursor = first_cursor(waiting, at("2026-03-10T09:00Z"))
+    assert after_edit(waiting, Schedule(every="1d"), cursor, at("2026-03-10T10:00Z")).at == at("2026-03-11T00:00Z")
+
+
+def test_a_weekly_job_first_seen_on_a_closed_day_begins_on_an_open_one():
+    assert first_cursor(Schedule(every="1w", calendar=Calendar()), at("2026-10-10T10:00Z")).at == at(
+        "2026-10-12T00:00Z"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [({"every": "1w"}, {"every": "7d"}), ({"cron": ("@daily", "0 6 * * SUN")}, {"cron": ("0 6 * * 7", "0 0 * * *")})],
+)
+def test_another_spelling_is_no_other_schedule(old, new):
+    now = at("2026-03-10T09:00Z")
+    cursor = set_by_hand(Schedule(**old), first_cursor(Schedule(**old), now), at("2026-03-20T12:00Z"))
+    assert after_edit(Schedule(**old), Schedule(**new), cursor, now) == cursor

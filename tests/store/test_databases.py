@@ -117,3 +117,12 @@ def test_without_psycopg_the_extra_is_named(project):
     project.write("raise ImportError", "hidden/psycopg.py")
     env = {"PYTHONPATH": str(project.folder / "hidden"), "DUEBOOK_DB": "postgresql://127.0.0.1/x"}
     assert "extra `postgres`" in project.run(env=env, status=3)
+
+
+def test_an_app_that_switches_to_wal_during_a_run_stays_in_wal(project):
+    project.job(
+        {"sql": "PRAGMA journal_mode = wal", "database": "own", "transaction": False},
+        top={"databases": {"own": str(project.file)}},
+    )
+    project.run()
+    assert project.column("PRAGMA journal_mode") == ["wal"]

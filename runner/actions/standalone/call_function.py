@@ -1,6 +1,6 @@
 """Calls the function of a `python` action.
 
-Any Python from 3.8 runs this file by its path, so it imports nothing of duebook.
+Any Python from 3.9 runs this file by its path, so it imports nothing of duebook.
 """
 
 from __future__ import annotations

@@ -1,5 +1,6 @@
 """Runs the statements of a `sql` action. Whatever ends it early, the database rolls back."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -42,7 +43,8 @@ def run_script(database: str, script: str, values: dict[str, Any], transaction: 
             except ActionError as error:
                 print(f"statement {number} failed: {one_line(''.join(statement).strip())}")
                 undone = "; nothing was changed" if transaction else ""
-                raise ActionError(f"{error} (statement {number} of {len(statements)}{undone})") from None
+                hint = "; set `transaction: false`" if re.search(r"(within|inside) a transaction", str(error)) else ""
+                raise ActionError(f"{error} (statement {number} of {len(statements)}{undone}){hint}") from None
         if transaction:
             execute(["COMMIT"])
     return f"{count(changed, 'row')} changed"
