@@ -20,10 +20,11 @@ from support import Project, eventually
 
 RUNNERS = 4
 JOBS = {"a": None, "b": None, "c": None, "d": "shared", "e": "shared", "f": None}
-# The action takes a lock of its own, which its children inherit. Finding it taken is an overlap.
+# The action takes a lock of its own, which its children inherit. Finding it taken is an overlap;
+# flock being killed, which also makes it fail, is not.
 ACTION = """
 exec 9>> "busy-$GUARD"
-flock -n 9 || echo "$DUEBOOK_JOB $DUEBOOK_RUN_ID" >> overlaps
+flock -n -E 75 9 || [ $? != 75 ] || echo "$DUEBOOK_JOB $DUEBOOK_RUN_ID" >> overlaps
 echo "$DUEBOOK_JOB $DUEBOOK_SCHEDULED_AT $DUEBOOK_RUN_ID $STEP" >> starts
 sleep 0.0$((RANDOM % 10))
 echo "$DUEBOOK_RUN_ID $STEP" >> ends
