@@ -112,7 +112,11 @@ def flood(work: Path) -> Rows:
             peak = max(peak, _resident_pythons(runner))
             time.sleep(0.02)
         assert count_ok_runs(folder) == 1
-        yield limit(f"1 GB of output {name}, with secrets: runner and supervisor together", peak / 1e6, 60, "MB")
+        shutil.rmtree(folder / ".duebook")
+        case, own, _, target = limit(
+            f"1 GB of output {name}, with secrets", peak_megabytes(folder, "duebook", "run"), 60, "MB"
+        )
+        yield case, own, f"runner and supervisor together: {peak / 1e6:.0f} MB", target
 
 
 def _resident_pythons(runner: psutil.Process) -> int:

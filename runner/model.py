@@ -105,6 +105,10 @@ class Job:
     hosts: Sequence[str] = ()
     takeover: int | None = None
 
+    @property
+    def labels(self) -> list[str]:
+        return [action.label(order) for order, action in enumerate(self.actions)]
+
     def to_json(self) -> str:
         return canonical(self)
 

@@ -34,7 +34,7 @@ class Run:
     @property
     def ended_well(self) -> bool:
         """Whether it ended as OK or SKIPPED. A cancelled run neither failed nor ended well."""
-        return self.status in (statuses.OK, statuses.SKIPPED)
+        return self.status in statuses.GOOD_ENDS
 
     @property
     def seconds(self) -> float | None:

@@ -23,9 +23,10 @@ class ActiveRun:
         self.result: Result | None = None
         self.lost_its_supervisor = False
 
-    def note(self, entry: Entry) -> None:
+    def note(self, entry: Entry) -> Result | None:
         self.attempts |= {(attempt["order"], attempt["attempt"]): attempt for attempt in entry["attempts"]}
         self.result = entry.get("result")
+        return self.result
 
     def stand_in_for_supervisor(self, clock: Clock, report: Callable[[Entry], None]) -> None:
         """It has died. Nobody would enforce a timeout or keep the output, so the run's processes are ended."""

@@ -64,7 +64,7 @@ class Retry:
 
     def _where_it_failed(self, db: Database, row: Row, job: Job, at: datetime) -> int:
         """Refuses wherever going on could do an action's work a second time."""
-        labels = ", ".join(action.label(order) for order, action in enumerate(job.actions))
+        labels = ", ".join(job.labels)
         advice = f"say where to begin with --from NAME ({labels})"
         later = [run for run in runs.for_slots(db, self.key, at, at) if run["run_id"] > self.run_id]
         if later := [run for run in later if run["trigger"] in ("retry", "backfill")]:
@@ -89,7 +89,7 @@ class Retry:
 
 
 def _position(job: Job, name: str) -> int:
-    labels = [action.label(order) for order, action in enumerate(job.actions)]
+    labels = job.labels
     if labels.count(name) > 1:
         raise UsageError(f"several actions are called {name!r}; give its number instead, counting from 1")
     if name in labels:

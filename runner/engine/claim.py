@@ -51,7 +51,7 @@ class Passed(Enum):
     EDITED = auto()  # Its rows have changed since the sync.
 
 
-def claim(session: Session, request: Request, echo: bool) -> Claim | Held | Passed | Run:
+def claim(session: Session, request: Request) -> Claim | Held | Passed | Run:
     """A Run is the SKIPPED row of a slot that came too late."""
     db, now = session.db, session.clock.now()
     is_scheduled = request.trigger == "schedule"
@@ -80,7 +80,7 @@ def claim(session: Session, request: Request, echo: bool) -> Claim | Held | Pass
     row = _run_row(session, request, record, job, decision, now)
     if decision.is_too_late:
         return _skip(session, job, row, decision, now)
-    return _start(session, request, record, job, row, decision, echo)
+    return _start(session, request, record, job, row, decision)
 
 
 def refuse_unrunnable(record: Row, host: str) -> None:
@@ -149,9 +149,7 @@ def _skip(session: Session, job: Job, row: Row, decision: Decision, now: datetim
     return Run.from_row(row | {"run_id": run_id}) if run_id else Passed.NOTHING_TO_RUN
 
 
-def _start(
-    session: Session, request: Request, record: Row, job: Job, row: Row, decision: Decision, echo: bool
-) -> Claim | Held:
+def _start(session: Session, request: Request, record: Row, job: Job, row: Row, decision: Decision) -> Claim | Held:
     db = session.db
     takeover = job.takeover if db.shared else None
     lease = uptime() + takeover * LEASE_SHARE if takeover else None
@@ -182,7 +180,6 @@ def _start(
         "told": _told(job, run_id, row, record),
         "first_action": decision.first_action,
         "disabled": [position for position, key in enumerate(action_keys) if key in map(str, disabled)],
-        "echo": echo,
         "lease": lease,
     }
     next_at = decision.cursor and decision.cursor.at

@@ -3,34 +3,33 @@
 Results and the next claims share one transaction. Nothing starts before it has committed.
 """
 
-import signal
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from queue import Empty, SimpleQueue
 
 from .. import statuses
 from ..alerts.post import Post
 from ..clock import monotonic
-from ..errors import ClaimError, DatabaseError, DuebookError
+from ..errors import ClaimError, DatabaseError
 from ..records import Run
 from ..session import Session
 from ..store import runs
 from ..store.database import PATIENCE
-from ..supervisor.protocol import Stop
 from .active_run import ActiveRun
 from .agenda import Agenda
 from .claim import Claim, Held, Passed, claim
 from .leases import Leases
+from .pool import Pool
 from .recover import note_unreached
 from .requests import Request
 from .results import record_result, save_attempts
 from .run_setup import RunSetup
 from .signals import on_stop_signal
 from .sync import sync_edits
-from .workers import Events, Worker
 
 _RESULT_PATIENCE = 60.0
+_PATIENCE_WHEN_STOPPED = 5.0
 _LOCK_WAIT = 1.0  # For one try. Between tries, the runner listens to its supervisors.
 _RETRY_PAUSE = 0.2
 _MOST_TRIED_AT_ONCE = 50  # Keeps a transaction short when many requests come to nothing.
@@ -52,94 +51,63 @@ class _Batch:
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        session: Session,
-        post: Post,
-        on_run: Callable[[Run], None],
-        workers: int = 1,
-        echo: Callable[[str], None] | None = None,
-    ) -> None:
-        self.stopped_by: signal.Signals | None = None
+    def __init__(self, session: Session, agenda: Agenda, pool: Pool, post: Post, on_run: Callable[[Run], None]) -> None:
         self._session = session
+        self._agenda = agenda
+        self._pool = pool
         self._post = post
         self._on_run = on_run
-        self._most_workers = workers
-        self._echo = echo
-        self._events: Events = SimpleQueue()
-        self._idle: list[Worker] = []
-        self._busy: dict[Worker, ActiveRun] = {}
         self._ended: list[ActiveRun] = []
         self._doubtful: list[Claim] = []  # Their commit failed, but the server may have carried it out.
         self._setup = RunSetup(session)
         self._leases = Leases(session.db)
-        self._syncs: dict[str, int] = {}
-        self._errors: list[DuebookError] = []
+        self._syncs = Counter[str]()
+        self._errors: list[ClaimError] = []
         self._failing_since: float | None = None
         self._has_warned = False
 
-    def work_through(self, agenda: Agenda) -> None:
-        self._agenda = agenda
+    def work(self) -> None:
         try:
-            with self._session.db.committing_often(), on_stop_signal(self._stop):
+            with self._session.db.committing_often(), on_stop_signal(self._pool.stop):
                 self._session.db.patience = _LOCK_WAIT
                 while self._has_work():
                     self._listen()
                     self._try_step()
         finally:
             self._session.db.patience = PATIENCE
-            self._let_go()
+            # These files stay, so that the next start reads their journals.
+            for claimed in [*self._doubtful, *(run.claim for run in self._ended)]:
+                claimed.file.close()
+            self._pool.close()
         if self._errors:
-            raise DuebookError("\n".join(map(str, self._errors)))
+            raise ClaimError("\n".join(dict.fromkeys(map(str, self._errors))))
 
     def _has_work(self) -> bool:
-        if self._busy or self._ended or self._doubtful:
+        if self._pool.busy or self._ended or self._doubtful:
             return True
-        if not self._agenda.queue and not self.stopped_by:
+        if self._pool.room and not self._agenda.queue:
             self._agenda.on_empty()
-        return bool(self._agenda.queue) and not self.stopped_by
+        return self._claim_at() is not None
 
     def _claim_at(self) -> float | None:
-        may_claim = self._agenda.queue and not self.stopped_by and len(self._busy) < self._most_workers
-        return self._agenda.not_before if may_claim else None
+        return self._agenda.not_before if self._agenda.queue and self._pool.room else None
 
     def _step_at(self) -> float | None:
         """When there is next something to write, on the monotonic clock."""
-        if self._ended or self._doubtful or any(run.attempts for run in self._busy.values()):
+        if self._ended or self._doubtful or any(run.attempts for run in self._pool.busy.values()):
             return 0.0
-        times = [self._claim_at(), self._leases.renew_at(self._busy)]
+        times = [self._claim_at(), self._leases.renew_at(self._pool.busy)]
         return min((time for time in times if time is not None), default=None)
 
     def _listen(self) -> None:
         step_at = self._step_at()
         # Never for long: on Windows a wait cannot be interrupted.
-        timeout = 1.0 if step_at is None else min(1.0, max(step_at - monotonic(), 0.0))
-        with suppress(Empty):
-            event = self._events.get(timeout=max(timeout, _RETRY_PAUSE if self._failing_since else 0.0))
-            while True:
-                if event:
-                    self._hear(*event)
-                event = self._events.get_nowait()
-
-    def _hear(self, worker: Worker, entry: dict[str, object] | None) -> None:
-        run = self._busy.get(worker)
-        if run is None:
-            self._idle = [each for each in self._idle if each is not worker]
-            worker.dismiss()
-            return
-        if entry is None:
-            run.stand_in_for_supervisor(self._session.clock, lambda last: self._events.put((worker, last)))
-            return
-        run.note(entry)
-        if run.result:
-            del self._busy[worker]
+        seconds = 1.0 if step_at is None else min(1.0, step_at - monotonic())
+        for run in self._pool.listen(max(seconds, _RETRY_PAUSE if self._failing_since else 0.0)):
+            assert run.result
             self._ended.append(run)
-            self._failing_since = self._failing_since and monotonic()
-            self._agenda.on_ended(run.claim, run.result["status"] in (statuses.OK, statuses.SKIPPED))
-            if not run.result.get("is_last"):
-                self._idle.append(worker)
-            else:
-                worker.dismiss()
+            self._failing_since = self._failing_since and monotonic()  # A new result gets its full minute.
+            self._agenda.on_ended(run.claim, run.result["status"] in statuses.GOOD_ENDS)
 
     def _try_step(self) -> None:
         step_at = self._step_at()
@@ -155,7 +123,8 @@ class Dispatcher:
 
     def _bear_with(self, error: DatabaseError, seconds: float) -> None:
         """Raises once waiting is no more use. While a run is going, it always is."""
-        if not self._busy and seconds > (_RESULT_PATIENCE if self._ended else PATIENCE):
+        patience = _PATIENCE_WHEN_STOPPED if self._pool.stopped_by else _RESULT_PATIENCE if self._ended else PATIENCE
+        if not self._pool.busy and seconds > patience:
             kept = "; ".join(f"{run.claim.job.name} ended {run.result['status']}" for run in self._ended if run.result)
             outcome = f"{kept}, which the next start will record" if kept else "jobs that are due stay due"
             raise DatabaseError(f"{error}; {outcome}") from None
@@ -166,13 +135,13 @@ class Dispatcher:
     def _step(self) -> None:
         self._settle_doubts()
         claim_at = self._claim_at()
-        wanted = self._most_workers - len(self._busy) if claim_at is not None and claim_at <= monotonic() else 0
-        if wanted and not self._idle:
-            self._idle.append(Worker(self._events, self._echo))  # Before the claim, since this can fail.
+        wanted = self._pool.room if claim_at is not None and claim_at <= monotonic() else 0
+        if wanted:
+            self._pool.have_one_ready()  # Before the claim, since this can fail.
         batch = _Batch()
         try:
             with self._session.db.transaction():
-                self._leases.renew(self._busy)
+                self._leases.renew(self._pool.busy)
                 self._write_news(batch)
                 self._claim_some(batch, wanted)
         except BaseException:
@@ -187,7 +156,7 @@ class Dispatcher:
 
     def _write_news(self, batch: _Batch) -> None:
         session = self._session
-        for run in self._busy.values():
+        for run in self._pool.busy.values():
             if run.attempts:
                 if self._leases.is_ours(run):
                     save_attempts(session.db, run.claim.run_id, run.attempts.values())
@@ -204,10 +173,10 @@ class Dispatcher:
         if wanted:
             self._setup.refresh()
             self._agenda.before_claims([run.claim for run in self._ended])
-        while queue and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and not self.stopped_by:
+        while queue and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and self._pool.room:
             batch.tried.append(request := queue.popleft())
             try:
-                outcome = claim(self._session, request, self._echo is not None)
+                outcome = claim(self._session, request)
             except ClaimError as error:
                 batch.outcomes.append(error)
                 continue
@@ -218,11 +187,7 @@ class Dispatcher:
                 break  # What is asked for by hand keeps its order.
 
     def _start(self, claimed: Claim) -> None:
-        worker = self._idle.pop() if self._idle else Worker(self._events, self._echo)
-        self._busy[worker] = ActiveRun(claimed)
-        if self.stopped_by:
-            worker.send({"stop": _stop_for(self.stopped_by), "run_id": claimed.run_id})
-        worker.give(self._setup.current, claimed.order)
+        self._pool.start(claimed, self._setup.current)
         self._post.run_started(claimed.job)
 
     def _close_ended(self, batch: _Batch) -> None:
@@ -244,7 +209,7 @@ class Dispatcher:
             elif isinstance(outcome, ClaimError):
                 self._errors.append(outcome)
             elif outcome is Passed.EDITED:
-                self._syncs[request.key] = self._syncs.get(request.key, 0) + 1
+                self._syncs[request.key] += 1
                 if self._syncs[request.key] <= _MOST_SYNCS_FOR_A_JOB:
                     self._agenda.after_edit(request)
                     must_sync = True
@@ -263,24 +228,3 @@ class Dispatcher:
                 self._start(claimed)
             else:
                 claimed.file.remove()
-
-    def _stop(self, number: signal.Signals) -> None:
-        self.stopped_by = self.stopped_by or number
-        for worker, run in list(self._busy.items()):
-            worker.send({"stop": _stop_for(number), "run_id": run.claim.run_id})
-        self._events.put(None)
-
-    def _let_go(self) -> None:
-        """A file that stays has its journal read by the next start."""
-        for claimed in [*self._doubtful, *(run.claim for run in [*self._ended, *self._busy.values()])]:
-            claimed.file.close()
-        for worker in [*self._idle, *self._busy]:
-            worker.dismiss()
-        for worker in self._idle:
-            worker.wait()
-
-
-def _stop_for(number: signal.Signals) -> Stop:
-    if number == signal.SIGINT:
-        return {"status": statuses.CANCELLED, "reason": "cancelled with Ctrl-C"}
-    return {"status": statuses.INTERRUPTED, "reason": f"interrupted by {number.name}"}

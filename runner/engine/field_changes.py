@@ -28,8 +28,7 @@ def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
         action = old.actions[position]
         changes.append(Change("changed", f"action {action.label(position)}", action.command, None, by))
     if (kept := [matches[position] for position in sorted(matches)]) != sorted(kept):
-        orders = (", ".join(each.label(order) for order, each in enumerate(job.actions)) for job in (old, new))
-        changes.append(Change("changed", "order of actions", next(orders), next(orders), by))
+        changes.append(Change("changed", "order of actions", ", ".join(old.labels), ", ".join(new.labels), by))
     return changes
 
 

@@ -2,11 +2,12 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 from ..config.rows import CRON_SEPARATOR
 from ..model import Action, Job
+from ..store.jobs import StoredJob
 
 # What an action is recognised by across edits: the name that its author gave it, and its command.
 Identity = tuple[str | None, str]
@@ -31,6 +32,26 @@ def action_columns(action: Action, order: int) -> dict[str, Any]:
         "command": action.command,
         "params": json.dumps(action.params, ensure_ascii=False, sort_keys=True) if action.params else None,
     }
+
+
+def hand_edits(stored: StoredJob, job: Job, action_keys: Sequence[str]) -> Iterator[tuple[str, Any, Any]]:
+    """Where the rows differ from the job that they were written for: (what, the edited value, the declared one)."""
+    if stored.row is None:
+        yield "the job", "(deleted)", job.name
+        return
+    for column, value in job_columns(job).items():
+        if stored.row[column] != value:
+            yield column, stored.row[column], value
+    rows = {row["key"]: row for row in stored.actions}
+    for order, (key, action) in enumerate(zip(action_keys, job.actions, strict=True)):
+        if (row := rows.pop(key, None)) is None:
+            yield f"action {action.label(order)}", "(deleted)", action.command
+            continue
+        for column, value in action_columns(action, order).items():
+            if row[column] != value:
+                yield f"action {action.label(order)}: {column}", row[column], value
+    for row in rows.values():
+        yield "an added action", row["command"], None
 
 
 def identities(job: Job) -> list[Identity]:

@@ -15,7 +15,7 @@ from ..store.database import Row
 from ..store.jobs import Change, StoredJob
 from ..text import one_line
 from .field_changes import field_changes
-from .public_rows import Identity, action_columns, identities, job_columns, match_actions
+from .public_rows import Identity, action_columns, hand_edits, identities, job_columns, match_actions
 
 _BY_SQL = "SQL"
 _WHOLE_JOB = "job"  # In `switched_off`, beside the keys of actions.
@@ -68,7 +68,8 @@ class Revision:
         was_declared = self._was["source"] == "yaml"
         self._new |= {"name": job.name, "source": "yaml", "is_removed": 0}
         if was_declared and self.old_job:
-            self._note_hand_edits(self.old_job)
+            for edit in hand_edits(self.stored, self.old_job, json.loads(self._was["action_keys"])):
+                self._put_back(*edit)
         if self._was["is_removed"]:
             self._log_event("returned")
         elif not was_declared:
@@ -146,24 +147,6 @@ class Revision:
         if (is_active := int(row["is_active"] == 1)) != self._was["seen_active"]:
             self.changes.append(Change("set", "is_active", self._was["seen_active"], row["is_active"], self._editor))
             self._new["seen_active"] = is_active
-
-    def _note_hand_edits(self, old: Job) -> None:
-        if self.stored.row is None:
-            self._put_back("the job", "(deleted)", old.name)
-            return
-        for column, value in job_columns(old).items():
-            if self.stored.row[column] != value:
-                self._put_back(column, self.stored.row[column], value)
-        rows = {row["key"]: row for row in self.stored.actions}
-        for order, (key, action) in enumerate(zip(json.loads(self._was["action_keys"]), old.actions, strict=True)):
-            if (row := rows.pop(key, None)) is None:
-                self._put_back(f"action {action.label(order)}", "(deleted)", action.command)
-                continue
-            for column, value in action_columns(action, order).items():
-                if row[column] != value:
-                    self._put_back(f"action {action.label(order)}: {column}", row[column], value)
-        for row in rows.values():
-            self._put_back("an added action", row["command"], None)
 
     def _put_back(self, field: str, edited: Any, declared: Any) -> None:
         self.changes.append(Change("put back", field, edited, declared))

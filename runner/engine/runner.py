@@ -87,12 +87,13 @@ class Runner:
 
     def dispatch(self, agenda: "Agenda", workers: int = 1, echo: Callable[[str], None] | None = None) -> None:
         from .dispatch import Dispatcher
+        from .pool import Pool
 
-        dispatcher = Dispatcher(self.session, self.post, self._note, workers, echo)
+        pool = Pool(workers, self.session.clock, echo)
         try:
-            dispatcher.work_through(agenda)
+            Dispatcher(self.session, agenda, pool, self.post, self._note).work()
         finally:
-            self.stopped_by = dispatcher.stopped_by
+            self.stopped_by = pool.stopped_by
 
     def _note(self, run: "Run") -> None:
         self.runs.append(run)

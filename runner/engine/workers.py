@@ -35,6 +35,7 @@ class Worker:
         self._setup: Setup | None = None
         self._unsent: deque[bytes] = deque()
         self._is_sending = False
+        self._echoes = echo is not None
         self._reader = threading.Thread(target=self._read, args=(events, echo), daemon=True)
         self._reader.start()
 
@@ -42,7 +43,7 @@ class Worker:
         if setup is not self._setup:
             self._setup = setup
             self.send({"setup": setup})
-        self.send({"order": order})
+        self.send({"order": order, "echo": self._echoes})
 
     def send(self, message: dict[str, Any]) -> None:
         """A signal handler may call this in the middle of another call; that one then sends for both."""

@@ -15,18 +15,6 @@ from ..store.database import Row
 from ..text import count, show_duration
 from .job_status import JobStatus
 
-KINDS = (
-    "failed",
-    "overdue",
-    "stuck",
-    "invalid",
-    "self_paused",
-    "clock_jumped",
-    "no_next_run",
-    "broken_file",
-    "not_synced",
-)
-
 
 @dataclass(frozen=True)
 class Finding:

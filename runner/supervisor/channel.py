@@ -19,6 +19,7 @@ class Channel:
     def __init__(self) -> None:
         self.orders: SimpleQueue[tuple[Setup, Order] | None] = SimpleQueue()
         self.runner_is_gone = False
+        self.echoes = False
         self.signalled: Stop | None = None
         self.stops: dict[int, Stop] = {}
         self.leases: dict[int, float] = {}
@@ -52,6 +53,7 @@ class Channel:
                 if "setup" in message:
                     setup = message["setup"]
                 elif "order" in message and setup:
+                    self.echoes = message["echo"]
                     self.orders.put((setup, message["order"]))
                 elif "lease" in message:
                     self.leases[message["run_id"]] = message["lease"]

@@ -38,7 +38,7 @@ class Execution:
         self._watch = Watch(channel, order, self._job)
         self._secrets = set(setup["secrets"])
         self._has_timed_out = False
-        self._reporter = Reporter(file, channel, order["echo"])
+        self._reporter = Reporter(file, channel)
 
     def carry_out(self) -> None:
         ending: tuple[str, str] | None = None  # The status and message of a run that does not end OK.

@@ -2,7 +2,7 @@
 
 To the supervisor:
     {"setup": Setup}                   before the first order, and whenever it changes
-    {"order": Order}
+    {"order": Order, "echo": bool}     with `echo`, it sends the output as it comes
     {"stop": Stop, "run_id": …}
     {"lease": seconds, "run_id": …}    the uptime by which the run must have ended, unless renewed again
 From it:
@@ -32,7 +32,6 @@ class Order(TypedDict):
     told: dict[str, str | int | None]
     first_action: int
     disabled: list[int]
-    echo: bool
     lease: float | None
 
 

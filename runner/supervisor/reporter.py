@@ -10,8 +10,8 @@ _FIRST_REPORT_AFTER = 0.08
 
 
 class Reporter:
-    def __init__(self, file: RunFile, channel: Channel, echoes: bool) -> None:
-        self.echoes = echoes
+    def __init__(self, file: RunFile, channel: Channel) -> None:
+        self.echoes = channel.echoes
         self._file = file
         self._channel = channel
         self._unwritten: list[Attempt] = []

@@ -1,0 +1,89 @@
+"""A runner's workers, and the runs that they are busy with."""
+
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from .. import statuses
+from ..clock import Clock
+from ..process.run_file import Entry
+from ..supervisor.protocol import Setup, Stop
+from .active_run import ActiveRun
+from .claim import Claim
+from .workers import Events, Worker
+
+
+class Pool:
+    def __init__(self, size: int, clock: Clock, echo: Callable[[str], None] | None) -> None:
+        self.busy: dict[Worker, ActiveRun] = {}
+        self.stopped_by: signal.Signals | None = None
+        self._size = size
+        self._clock = clock
+        self._echo = echo
+        self._events: Events = SimpleQueue()
+        self._idle: list[Worker] = []
+
+    @property
+    def room(self) -> int:
+        return 0 if self.stopped_by else self._size - len(self.busy)
+
+    def have_one_ready(self) -> None:
+        if not self._idle:
+            self._idle.append(Worker(self._events, self._echo))
+
+    def start(self, claim: Claim, setup: Setup) -> None:
+        self.have_one_ready()
+        worker = self._idle.pop()
+        self.busy[worker] = ActiveRun(claim)
+        if self.stopped_by:
+            worker.send({"stop": _stop_for(self.stopped_by), "run_id": claim.run_id})
+        worker.give(setup, claim.order)
+
+    def listen(self, seconds: float) -> list[ActiveRun]:
+        """Takes in what supervisors have said, waiting that long for the first word. Returns the runs that ended."""
+        ended = []
+        with suppress(Empty):
+            event = self._events.get(timeout=seconds)
+            while True:
+                if event and (run := self._hear(*event)):
+                    ended.append(run)
+                event = self._events.get_nowait()
+        return ended
+
+    def stop(self, number: signal.Signals) -> None:
+        """For a signal handler."""
+        self.stopped_by = self.stopped_by or number
+        for worker, run in list(self.busy.items()):
+            worker.send({"stop": _stop_for(number), "run_id": run.claim.run_id})
+        self._events.put(None)
+
+    def close(self) -> None:
+        """A run that is still going is left as a killed runner would leave it."""
+        for run in self.busy.values():
+            run.claim.file.close()
+        for worker in [*self._idle, *self.busy]:
+            worker.dismiss()
+        for worker in self._idle:
+            worker.wait()
+
+    def _hear(self, worker: Worker, entry: Entry | None) -> ActiveRun | None:
+        run = self.busy.get(worker)
+        if run is None:
+            self._idle = [each for each in self._idle if each is not worker]
+            worker.dismiss()
+        elif entry is None:
+            run.stand_in_for_supervisor(self._clock, lambda last: self._events.put((worker, last)))
+        elif result := run.note(entry):
+            if result.get("is_last"):
+                worker.dismiss()
+            else:
+                self._idle.append(worker)
+            return self.busy.pop(worker)
+        return None
+
+
+def _stop_for(number: signal.Signals) -> Stop:
+    if number == signal.SIGINT:
+        return {"status": statuses.CANCELLED, "reason": "cancelled with Ctrl-C"}
+    return {"status": statuses.INTERRUPTED, "reason": f"interrupted by {number.name}"}
