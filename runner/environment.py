@@ -40,11 +40,10 @@ def expand_url(text: str, variables: Mapping[str, str]) -> str:
     return expand(text, variables, escape)
 
 
-def overlay(below: Mapping[str, str], layer: Mapping[str, str], only_for: str | None = None) -> dict[str, str]:
+def overlay(below: Mapping[str, str], layer: Mapping[str, str]) -> dict[str, str]:
     """`below` with an `env` mapping on top.
 
     Entries may use each other in any order. One that uses its own name, as PATH does, gets the value from below.
-    With `only_for`, just the entries which that text needs.
     """
     variables = dict(below)
     started: set[str] = set()
@@ -56,6 +55,16 @@ def overlay(below: Mapping[str, str], layer: Mapping[str, str], only_for: str | 
                 settle(used)
             variables[name] = expand(layer[name], variables)
 
-    for name in layer if only_for is None else REFERENCE.findall(only_for):
+    for name in layer:
         settle(name)
     return variables
+
+
+def inline(text: str, layer: Mapping[str, str]) -> str:
+    """The text with an `env` mapping's entries written into it. Other names stay, so it holds no secret yet."""
+
+    def replace(match: re.Match[str]) -> str:
+        rest = {name: value for name, value in layer.items() if name != match[1]}
+        return inline(layer[match[1]], rest) if match[1] in layer else match[0]
+
+    return REFERENCE.sub(replace, text)

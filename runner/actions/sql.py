@@ -34,7 +34,7 @@ def database_target(action: Action, context: Context) -> str:
 
 
 def _script(text: str, context: Context) -> str:
-    if not re.fullmatch(r"[^\n;'\"]+\.sql", text.strip(), re.IGNORECASE):
+    if " --" in text or not re.fullmatch(r"[^\n;'\"]+\.sql", text.strip(), re.IGNORECASE):
         return text
     path = context.path(text.strip())
     try:

@@ -4,7 +4,6 @@ A notice is stored in the transaction that records its event, so it is neither l
 """
 
 import hashlib
-import json
 import shlex
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -12,6 +11,7 @@ from datetime import datetime, timedelta
 from .. import statuses
 from ..clock import show
 from ..config.sources import fingerprint_on_disk
+from ..environment import inline
 from ..errors import ConfigError
 from ..model import Job
 from ..postgres_client import describe
@@ -74,9 +74,9 @@ def broken_file(session: Session, error: ConfigError) -> None:
             _add(session, Job("duebook", notify=urls), "the jobs file is broken", [*lines, "", *problems])
 
 
-def url_variables(job: Job) -> dict[str, str]:
-    """What a job's `notify` and `ping` may use besides the runner's environment. Still unexpanded."""
-    return {"DUEBOOK_JOB": job.name.replace("$", "$$"), **job.env}
+def for_job(url: str, job: Job) -> str:
+    """A `notify` or `ping` URL with the job's name and `env` in it, and the runner's variables still to come."""
+    return inline(url, {"DUEBOOK_JOB": job.name.replace("$", "$$"), **job.env})
 
 
 def _about(run: Run) -> list[str]:
@@ -94,5 +94,6 @@ def _command(session: Session, *words: str) -> str:
 
 def _add(session: Session, job: Job, title: str, lines: Sequence[str], is_good_news: bool = False) -> None:
     message = {"title": f"duebook: {title}", "body": "\n".join(lines), "is_good_news": int(is_good_news)}
-    message |= {"env": json.dumps(url_variables(job)), "created_at": session.clock.now()}
-    messages.add(session.db, [{"url": url, **message} for url in job.notify])
+    messages.add(
+        session.db, [{"url": for_job(url, job), "created_at": session.clock.now(), **message} for url in job.notify]
+    )

@@ -1,14 +1,13 @@
 """Sends a runner's pings and stored notifications. Whatever goes wrong here is a warning, never a run's result."""
 
-import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from urllib.parse import urlsplit, urlunsplit
 
 from ..clock import from_stored, monotonic
-from ..environment import expand_url, overlay
+from ..environment import expand_url
 from ..errors import DuebookError
 from ..model import Job
 from ..records import Run
@@ -17,7 +16,7 @@ from ..store import messages, open_database
 from ..store.database import Database, Row
 from ..version import VERSION
 from .lanes import Lanes
-from .notices import url_variables
+from .notices import for_job
 
 _PING_TIMEOUT = 10
 _WAIT_AT_EXIT = 30
@@ -36,15 +35,15 @@ class Post:
         self._failed_urls: set[str] = set()
 
     def heartbeat(self, url: str) -> None:
-        self._ping(url, "", "the heartbeat", {})
+        self._ping(url, "", "the heartbeat")
 
     def run_started(self, job: Job) -> None:
         if job.ping:
-            self._ping(job.ping, "/start", f"the ping of {job.name}", url_variables(job))
+            self._ping(for_job(job.ping, job), "/start", f"the ping of {job.name}")
 
     def run_ended(self, job: Job, run: Run) -> None:
         if job.ping:
-            self._ping(job.ping, "" if run.ended_well else "/fail", f"the ping of {job.name}", url_variables(job))
+            self._ping(for_job(job.ping, job), "" if run.ended_well else "/fail", f"the ping of {job.name}")
         if job.notify:
             self._guarded(self.deliver, "a notification")()
 
@@ -68,14 +67,14 @@ class Post:
 
         return guarded
 
-    def _url(self, template: str, env: Mapping[str, str]) -> str:
-        return expand_url(template, overlay(self._session.installation.variables, env, only_for=template))
+    def _url(self, template: str) -> str:
+        return expand_url(template, self._session.installation.variables)
 
-    def _ping(self, template: str, suffix: str, what: str, env: Mapping[str, str]) -> None:
+    def _ping(self, template: str, suffix: str, what: str) -> None:
         def fetch() -> None:
             import requests  # In the background, where its import delays nothing.
 
-            parts = urlsplit(self._url(template, env))
+            parts = urlsplit(self._url(template))
             url = urlunsplit(parts._replace(path=parts.path.rstrip("/") + suffix) if suffix else parts)
             headers = {"User-Agent": f"duebook/{VERSION}"}
             with requests.get(url, headers=headers, timeout=_PING_TIMEOUT, stream=True) as response:
@@ -105,7 +104,7 @@ class Post:
         from ..outbound import send_notification  # Apprise takes longer to import than all the rest.
 
         try:
-            url = self._url(message["url"], json.loads(message["env"]))
+            url = self._url(message["url"])
             cause = send_notification(url, message["title"], message["body"], bool(message["is_good_news"]))
         except DuebookError as error:
             cause = str(error)

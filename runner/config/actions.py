@@ -1,6 +1,7 @@
 """Builds actions and tasks."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -122,7 +123,9 @@ class ActionBuilder:
         spec, place = raw[kind], (*path, kind)
         if kind == "run":
             check_no_password(spec, place, self._report, reference="$")
-            if isinstance(spec, list) and "-c" not in spec:  # After -c, ${A:-b} is for that shell.
+            if isinstance(spec, list) and not any(
+                re.fullmatch(r"-\w*c", word or "") for word in spec
+            ):  # After -c, ${A:-b} is for that shell.
                 check_references(spec, place, self._report)
             if isinstance(spec, str) and not spec.strip():
                 self._report(place, "`run` is empty; fill it in or remove the action")

@@ -102,7 +102,7 @@ def refuse_other_file(session: Session, config: "Config") -> None:
 def _replaced_by(session: Session, digest: str) -> str | None:
     """The other host that replaced this version, unless this host's file has only now changed to it."""
     seen = files.of_host(session.db, session.installation.host)
-    if not session.db.shared or (seen and seen["digest"] != digest):
+    if not session.db.shared or (seen and seen["digest"] not in ("", digest)):
         return None
     return files.replaced_by(session.db, digest)
 

@@ -10,7 +10,7 @@ from ..clock import TICK, from_stored, monotonic, show, span_of, zone
 from ..cursors import read_cursor
 from ..errors import UsageError
 from ..model import Job
-from ..schedule.identity import furthest_move, rhythm_of
+from ..schedule.identity import rhythm_of
 from ..schedule.timetable import Slot, Timetable
 from ..session import Session
 from ..store import runs
@@ -45,7 +45,7 @@ def missing_slots(session: Session, record: Row, first: date | datetime, last: d
     if len(slots) > MOST_SLOTS:
         raise UsageError(f"the range has more than {MOST_SLOTS:,} slots, which is the limit; choose a shorter one")
     missing = _without_success(session.db, record["key"], job, slots)
-    rhythms = {run["rhythm"] for run in runs.for_slots(session.db, record["key"], since, until)}
+    rhythms = {run["rhythm"] for run in runs.for_slots(session.db, record["key"], [since, until])}
     if missing and rhythms - {None, rhythm_of(job.schedule)}:
         session.warn(
             f"{job.name} also ran in this range under another schedule, whose runs do not count for these slots"
@@ -56,7 +56,7 @@ def missing_slots(session: Session, record: Row, first: date | datetime, last: d
 def _without_success(db: Database, key: str, job: Job, slots: Sequence[Slot]) -> list[Slot]:
     if not slots:
         return []
-    nearby = runs.for_slots(db, key, slots[0].at, slots[-1].at, furthest_move(job.schedule))
+    nearby = runs.for_slots(db, key, [time for slot in slots for time in (slot.at, *slot.origins)])
     done = [run for run in nearby if run["status"] == statuses.OK and run["trigger"] != "manual"]
     times = {from_stored(run["scheduled_at"]) for run in done}
     origins = {from_stored(run["slot_origin"]) for run in done}

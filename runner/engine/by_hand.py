@@ -66,7 +66,7 @@ class Retry:
         """Refuses wherever going on could do an action's work a second time."""
         labels = ", ".join(job.labels)
         advice = f"say where to begin with --from NAME ({labels})"
-        later = [run for run in runs.for_slots(db, self.key, at, at) if run["run_id"] > self.run_id]
+        later = [run for run in runs.for_slots(db, self.key, [at]) if run["run_id"] > self.run_id]
         if later := [run for run in later if run["trigger"] in ("retry", "backfill")]:
             run_id, status = later[-1]["run_id"], later[-1]["status"]
             way = f"to run it once more, {advice}" if status == statuses.OK else f"retry run {run_id} instead"

@@ -9,9 +9,9 @@ from ..config.load import Config, load
 from ..cursors import cursor_columns
 from ..errors import ConfigError, UsageError
 from ..installation import Installation
-from ..model import Job, Schedule
+from ..model import Job
 from ..schedule.cursor import take_turn
-from ..schedule.steps import parse_step
+from ..schedule.identity import needs_anchor
 from ..session import Session
 from ..store import jobs, runs
 from ..store.database import Database, Row
@@ -69,16 +69,19 @@ def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
     except ConfigError as error:
         raise UsageError(f"the file is not valid at {ref}, so there is nothing to compare with:\n{error}") from None
     revisions = _revise([_as_stored(revision, now) for revision in _revise([], old, now)], config, now)
-    unknown = {each.name for each in revisions if each.old_job and _needs_anchor(each.old_job.schedule)}
-    plans = [
-        replace(plan, old_next_run=None, new_next_run=None, depends_on_anchor=True) if plan.job in unknown else plan
-        for plan in _job_plans(revisions)
-    ]
-    return Plan(plans, _due([each for each in revisions if each.name not in unknown], None, None, now))
+    old_anchored = {each.name for each in revisions if each.old_job and needs_anchor(each.old_job.schedule)}
+    still_anchored = {each.name for each in revisions if each.may_run and _keeps_anchor(each.old_job, each.job)}
+    plans = []
+    for plan in _job_plans(revisions):
+        plan = replace(plan, old_next_run=None) if plan.job in old_anchored else plan
+        plans.append(replace(plan, new_next_run=None, depends_on_anchor=True) if plan.job in still_anchored else plan)
+    return Plan(plans, _due([each for each in revisions if each.name not in still_anchored], None, None, now))
 
 
-def _needs_anchor(schedule: Schedule) -> bool:
-    return schedule.has_calendar_steps and not schedule.start and parse_step(str(schedule.every)).days != 1
+def _keeps_anchor(old: Job | None, new: Job | None) -> bool:
+    return bool(
+        old and new and old.schedule.has_calendar_steps and not old.schedule.start and needs_anchor(new.schedule)
+    )
 
 
 def _revise(stored: Sequence[StoredJob], config: Config, now: datetime) -> list[Revision]:

@@ -11,7 +11,7 @@ from ..clock import from_stored
 from ..cursors import read_cursor
 from ..model import Job, canonical
 from ..schedule.cursor import Cursor, take_turn
-from ..schedule.identity import furthest_move, rhythm_of
+from ..schedule.identity import rhythm_of
 from ..schedule.timetable import Slot
 from ..store import runs
 from ..store.database import Database, Row
@@ -52,7 +52,7 @@ class Scheduled:
         def has_run(slot: Slot) -> bool:
             if pruned_through and slot.at <= pruned_through:
                 return True
-            nearby = runs.for_slots(db, self.key, slot.at, slot.at, furthest_move(job.schedule)) if db else []
+            nearby = runs.for_slots(db, self.key, [slot.at, *slot.origins]) if db else []
             return any(
                 _is_for(run, slot, rhythm_of(job.schedule))
                 for run in nearby

@@ -1,6 +1,7 @@
 """Records how a run ended, and what follows from it: the failure streak, `pause_after` and notifications."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from .. import statuses
 from ..alerts import notices
@@ -42,24 +43,27 @@ def record_result(session: Session, row: Row, job: Job | None, attempts: Sequenc
     if job and run.status == statuses.OK:
         _after_success(session, key, job, run)
     elif job and run.failed and (streak := jobs.streak(db, key)):  # Its row may have been deleted meanwhile.
-        _after_failure(session, key, streak, job, run)
+        _after_failure(session, key, streak, job, run, run.scheduled_at if row["rhythm"] else None)
     return run
 
 
 def _after_success(session: Session, key: str, job: Job, run: Run) -> None:
+    # Filling in the past says nothing about how far the present has been dealt with.
+    changes: Row = {} if run.trigger == "backfill" else {"last_success_at": run.started_at}
     is_for_the_past = run.trigger in ("retry", "backfill")
-    streak = jobs.streak(session.db, key) if job.notify or is_for_the_past else None
+    streak = (jobs.streak(session.db, key) if job.notify or is_for_the_past else None) or {}
     failed_slot = from_stored(streak["failed_slot"]) if streak else None
-    if is_for_the_past and failed_slot and run.scheduled_at and run.scheduled_at < failed_slot:
-        return  # Mending an earlier slot says nothing about the one that failed since.
-    if streak and streak["notified_at"]:
-        notices.recovered(session, job, run, streak["failures"])
-    # Nor does filling in the past say how far the present has been dealt with.
-    success = {} if run.trigger == "backfill" else {"last_success_at": run.started_at}
-    jobs.update_record(session.db, key, {"failures": 0, "failed_slot": None, "notified_at": None, **success})
+    # Nor does mending one slot say anything about a later one that has failed.
+    if not (is_for_the_past and failed_slot and run.scheduled_at and run.scheduled_at < failed_slot):
+        changes |= {"failures": 0, "failed_slot": None, "notified_at": None}
+        if streak.get("notified_at"):
+            notices.recovered(session, job, run, streak["failures"])
+    if changes:
+        jobs.update_record(session.db, key, changes)
 
 
-def _after_failure(session: Session, key: str, streak: Row, job: Job, run: Run) -> None:
+def _after_failure(session: Session, key: str, streak: Row, job: Job, run: Run, slot: datetime | None) -> None:
+    """`slot` is None for a run by hand, which is for none."""
     failures, now = streak["failures"] + 1, session.clock.now()
     reason = f"paused itself after {failures} failure{'' if failures == 1 else 's'} in a row (run {run.run_id})"
     paused = bool(job.pause_after and failures >= job.pause_after and jobs.pause_itself(session.db, key, reason))
@@ -69,7 +73,7 @@ def _after_failure(session: Session, key: str, streak: Row, job: Job, run: Run) 
         jobs.log_changes(session.db, changes, now, "pause_after")
         session.warn(f"{job.name} {reason}; `duebook resume {job.name}` lets it run again")
     told = notices.failed(session, job, run, failures, from_stored(streak["notified_at"]), paused)
-    failed_slot = max(filter(None, [from_stored(streak["failed_slot"]), run.scheduled_at]), default=None)
+    failed_slot = max(filter(None, [from_stored(streak["failed_slot"]), slot]), default=None)
     jobs.update_record(
         session.db, key, {"failures": failures, "failed_slot": failed_slot} | ({"notified_at": now} if told else {})
     )

@@ -69,7 +69,7 @@ def _last_good_path(session: Session) -> str | None:
     if seen := files.of_host(session.db, session.installation.host):
         return str(seen["config_path"])
     current, path = files.current(session.db), session.installation.config
-    return path if current and (current["config_path"] == path or os.path.exists(path)) else None
+    return path if current and current["config_path"] == path else None
 
 
 def file_has_changed(session: Session) -> bool:

@@ -8,7 +8,7 @@ from ..clock import TICK, from_stored, show, span_of, zone
 from ..cursors import read_cursor
 from ..model import Job
 from ..records import Run
-from ..schedule.identity import furthest_move, rhythm_of
+from ..schedule.identity import rhythm_of
 from ..schedule.timetable import Slot, Timetable
 from ..schedule.wallclock import fixed_instant
 from ..session import Session
@@ -102,8 +102,7 @@ class _Inquiry:
         return self._answer(reason, run.scheduled_at, text, run.run_id)
 
     def _ran_before_an_edit(self, slot: Slot) -> Answer | None:
-        margin = furthest_move(replace(self._job.schedule, on_closed="next") if self._unmoved else self._job.schedule)
-        nearby = runs.for_slots(self._db, self._record["key"], slot.at, slot.at, margin)
+        nearby = runs.for_slots(self._db, self._record["key"], slot.origins)
         rhythm = rhythm_of(self._job.schedule)
         if not (
             same := [

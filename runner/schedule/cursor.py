@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from ..clock import TICK, start_of_day, zone
 from ..model import Job, Schedule, canonical
-from .identity import rhythm_of
+from .identity import needs_anchor, rhythm_of
 from .timetable import Slot, Timetable
 from .wallclock import fixed_instant
 from .working_days import WorkingDays
@@ -124,7 +124,8 @@ def _restart(schedule: Schedule, since: datetime, anchor: date | None) -> Cursor
         anchor = since.astimezone(place).date()
         if fixed_instant(datetime.combine(anchor, time.fromisoformat(schedule.at or "00:00")), place) < since:
             anchor += timedelta(days=1)
-        if schedule.calendar and schedule.on_closed == "skip":  # Else a weekly job first synced on a Sunday never runs.
+        # Else a weekly job that is first synced on a Sunday would never run.
+        if schedule.calendar and schedule.on_closed == "skip" and needs_anchor(schedule):
             anchor = WorkingDays(schedule.calendar).nearest_open(anchor, 1) or anchor
     return _past(Timetable(schedule, anchor), Cursor(anchor=anchor), since - TICK)
 

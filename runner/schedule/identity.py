@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import astuple
-from datetime import timedelta
 from functools import lru_cache
 
 from ..model import Schedule
@@ -18,6 +17,6 @@ def rhythm_of(schedule: Schedule) -> str:
     return hashlib.sha256(repr((cron, step, schedule.workday, schedule.timezone)).encode()).hexdigest()[:16]
 
 
-def furthest_move(schedule: Schedule) -> timedelta:
-    """How far an edit to `at` or to a calendar can have taken a slot from where it ran."""
-    return timedelta(days=62 if schedule.is_by_date or schedule.on_closed != "skip" else 0)
+def needs_anchor(schedule: Schedule) -> bool:
+    """Whether its dates depend on the day of its first slot."""
+    return schedule.has_calendar_steps and not schedule.start and parse_step(str(schedule.every)).days != 1

@@ -61,7 +61,10 @@ def mark_reported_broken(db: Database, host: str, config_path: str, version: str
 
 def forget_hosts(db: Database, not_synced_since: datetime) -> None:
     """Pods leave a row at every start. A host that is still there only reads its file once more."""
-    db.execute("DELETE FROM duebook_host WHERE synced_at < :since", {"since": not_synced_since})
+    query = """
+        DELETE FROM duebook_host WHERE synced_at < :since AND config_path = (SELECT config_path FROM duebook_file)
+    """
+    db.execute(query, {"since": not_synced_since})
 
 
 def mark_replaced(db: Database, old_digest: str, host: str) -> None:

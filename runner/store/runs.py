@@ -1,7 +1,7 @@
 """Runs as they are claimed, renewed and finished."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from .database import Database, Params, Row
 
@@ -68,18 +68,20 @@ def attempts(db: Database, run_id: int, with_output: bool = True) -> list[Row]:
     return db.rows(query, {"run_id": run_id})
 
 
-def for_slots(
-    db: Database, key: str, first: datetime, last: datetime, margin: timedelta = timedelta()
-) -> Sequence[Row]:
-    """A job's runs whose slots are in the range, oldest first. Each half of the union has its own index."""
+def for_slots(db: Database, key: str, times: Sequence[datetime]) -> Sequence[Row]:
+    """A job's runs whose slot or origin lies between the least and greatest of the times, oldest first."""
     select = """
         SELECT run_id, "trigger", scheduled_at, slot_origin, rhythm, status, missed_slots FROM job_run
-        WHERE job_schedule_key = :key AND scheduled_at BETWEEN :first AND :last AND "trigger"
+        WHERE job_schedule_key = :key AND
     """
-    query = f"{select} = 'schedule' UNION ALL {select} <> 'schedule'"
-    return sorted(
-        db.rows(query, {"key": key, "first": first - margin, "last": last + margin}), key=lambda row: row["run_id"]
-    )
+    # Each part has an index of its own.
+    query = f"""
+        {select} scheduled_at BETWEEN :first AND :last AND "trigger" = 'schedule' UNION ALL
+        {select} scheduled_at BETWEEN :first AND :last AND "trigger" <> 'schedule' UNION ALL
+        {select} slot_origin BETWEEN :first AND :last AND slot_origin <> scheduled_at
+    """
+    found = {row["run_id"]: row for row in db.rows(query, {"key": key, "first": min(times), "last": max(times)})}
+    return [found[run_id] for run_id in sorted(found)]
 
 
 def held_keys(db: Database, run_id: int) -> list[str]:

@@ -209,7 +209,6 @@ TABLES = {
         {
             "id": ID,
             "url": NEEDED_TEXT,
-            "env": starts_as("{}"),
             "title": NEEDED_TEXT,
             "body": NEEDED_TEXT,
             "is_good_news": starts_as(0),
@@ -225,6 +224,7 @@ INDEXES = (
     "CREATE UNIQUE INDEX duebook_run_alone ON job_run (job_schedule_key) WHERE status = 'RUNNING'",
     "CREATE UNIQUE INDEX duebook_run_lock ON job_run (lock_name) WHERE status = 'RUNNING' AND lock_name IS NOT NULL",
     """CREATE INDEX duebook_run_again ON job_run (job_schedule_key, scheduled_at) WHERE "trigger" <> 'schedule'""",
+    "CREATE INDEX duebook_run_moved ON job_run (job_schedule_key, slot_origin) WHERE slot_origin <> scheduled_at",
     "CREATE INDEX duebook_run_latest ON job_run (job_schedule_key, run_id)",
     "CREATE INDEX duebook_run_age ON job_run (is_spared, started_at)",
     "CREATE INDEX duebook_run_spared ON job_run (job_schedule_key) WHERE is_spared = 1",

@@ -124,3 +124,12 @@ def test_cancel_ends_a_wait_for_the_lock(project):
 )
 def test_splitting(postgres_syntax, first):
     assert ["".join(each) for each in split(f"{first} SELECT 2; -- end", postgres_syntax)] == [first, " SELECT 2;"]
+
+
+def test_only_rows_that_statements_change_are_counted(target):
+    script = """
+        CREATE TABLE parent (id integer PRIMARY KEY); CREATE TABLE child (id integer REFERENCES parent);
+        INSERT INTO parent VALUES (1), (2); DROP TABLE child; DROP TABLE parent
+    """
+    assert target.run(script) == "2 rows changed"
+    assert target.run("SELECT CAST('infinity' AS timestamp), NULL -- as in report.sql") == "0 rows changed"

@@ -138,3 +138,12 @@ def test_urls_may_use_the_jobs_name_and_env(project, endpoint):
     project.job("false", env=env, ping="http://${SERVER}/${DUEBOOK_JOB}", notify="json://${SERVER}/told")
     project.run(status=1)
     assert sorted(endpoint.paths) == ["/job/fail", "/job/start", "/told"]
+
+
+def test_one_jobs_dead_endpoint_does_not_hold_back_anothers(project, endpoint):
+    endpoint.routes["/a"] = 500, {}
+    defaults = {"every": "1d", "notify": f"json://{endpoint.address}/${{DUEBOOK_JOB}}"}
+    project.write(json.dumps({"defaults": defaults, "jobs": dict.fromkeys("ab", {"actions": [{"run": "false"}]})}))
+    project.run(status=1)
+    assert endpoint.paths == ["/b"]
+    assert "Not delivered yet: 1 notification" in project.duebook("status")

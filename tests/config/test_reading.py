@@ -82,6 +82,10 @@ def test_defaults_tasks_and_includes_combine(tmp_path):
     assert (a.actions[0].params, a.actions[0].retries, b.actions[0].retries) == ({"days": 3, "dry": True}, 0, 2)
 
 
+def test_a_shell_in_a_list_may_use_its_own_expansions(tmp_path):
+    assert read(tmp_path, "jobs: {a: {actions: [{run: [bash, -lc, 'echo ${A:-b}']}]}}").jobs["a"].actions
+
+
 def test_an_error_in_an_included_file_names_that_file(tmp_path):
     (tmp_path / "b.yaml").write_text(
         "jobs:\n  A: {actions: [{run: x}]}\n  b: {every: 0d, actions: [{run: x}]}\nkeep: 1d"

@@ -216,3 +216,22 @@ def test_backfill_warns_of_runs_under_another_schedule(project):
     project.run()
     project.job("true", cron="30 9 * * *")
     assert "another schedule" in project.duebook(*RANGE)
+
+
+def test_a_moved_slot_stays_paid_when_its_calendar_is_removed(either):
+    either.job("true", cron="0 9 22 * *", calendar="c", on_closed="previous", top={"calendars": {"c": {}}})
+    either.run("2026-03-20T09:00Z")
+    either.job("true", cron="0 9 22 * *", start="2026-01-01")
+    either.run("2026-03-21T09:00Z")
+    either.run("2026-03-22T09:00Z")
+    either.duebook("backfill", "job", "--from", "2026-03-01", "--to", "2026-03-31", "--yes")
+    assert either.statuses() == ["OK"]
+
+
+def test_a_retry_ends_a_streak_that_a_run_by_hand_had_lengthened(project):
+    project.job("test -e fixed")
+    project.run(status=1)
+    project.duebook("start", "job", status=1)
+    project.touch("fixed")
+    project.duebook("retry", 1)
+    assert project.column("SELECT failures_in_a_row FROM job_status") == [0]

@@ -252,8 +252,11 @@ def test_a_broken_file_on_a_new_host_leaves_the_jobs_running_and_is_told_once(ho
     north, south = both(hosts, "true", top={"defaults": {"notify": f"json://{endpoint.address}"}})
     north.run()
     south.write("jobs: [")
+    south.run("2026-03-11T09:00Z", status=2)  # At another path, it may be another file altogether.
+    assert south.statuses() == ["OK"]
+    north.write("jobs: [")
     for day in (11, 12):
-        south.run(f"2026-03-{day}T09:00Z", status=2, env={"DUEBOOK_HOST": f"pod-{day}"})
+        north.run(f"2026-03-{day}T09:00Z", status=2, env={"DUEBOOK_HOST": f"pod-{day}"})
     assert (south.statuses(), len(endpoint.requests)) == (["OK"] * 3, 1)
 
 

@@ -77,3 +77,6 @@ def test_against_a_commit_invents_no_date_for_a_rhythm_that_only_the_database_kn
     project.job("true", every="1w", at="10:00")
     [job] = project.json("plan", "--against", "HEAD")["jobs"]
     assert (job["depends_on_anchor"], job["new_next_run"]) == (True, None)
+    project.job("true", cron="0 10 * * *")
+    [job] = project.json("plan", "--against", "HEAD", *NOW)["jobs"]
+    assert (job["old_next_run"], job["new_next_run"]) == (None, "2026-03-10T10:00:00+00:00")

@@ -141,3 +141,8 @@ def test_another_spelling_is_no_other_schedule(old, new):
     now = at("2026-03-10T09:00Z")
     cursor = set_by_hand(Schedule(**old), first_cursor(Schedule(**old), now), at("2026-03-20T12:00Z"))
     assert after_edit(Schedule(**old), Schedule(**new), cursor, now) == cursor
+
+
+def test_a_daily_job_first_seen_on_a_closed_day_gets_that_day_when_it_is_opened():
+    shut, now = Schedule(every="1d", at="18:00", calendar=Calendar()), at("2026-10-10T08:00Z")
+    assert after_edit(shut, replace(shut, calendar=None), first_cursor(shut, now), now).at == at("2026-10-10T18:00Z")

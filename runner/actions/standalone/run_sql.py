@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
@@ -18,6 +18,7 @@ from .serving import LONGEST_LOCK_WAIT, open_existing, serve
 Execute = Callable[[sql_script.Statement], int]
 
 _ROWS_SHOWN = 100
+_UNTYPED_PARAMETER = "42P18"
 _LEFT_OPEN = "the script began a transaction and did not commit it, so it was rolled back"
 
 
@@ -59,7 +60,8 @@ def _sqlite(path: str, values: dict[str, Any]) -> Iterator[Execute]:
         except (sqlite3.Error, OverflowError) as error:
             raise ActionError(f"{path}: {error}") from None
         # The cursor's own count misses WITH … UPDATE, and the total includes what triggers did.
-        return int(connection.execute("SELECT changes()").fetchone()[0]) if connection.total_changes > before else 0
+        has_changed = connection.total_changes > before and not sql_script.is_definition(statement)
+        return int(connection.execute("SELECT changes()").fetchone()[0]) if has_changed else 0
 
     with closing(open_existing(path)) as connection:
         connection.execute("PRAGMA foreign_keys = ON")
@@ -74,11 +76,14 @@ def _postgres(url: str, values: dict[str, Any]) -> Iterator[Execute]:
 
     def execute(statement: sql_script.Statement) -> int:
         try:
-            cursor = connection.execute(*sql_script.bind_for_postgres(statement, values))
+            cursor: Any = connection.execute(*sql_script.bind_for_postgres(statement, values))
         except library.Error as error:
-            raise ActionError(one_line(error.diag.message_primary or explain(error, url))) from None
-        if cursor.description:
-            _show(cursor)
+            hint = "; give it one, as in CAST(:name AS text)" if error.sqlstate == _UNTYPED_PARAMETER else ""
+            raise ActionError(one_line(error.diag.message_primary or explain(error, url)) + hint) from None
+        # As the server spells them: Python has no value for some, such as an infinite time.
+        result = cursor.pgresult
+        rows = ([result.get_value(row, column) for column in range(result.nfields)] for row in range(result.ntuples))
+        _show([None if value is None else value.decode() for value in row] for row in rows)
         return cursor.rowcount if str(cursor.statusmessage).startswith(("INSERT", "UPDATE", "DELETE", "MERGE")) else 0
 
     try:
@@ -92,7 +97,7 @@ def _postgres(url: str, values: dict[str, Any]) -> Iterator[Execute]:
             raise ActionError(_LEFT_OPEN)
 
 
-def _show(rows: Iterable[tuple[Any, ...]]) -> None:
+def _show(rows: Iterable[Sequence[Any]]) -> None:
     number = 0
     for number, row in enumerate(rows, 1):
         if number <= _ROWS_SHOWN:

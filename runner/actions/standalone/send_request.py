@@ -22,7 +22,7 @@ def main() -> None:
 
 def send(url: str, method: str, headers: dict[str, str] | None = None, **content: Any) -> str:
     sent = requests.structures.CaseInsensitiveDict[str | bytes]({"User-Agent": f"duebook/{VERSION}"})
-    body = content["body"].encode() if "body" in content else None
+    body = content["body"].encode(errors="surrogateescape") if "body" in content else None
     if "json" in content:
         body = json_module.dumps(content["json"]).encode()
         sent["Content-Type"] = "application/json"
@@ -30,7 +30,7 @@ def send(url: str, method: str, headers: dict[str, str] | None = None, **content
     for name, value in (headers or {}).items():
         if re.search(r"[\r\n]", value.strip()):
             raise ActionError(f"the header {name} has a line break in its value")
-        sent[name] = value.strip().encode()
+        sent[name] = value.strip().encode(errors="surrogateescape")
     try:
         # Redirects are followed here: requests would turn a POST into a GET, and pass an API key on to other hosts.
         for _ in range(_MOST_REDIRECTS + 1):

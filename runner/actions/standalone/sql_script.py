@@ -50,6 +50,10 @@ def without_own_transaction(statements: list[Statement]) -> list[Statement]:
     return statements
 
 
+def is_definition(statement: Statement) -> bool:
+    return _outline(statement).startswith(("CREATE", "DROP", "ALTER"))
+
+
 def bind_for_postgres(statement: Statement, values: Mapping[str, Any]) -> tuple[str, list[Any]]:
     """The statement with $1, $2, … Each use gets its own number, so that the server types each by its place."""
     tokens, bound = list(statement), []
