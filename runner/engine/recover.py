@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 
 from .. import statuses
@@ -24,14 +25,21 @@ from .results import record_result
 
 # A file with no run is left by a runner that died between creating it and committing the claim.
 _STALE_AFTER = 600
+# When a runner and its action are killed together, the supervisor needs a moment to write its journal and let go.
+_WINDING_UP = 0.7
 
 
 def recover(session: Session) -> list[tuple[Run, Job | None]]:
     """Returns the runs that it closed."""
     closed = []
     running = runs.running(session.db)
+    patience_ends = monotonic() + _WINDING_UP
     for row in running:
-        if run := (settle_local(session, row) if is_local(session, row) else _take_over(session, row)):
+        run = settle_local(session, row) if is_local(session, row) else _take_over(session, row)
+        while not run and monotonic() < patience_ends and is_local(session, row) and _has_lost_its_runner(row):
+            time.sleep(_WINDING_UP / 10)
+            run = settle_local(session, row)
+        if run:
             closed.append((run, job_of(session, row)))
         else:
             _report_if_stuck(session, row)
@@ -60,7 +68,7 @@ def settle_local(session: Session, row: Row, ending: tuple[str, str] | None = No
     if row["lock_file"] and not os.path.exists(path):
         # Someone removed the lock, or another machine or container has this host's name.
         is_renewed = session.db.shared and silence(row) < LEASE
-        if is_renewed or native.is_owner_alive(Marks(*json.loads(row["runner_marks"]))):
+        if is_renewed or native.is_owner_alive(_runner_marks(row)):
             return None
     journal = load_journal(path)
     if journal.marks.deadline and monotonic() > journal.marks.deadline and journal.is_unsupervised:
@@ -115,6 +123,15 @@ def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
     for order, action in list(enumerate(job.actions))[reached + 1 :]:
         row = {"run_id": run.run_id, "order": order, "attempt": 1, "name": action.label(order)}
         runs.save_attempt(session.db, row | {"command": action.command, "status": statuses.SKIPPED, "message": message})
+
+
+def _runner_marks(row: Row) -> Marks:
+    return Marks(*json.loads(row["runner_marks"] or '[""]'))
+
+
+def _has_lost_its_runner(row: Row) -> bool:
+    marks = _runner_marks(row)
+    return bool(marks.owner) and marks.machine == native.own_marks("").machine and not native.is_owner_alive(marks)
 
 
 def _take_over(session: Session, row: Row) -> Run | None:

@@ -14,6 +14,7 @@ Params = Mapping[str, Any]
 # The name of each version of the tables, oldest first. Each adapter has a step for every one.
 VERSIONS = ("001_tables",)
 VERSION_TABLE = "duebook_migration"
+PUBLIC_NAMES = ("job_schedule", "job_schedule_action", "job_run", "job_run_action", "job_change", "job_status")
 PATIENCE = 20.0
 
 
@@ -117,6 +118,13 @@ class Database(ABC):
         applied = self.applied_versions()
         if len(applied) < len(VERSIONS) and (applied or create):
             self.migrate()
+        elif not applied:
+            try:
+                self.refuse_foreign(PUBLIC_NAMES)
+            except DatabaseError:
+                if not self.applied_versions():  # Else another runner has just created them.
+                    raise
+                return True
         return bool(applied) or create
 
     def applied_versions(self) -> list[str]:

@@ -51,6 +51,16 @@ def test_a_killed_runners_action_goes_on_alone_and_starts_no_other(either):
     assert not (either.folder / "wrong").exists()
 
 
+def test_with_runner_and_action_killed_the_very_next_start_frees_the_job(project):
+    project.job(f"sleep 300 & {HOLD}")
+    runner = project.hold()
+    runner.kill()
+    runner.wait()
+    os.kill(int(project.read("pids")[0]), signal.SIGKILL)
+    project.run(status=1)
+    assert project.statuses() == ["CRASHED"]
+
+
 def test_with_everything_killed_the_very_next_start_frees_the_job(either):
     either.job("echo done", f"echo so far; {HOLD}", "true")
     runner = either.hold()

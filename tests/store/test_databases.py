@@ -50,6 +50,7 @@ def test_a_foreign_table_is_refused_untouched(either):
     either.file.parent.mkdir()
     either.sql("CREATE TABLE job_run (theirs integer)")
     assert "table job_run that duebook did not create" in either.run(status=3)
+    assert "did not create" in either.duebook("status", status=3)
     with pytest.raises((sqlite3.Error, psycopg.Error), match="job_schedule"):
         either.sql("SELECT * FROM job_schedule")
 
