@@ -78,7 +78,6 @@ class Dispatcher:
             # These files stay, so that the next start reads their journals.
             for claimed in [*self._doubtful, *(run.claim for run in self._ended)]:
                 claimed.file.close()
-            self._pool.close()
         if self._errors:
             raise ClaimError("\n".join(dict.fromkeys(map(str, self._errors))))
 
@@ -137,7 +136,7 @@ class Dispatcher:
         claim_at = self._claim_at()
         wanted = self._pool.room if claim_at is not None and claim_at <= monotonic() else 0
         if wanted:
-            self._pool.have_one_ready()  # Before the claim, since this can fail.
+            self._pool.have_ready(1)  # Before the claim, since this can fail.
         batch = _Batch()
         try:
             with self._session.db.transaction():
@@ -187,7 +186,7 @@ class Dispatcher:
                 break  # What is asked for by hand keeps its order.
 
     def _start(self, claimed: Claim) -> None:
-        self._pool.start(claimed, self._setup.current)
+        self._pool.start(ActiveRun(claimed), self._setup.current)
         self._post.run_started(claimed.job)
 
     def _close_ended(self, batch: _Batch) -> None:

@@ -1,17 +1,21 @@
 """A runner's workers, and the runs that they are busy with."""
 
+from __future__ import annotations
+
 import signal
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
 from .. import statuses
 from ..clock import Clock
 from ..process.run_file import Entry
 from ..supervisor.protocol import Setup, Stop
-from .active_run import ActiveRun
-from .claim import Claim
 from .workers import Events, Worker
+
+if TYPE_CHECKING:  # Supervisors start up while the runner imports what it needs to claim.
+    from .active_run import ActiveRun
 
 
 class Pool:
@@ -28,17 +32,17 @@ class Pool:
     def room(self) -> int:
         return 0 if self.stopped_by else self._size - len(self.busy)
 
-    def have_one_ready(self) -> None:
-        if not self._idle:
+    def have_ready(self, number: int) -> None:
+        while len(self._idle) < min(number, self._size):
             self._idle.append(Worker(self._events, self._echo))
 
-    def start(self, claim: Claim, setup: Setup) -> None:
-        self.have_one_ready()
+    def start(self, run: ActiveRun, setup: Setup) -> None:
+        self.have_ready(1)
         worker = self._idle.pop()
-        self.busy[worker] = ActiveRun(claim)
+        self.busy[worker] = run
         if self.stopped_by:
-            worker.send({"stop": _stop_for(self.stopped_by), "run_id": claim.run_id})
-        worker.give(setup, claim.order)
+            worker.send({"stop": _stop_for(self.stopped_by), "run_id": run.claim.run_id})
+        worker.give(setup, run.claim.order)
 
     def listen(self, seconds: float) -> list[ActiveRun]:
         """Takes in what supervisors have said, waiting that long for the first word. Returns the runs that ended."""

@@ -4,7 +4,8 @@ An idle start happens 1,440 times a day, so each step imports its code only when
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ..alerts.post import Post
     from ..records import Run
     from .agenda import Agenda
+    from .pool import Pool
 
 
 class Runner:
@@ -69,9 +71,11 @@ class Runner:
         if messages.count_waiting(db):
             self.post.deliver()
         if due := jobs.due(db, session.clock.now()):
-            from .agenda import DueJobs
+            with self._pool(workers or settings.workers) as pool:
+                pool.have_ready(len(due))
+                from .agenda import DueJobs
 
-            self.dispatch(DueJobs(session, due), workers or settings.workers)
+                self._work(DueJobs(session, due), pool)
         if settings.keep and not self.stopped_by:
             pruning.prune(db, session.clock.real() - timedelta(seconds=settings.keep))
 
@@ -85,15 +89,26 @@ class Runner:
                     self.post.run_ended(job, run)
                 self._note(run)
 
-    def dispatch(self, agenda: "Agenda", workers: int = 1, echo: Callable[[str], None] | None = None) -> None:
-        from .dispatch import Dispatcher
+    def dispatch(self, agenda: "Agenda", echo: Callable[[str], None] | None = None) -> None:
+        """One run at a time."""
+        with self._pool(1, echo) as pool:
+            self._work(agenda, pool)
+
+    @contextmanager
+    def _pool(self, size: int, echo: Callable[[str], None] | None = None) -> "Iterator[Pool]":
         from .pool import Pool
 
-        pool = Pool(workers, self.session.clock, echo)
+        pool = Pool(size, self.session.clock, echo)
         try:
-            Dispatcher(self.session, agenda, pool, self.post, self._note).work()
+            yield pool
         finally:
             self.stopped_by = pool.stopped_by
+            pool.close()
+
+    def _work(self, agenda: "Agenda", pool: "Pool") -> None:
+        from .dispatch import Dispatcher
+
+        Dispatcher(self.session, agenda, pool, self.post, self._note).work()
 
     def _note(self, run: "Run") -> None:
         self.runs.append(run)

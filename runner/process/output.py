@@ -70,4 +70,4 @@ def last_lines(output: str, number: int) -> list[str]:
 
 
 def last_line(output: str) -> str:
-    return one_line(last_lines(output, 1)[0].strip())
+    return output and one_line(last_lines(output, 1)[0].strip())

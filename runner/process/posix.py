@@ -147,7 +147,6 @@ class Nursery:
             raise
         finally:
             os.close(writer)
-            os.chdir("/")
         return Child(self, reader, own_marks(env[TAG_VARIABLE], pid))
 
 

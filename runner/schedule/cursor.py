@@ -58,7 +58,7 @@ def after_edit(old: Schedule, new: Schedule, cursor: Cursor, now: datetime) -> C
     own = timetable.slot_of(cursor.origin) if cursor.origin else None
     # An edit may also open a day that lies ahead, but before the cursor's own slot.
     coming = timetable.first_after(_start_of_minute(now) - TICK, cursor.floor)
-    return _pointing_at(min(filter(None, [own, coming]), default=None), cursor)
+    return _pointing_at(min(filter(None, [own, coming]), default=None), cursor.floor, cursor.anchor)
 
 
 def set_by_hand(schedule: Schedule, cursor: Cursor, typed: date | datetime) -> Cursor:
@@ -88,6 +88,10 @@ def take_turn(job: Job, cursor: Cursor, now: datetime, has_run: Callable[[Slot],
     assert cursor.at is not None and cursor.at <= now
     floor = cursor.floor
     first = Slot(cursor.at, (cursor.origin,) if cursor.origin else ())
+    if not cursor.by_hand and not timetable.days:
+        moved = _past(timetable, cursor, cursor.at)
+        if moved.at and moved.at > now:  # As usual, only one slot is due.
+            return _latest_of([] if has_run(first) else [first], moved, job, now)
     if cursor.by_hand and (regular := timetable.first_after(cursor.at - TICK)) and regular.at == cursor.at:
         first = regular
     later = itertools.takewhile(lambda slot: slot.at <= now, timetable.slots(cursor.at, floor))
@@ -106,6 +110,10 @@ def take_turn(job: Job, cursor: Cursor, now: datetime, has_run: Callable[[Slot],
         due = [slot for slot in due if not has_run(slot)]
     elif has_run(due[-1]):
         due = []
+    return _latest_of(due, moved, job, now)
+
+
+def _latest_of(due: list[Slot], moved: Cursor, job: Job, now: datetime) -> Turn:
     if not due:
         return Turn(None, False, 0, moved)
     if job.missed == "skip" and now - due[-1].at > timedelta(seconds=job.grace):
@@ -137,11 +145,11 @@ def _past(timetable: Timetable, cursor: Cursor, moment: datetime) -> Cursor:
     slot = timetable.first_after(moment, cursor.floor)
     # Without a calendar, no beat hides between two slots.
     floor = slot.origins[0] if slot and not timetable.days else timetable.floor_after(moment, cursor.floor)
-    return _pointing_at(slot, replace(cursor, floor=floor))
+    return _pointing_at(slot, floor, cursor.anchor)
 
 
-def _pointing_at(slot: Slot | None, cursor: Cursor) -> Cursor:
-    return replace(cursor, at=slot.at if slot else None, origin=slot.origins[0] if slot else None)
+def _pointing_at(slot: Slot | None, floor: datetime | None, anchor: date | None) -> Cursor:
+    return Cursor(slot.at if slot else None, slot.origins[0] if slot else None, floor, anchor)
 
 
 def _start_of_minute(now: datetime) -> datetime:

@@ -51,8 +51,11 @@ class Timetable:
 
     def slots(self, after: datetime, floor: datetime | None = None) -> Iterator[Slot]:
         """Slots later than `after`, in order. Beats whose origin is before `floor` are used up."""
-        for day_slots in self._batches(after, floor, self._end):
-            yield from day_slots
+        if self.days is None:  # Most schedules: each beat is a slot.
+            begin = max(after, self.rhythm.instant_of(floor) - TICK) if floor else after
+            beats = itertools.takewhile(lambda beat: beat.wall.date() <= self._end, self._beats(begin))
+            return (Slot(beat.at, (beat.origin,)) for beat in beats if not floor or beat.origin >= floor)
+        return itertools.chain.from_iterable(self._batches(after, floor, self._end))
 
     def first_after(self, after: datetime, floor: datetime | None = None) -> Slot | None:
         return next(self.slots(after, floor), None)

@@ -102,7 +102,9 @@ def lock_for_claim(db: Database, key: str, now: datetime | None) -> Row | None:
         return None
     # A statement of its own, so that PostgreSQL reads what the lock's last holder wrote.
     query = """
-        SELECT j.*, EXISTS (SELECT 1 FROM duebook_edit WHERE job_key = :key) AS is_edited,
+        SELECT "key", name, definition, problem, is_runnable, is_removed, action_keys, last_success_at, pruned_through,
+               cursor_at, cursor_origin, cursor_floor, anchor_date,
+               EXISTS (SELECT 1 FROM duebook_edit WHERE job_key = :key) AS is_edited,
                (SELECT run_id FROM job_run WHERE job_schedule_key = :key AND status = 'RUNNING') AS running_id,
                EXISTS (SELECT 1 FROM job_schedule_action WHERE job_schedule_key = :key AND is_disabled <> 0)
                    AS has_disabled

@@ -74,8 +74,8 @@ class SqliteDatabase(Database):
     def rows(self, sql: str, params: Params | None = None) -> list[Row]:
         def fetch() -> list[Row]:
             cursor = self.connection.execute(sql, _bound(params))
-            names = [column[0] for column in cursor.description]
-            return [dict(zip(names, values, strict=True)) for values in cursor]
+            names = [column[0] for column in cursor.description] if (found := cursor.fetchall()) else []
+            return [dict(zip(names, values, strict=True)) for values in found]
 
         return self.call(fetch)
 

@@ -27,19 +27,25 @@ class Channel:
         for number in (signal.SIGINT, *native.STOP_SIGNALS):
             signal.signal(number, self._on_signal)
         threading.Thread(target=self._receive, daemon=True).start()
-        self._sender = threading.Thread(target=self._send_all, daemon=True)
-        self._sender.start()
+        self._sender: threading.Thread | None = None
 
     def send(self, line: bytes) -> None:
+        if self._sender is None:
+            self._sender = threading.Thread(target=self._send_all, daemon=True)
+            self._sender.start()
         self._unsent.put(line)
+
+    def send_last(self, line: bytes) -> None:
+        """Once a run is over, waiting does no harm. A short run so needs no thread at all."""
+        if self._sender:
+            self._unsent.put(None)
+            self._sender.join()
+            self._sender = None
+        _write(line)
 
     @property
     def is_congested(self) -> bool:
         return self._unsent.qsize() > _MOST_UNSENT
-
-    def close(self) -> None:
-        self._unsent.put(None)
-        self._sender.join()
 
     def _on_signal(self, number: int, _: object) -> None:
         """A service manager signals every process at once, so this may come before the runner's word."""
@@ -64,6 +70,10 @@ class Channel:
 
     def _send_all(self) -> None:
         while (line := self._unsent.get()) is not None:
-            with suppress(OSError):
-                while line:
-                    line = line[os.write(sys.stdout.fileno(), line) :]
+            _write(line)
+
+
+def _write(line: bytes) -> None:
+    with suppress(OSError):  # The runner is gone, and the journal has the same.
+        while line:
+            line = line[os.write(sys.stdout.fileno(), line) :]

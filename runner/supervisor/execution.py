@@ -1,7 +1,6 @@
 """One run: its actions in order, with retries, guards and clean-up."""
 
 import time
-from dataclasses import replace
 from functools import lru_cache
 
 from .. import statuses
@@ -100,8 +99,8 @@ class Execution:
         kind = KINDS[action.kind]
         try:
             told = {**self._order["told"], "attempt": number}
-            context = make_context(self._job, action, self._setup["folder"], told, self._setup["variables"])
-            context = replace(context, env={**context.env, TAG_VARIABLE: f"{self._tag}/{position}/{number}/"})
+            variables = self._setup["variables"] | {TAG_VARIABLE: f"{name_of(self._file.path)}/{position}/{number}/"}
+            context = make_context(self._job, action, self._setup["folder"], told, variables)
             added = {name: context.env[name] for name in (*self._job.env, *action.env)}
             self._secrets |= find_secrets(added, self._setup["secret_names"])
             self._secrets |= secrets_in_urls(filter(None, [*self._job.notify, self._job.ping]), context.env)
@@ -118,10 +117,6 @@ class Execution:
             | {"message": outcome.message, "output": outcome.output}
         )
         return outcome
-
-    @property
-    def _tag(self) -> str:
-        return name_of(self._file.path)
 
     def _row(self, position: int, action: Action, number: int, status: str) -> Attempt:
         return {

@@ -49,4 +49,4 @@ class Reporter:
         """The supervisor's lock goes in between: once the runner hears, it removes the file."""
         self._file.append(encode({"attempts": self._unwritten, "result": result}))
         self._file.close()
-        self._channel.send(encode({"attempts": list(self._unsent.values()), "result": result}))
+        self._channel.send_last(encode({"attempts": list(self._unsent.values()), "result": result}))

@@ -22,5 +22,4 @@ def main() -> None:
         except Exception as error:  # It has no terminal, so the run's message is the only place to say so.
             file.append(encode({"failure": type(error).__name__}))
             raise
-    channel.close()
     os._exit(0)  # Nothing is left to flush, and the runner is waiting.

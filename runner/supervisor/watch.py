@@ -19,7 +19,7 @@ class Watch:
         self._order = order
         self._job = job
         self.run_deadline = monotonic() + job.timeout if job.timeout else None
-        self._next_file_check = 0.0
+        self._next_file_check = monotonic() + TICK / 10
         self._cancelled: Stop | None = None
         # With `takeover`, the lease ends at two thirds of it, and the tree must be gone well before the rest passes.
         self.grace = min(GRACE, job.takeover / 6) if job.takeover and order["lease"] else GRACE

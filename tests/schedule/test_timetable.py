@@ -38,6 +38,10 @@ def test_elapsed_steps_count_from_the_epoch_and_end_is_inclusive():
     ]
 
 
+def test_slots_end_before_dates_do():
+    assert local(Schedule(every="1y", start="2027-01-01"), "2027-01-01T00:00Z", 100_000)[-1] == "3000-01-01 00:00"
+
+
 def test_a_short_month_uses_its_last_working_day():
     assert local(Schedule(workday=22), "2027-02-01T00:00Z", 2) == ["2027-02-26 00:00", "2027-03-30 00:00"]
 
