@@ -60,7 +60,8 @@ def test_the_timeline_shows_past_and_coming_runs(busy, serve, page):
     daily = page.get_by_role("row", name=re.compile("all-good"))
     expect(daily.locator(".mark").first).to_have_text("✓")
     expect(daily.locator(".mark").last).to_have_text("○")
-    assert page.get_by_role("row", name=re.compile("zz-broken")).get_by_text("○").count() == 24
+    planned = page.get_by_role("row", name=re.compile("zz-broken")).get_by_text("○").count()
+    assert planned in (24, 25)  # 25 once the hour has turned since the run.
 
 
 def test_retry_pause_and_resume_by_keyboard(busy, serve, page):
