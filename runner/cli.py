@@ -5,10 +5,9 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 
 from .commands import COMMANDS, command_parser, full_parser, module_of
-from .commands.console import complain
+from .commands.console import complain, discard
 from .errors import EXIT_DATABASE, ConfigError, DuebookError, UsageError
 from .text import unknown
 
@@ -33,8 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED
     except BrokenPipeError:
-        with suppress(OSError):  # Else Python fails again when it flushes at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         return _EXIT_CLOSED_PIPE
     except Exception as error:
         if os.environ.get("DUEBOOK_DEBUG"):

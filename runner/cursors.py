@@ -1,10 +1,13 @@
-"""A cursor as duebook's record of a job holds it."""
+"""Cursors and slots as the tables hold them."""
 
 from datetime import datetime
 from typing import Any
 
 from .clock import bare_date, from_stored
+from .model import Schedule
 from .schedule.cursor import Cursor
+from .schedule.identity import rhythm_of
+from .schedule.timetable import Slot
 from .store import jobs
 from .store.database import Database, Row
 
@@ -16,6 +19,11 @@ def read_cursor(record: Row) -> Cursor:
         floor=from_stored(record["cursor_floor"]),
         anchor=bare_date(record["anchor_date"]),
     )
+
+
+def shares_origin(run: Row, slot: Slot, schedule: Schedule) -> bool:
+    """Whether the run was for this slot, wherever edits to `at` or a calendar have moved it since."""
+    return run["rhythm"] == rhythm_of(schedule) and from_stored(run["slot_origin"]) in slot.origins
 
 
 def cursor_columns(cursor: Cursor) -> dict[str, Any]:

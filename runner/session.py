@@ -7,9 +7,9 @@ from typing import Self
 
 from .clock import Clock, parse_typed, span_of, zone
 from .config.sources import Disk, read_source
-from .errors import ConfigError, DatabaseError, UsageError
+from .errors import ConfigError, UsageError
 from .installation import Installation
-from .store import files, history, jobs, open_database, runs
+from .store import create_database, files, history, jobs, open_database, runs
 from .store.database import Database, Row
 from .text import unknown
 
@@ -99,9 +99,7 @@ def create(installation: Installation, now: Now, warn: Warn, may_be_future: bool
     fixed = resolve_now(now, installation, None, may_be_future)
     if os.path.dirname(installation.db) == installation.private_folder:
         installation.make_private_folder()
-    db = open_database(installation.db, create=True)
-    if db is None:
-        raise DatabaseError("the database could not be created")
+    db = create_database(installation.db)
     if db.was_created:
         warn(f"created its tables in the database {db.name}")
     return Session(installation, db, fixed, warn)

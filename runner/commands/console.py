@@ -26,8 +26,13 @@ def write_if_possible(text: str, stream: TextIO | None = None) -> None:
         stream.write(text)
         stream.flush()
     except OSError:
-        with suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        discard(stream)
+
+
+def discard(stream: TextIO) -> None:
+    """Sends the rest of a broken stream nowhere. Else Python fails again when it flushes at exit."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def is_watched() -> bool:

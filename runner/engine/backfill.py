@@ -16,7 +16,7 @@ from ..session import Session
 from ..store import runs
 from ..store.database import Database, Row
 from .agenda import Agenda
-from .claim import Claim, Held, refuse_unrunnable
+from .claim import Claim, Held, runnable_job
 from .requests import Decision, Request, Scheduled
 from .runner import Runner
 
@@ -25,8 +25,7 @@ _WAIT_WHILE_HELD = 0.5
 
 
 def missing_slots(session: Session, record: Row, first: date | datetime, last: date | datetime) -> list[Slot]:
-    refuse_unrunnable(record, session.installation.host)
-    job, cursor = Job.from_json(record["definition"]), read_cursor(record)
+    job, cursor = runnable_job(record, session.installation.host), read_cursor(record)
     if not job.schedule.exists:
         raise UsageError(f"{job.name} has no schedule, so it has no slots; use `duebook start`")
     zone_name = job.schedule.timezone
@@ -44,7 +43,7 @@ def missing_slots(session: Session, record: Row, first: date | datetime, last: d
     slots = list(itertools.islice(in_range, MOST_SLOTS + 1))
     if len(slots) > MOST_SLOTS:
         raise UsageError(f"the range has more than {MOST_SLOTS:,} slots, which is the limit; choose a shorter one")
-    missing = _without_success(session.db, record["key"], job, slots)
+    missing = _without_success(session.db, record["key"], slots)
     rhythms = {run["rhythm"] for run in runs.for_slots(session.db, record["key"], [since, until])}
     if missing and rhythms - {None, rhythm_of(job.schedule)}:
         session.warn(
@@ -53,7 +52,7 @@ def missing_slots(session: Session, record: Row, first: date | datetime, last: d
     return missing
 
 
-def _without_success(db: Database, key: str, job: Job, slots: Sequence[Slot]) -> list[Slot]:
+def _without_success(db: Database, key: str, slots: Sequence[Slot]) -> list[Slot]:
     if not slots:
         return []
     nearby = runs.for_slots(db, key, [time for slot in slots for time in (slot.at, *slot.origins)])
@@ -71,7 +70,7 @@ class Backfill:
 
     def decide(self, db: Database, record: Row, job: Job, now: datetime) -> Decision:
         """Another backfill may have run the slot since it was listed."""
-        return Decision(next(iter(_without_success(db, self.key, job, [self.slot])), None))
+        return Decision(next(iter(_without_success(db, self.key, [self.slot])), None))
 
 
 class BackfillAgenda(Agenda):

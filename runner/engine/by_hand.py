@@ -13,9 +13,10 @@ from ..records import Run
 from ..schedule.timetable import Slot
 from ..store import history, runs
 from ..store.database import Database, Row
+from ..supervisor.protocol import DISABLED
 from ..text import unknown
 from .agenda import Agenda
-from .claim import refuse_unrunnable
+from .claim import runnable_job
 from .requests import Decision, Manual, Request, action_digests
 from .runner import Runner
 
@@ -24,7 +25,7 @@ Echo = Callable[[str], None] | None
 
 def start(runner: Runner, name: str, echo: Echo = None) -> Run:
     record = runner.session.find_job(name)
-    refuse_unrunnable(record, runner.session.installation.host)
+    runnable_job(record, runner.session.installation.host)  # Refuses before anything is written.
     runner.recover()
     return _run_one(runner, Manual(record["key"]), echo)
 
@@ -75,7 +76,7 @@ class Retry:
             attempt["order"]
             for attempt in runs.attempts(db, self.run_id, with_output=False)
             if attempt["status"] == statuses.OK
-            or (attempt["status"], attempt["message"]) == (statuses.SKIPPED, "disabled")
+            or (attempt["status"], attempt["message"]) == (statuses.SKIPPED, DISABLED)
         }
         digests = json.loads(row["action_digests"] or "[]")
         first = next((order for order in range(row["first_action"], len(digests)) if order not in done), None)

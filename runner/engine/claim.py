@@ -60,9 +60,7 @@ def claim(session: Session, request: Request) -> Claim | Held | Passed | Run:
         return Passed.NOT_DUE
     if record["is_edited"]:
         return Passed.EDITED
-    if not is_scheduled:
-        refuse_unrunnable(record, session.installation.host)
-    job = Job.from_json(record["definition"])
+    job = Job.from_json(record["definition"]) if is_scheduled else runnable_job(record, session.installation.host)
     if is_scheduled and not (record["is_runnable"] and job.allows_host(session.installation.host)):
         return Passed.NOTHING_TO_RUN
     if held := _held(session, record, job, now if is_scheduled else None):
@@ -83,7 +81,8 @@ def claim(session: Session, request: Request) -> Claim | Held | Passed | Run:
     return _start(session, request, record, job, row, decision)
 
 
-def refuse_unrunnable(record: Row, host: str) -> None:
+def runnable_job(record: Row, host: str) -> Job:
+    """For a run that someone asks for. Raises UsageError with why it cannot be."""
     name = record["name"]
     if record["is_removed"]:
         raise UsageError(f"{name} is REMOVED: the file no longer declares it")
@@ -94,6 +93,7 @@ def refuse_unrunnable(record: Row, host: str) -> None:
         raise UsageError(f"{name} has no actions yet")
     if not job.allows_host(host):
         raise UsageError(f"{name} runs only on {', '.join(job.hosts)}, and this is {host}")
+    return job
 
 
 def _held(session: Session, record: Row, job: Job, due_at: datetime | None) -> Held | None:

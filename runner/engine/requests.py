@@ -8,10 +8,9 @@ from typing import Protocol
 
 from .. import statuses
 from ..clock import from_stored
-from ..cursors import read_cursor
+from ..cursors import read_cursor, shares_origin
 from ..model import Job, canonical
 from ..schedule.cursor import Cursor, take_turn
-from ..schedule.identity import rhythm_of
 from ..schedule.timetable import Slot
 from ..store import runs
 from ..store.database import Database, Row
@@ -54,7 +53,7 @@ class Scheduled:
                 return True
             nearby = runs.for_slots(db, self.key, [slot.at, *slot.origins]) if db else []
             return any(
-                _is_for(run, slot, rhythm_of(job.schedule))
+                from_stored(run["scheduled_at"]) == slot.at or shares_origin(run, slot, job.schedule)
                 for run in nearby
                 if run["trigger"] == "schedule" or (run["rhythm"] and run["status"] == statuses.OK)
             )
@@ -70,12 +69,6 @@ class Manual:
 
     def decide(self, db: Database, record: Row, job: Job, now: datetime) -> Decision:
         return Decision(Slot(now, ()))
-
-
-def _is_for(run: Row, slot: Slot, rhythm: str) -> bool:
-    if from_stored(run["scheduled_at"]) == slot.at:
-        return True
-    return run["rhythm"] == rhythm and from_stored(run["slot_origin"]) in slot.origins
 
 
 def action_digests(job: Job) -> str:

@@ -14,6 +14,7 @@ from ..store import jobs, pruning, runs
 from ..store.database import Database, Row
 from ..store.jobs import Change
 from ..supervisor.protocol import Attempt, Result
+from ..text import count
 
 
 def save_attempts(db: Database, run_id: int, attempts: Iterable[Attempt]) -> None:
@@ -65,7 +66,7 @@ def _after_success(session: Session, key: str, job: Job, run: Run) -> None:
 def _after_failure(session: Session, key: str, streak: Row, job: Job, run: Run, slot: datetime | None) -> None:
     """`slot` is None for a run by hand, which is for none."""
     failures, now = streak["failures"] + 1, session.clock.now()
-    reason = f"paused itself after {failures} failure{'' if failures == 1 else 's'} in a row (run {run.run_id})"
+    reason = f"paused itself after {count(failures, 'failure')} in a row (run {run.run_id})"
     paused = bool(job.pause_after and failures >= job.pause_after and jobs.pause_itself(session.db, key, reason))
     if paused:
         status = Change("set", "status", statuses.ACTIVE, statuses.PAUSED)

@@ -1,9 +1,9 @@
 """Moves an installation to another database."""
 
 from .. import statuses
-from ..errors import BlockedError, DatabaseError, UsageError
+from ..errors import BlockedError, UsageError
 from ..session import Session
-from ..store import copying, files, jobs, messages, open_database, runs
+from ..store import copying, create_database, files, jobs, messages, runs
 from .apply import apply_edits
 from .control import set_status
 from .recover import recover
@@ -15,9 +15,7 @@ def transfer(session: Session, target: str) -> tuple[str, dict[str, int]]:
     if target == session.installation.db:
         raise UsageError("--to names the database that is in use")
     recover(session)
-    destination = open_database(target, create=True)
-    if destination is None:
-        raise DatabaseError("the database could not be created")
+    destination = create_database(target)
     # The old database stays locked throughout, so that no slot can start after it has been copied as due.
     with destination, source.transaction(exclusive=True):
         if running := runs.running(source):

@@ -5,10 +5,9 @@ from datetime import date, datetime, timedelta
 
 from .. import statuses
 from ..clock import TICK, from_stored, show, span_of, zone
-from ..cursors import read_cursor
+from ..cursors import read_cursor, shares_origin
 from ..model import Job
 from ..records import Run
-from ..schedule.identity import rhythm_of
 from ..schedule.timetable import Slot, Timetable
 from ..schedule.wallclock import fixed_instant
 from ..session import Session
@@ -95,20 +94,14 @@ class _Inquiry:
             text += f"; before that, run {earlier[-1]['run_id']} for the same slot ended {earlier[-1]['status']}"
         if len(latest_by_slot) > 1:
             text += f"; that day it ran for {count(len(latest_by_slot), 'slot')}, of which {len(failed)} failed"
-        if passed_over := sum(row["missed_slots"] for row in latest_by_slot.values()) * (
-            run.status != statuses.SKIPPED
-        ):
+        passed_over = sum(row["missed_slots"] for row in latest_by_slot.values())
+        if passed_over and run.status != statuses.SKIPPED:
             text += f"; {count(passed_over, 'earlier slot')} had been missed"
         return self._answer(reason, run.scheduled_at, text, run.run_id)
 
     def _ran_before_an_edit(self, slot: Slot) -> Answer | None:
         nearby = runs.for_slots(self._db, self._record["key"], slot.origins)
-        rhythm = rhythm_of(self._job.schedule)
-        if not (
-            same := [
-                run for run in nearby if run["rhythm"] == rhythm and from_stored(run["slot_origin"]) in slot.origins
-            ]
-        ):
+        if not (same := [run for run in nearby if shares_origin(run, slot, self._job.schedule)]):
             return None
         answer = self._ran(same)
         note = f" An edit has since moved that slot to {self._show(slot.at)}, where it does not run again."
@@ -147,7 +140,8 @@ class _Inquiry:
         is_still_due = self._cursor.at is not None and self._cursor.at <= slot
         if (pruned := from_stored(self._record["pruned_through"])) and slot <= pruned:
             return "pruned", "`keep` has pruned the records of that time"
-        if not is_still_due and not self._covering_run(slot) and (excuse := states.not_owed(slot)):
+        is_unaccounted = not is_still_due and not self._covering_run(slot)
+        if is_unaccounted and (excuse := states.not_owed(slot)):
             return "not_owed", excuse
         started = starts.first_since(self._db, slot)
         # An edit made in SQL is dated by the start that noticed it.
@@ -161,7 +155,7 @@ class _Inquiry:
                 "no_runner",
                 f"no runner started until {self._show(started)}" if started else "no runner has started since",
             )
-        if not is_still_due and not self._covering_run(slot) and not states.skipped(slot):
+        if is_unaccounted and not states.skipped(slot):
             return (
                 "not_owed",
                 "its cursor never stood on that slot, which came of a later edit or was used up before one",

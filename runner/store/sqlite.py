@@ -1,6 +1,5 @@
 """The SQLite adapter. It leaves the journal mode and `user_version` alone, since the file may be an app's own."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -24,10 +23,6 @@ _ADVICE = {
     sqlite3.SQLITE_FULL: "it or its disk is full",
     sqlite3.SQLITE_CANTOPEN: "it cannot be opened; check that its folder exists and that both may be written",
 }
-
-
-def open_sqlite(path: str, create: bool) -> "SqliteDatabase | None":
-    return SqliteDatabase(path) if create or os.path.lexists(path) else None
 
 
 def patiently(operation: Callable[[], T], seconds: float) -> T:

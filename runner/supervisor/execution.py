@@ -17,7 +17,7 @@ from ..text import one_line, show_duration
 from .attempt import Outcome, run_process
 from .capture import Capture
 from .channel import Channel
-from .protocol import Attempt, Order, Result, Setup
+from .protocol import DISABLED, Attempt, Order, Result, Setup
 from .reporter import Reporter
 from .watch import TICK, Watch
 
@@ -66,7 +66,7 @@ class Execution:
         if position < self._order["first_action"]:
             return "before the action that this retry starts from"
         if position in self._order["disabled"] or not action.enabled:
-            return "disabled"
+            return DISABLED
         if (has_ended and not action.always) or not self._watch.may_start_anything:
             return "not reached"
         return None

@@ -16,6 +16,8 @@ In the journal alone:
 
 from typing import NotRequired, TypedDict
 
+DISABLED = "disabled"  # The message of an action that is switched off. `retry` does not take it for unfinished.
+
 
 class Setup(TypedDict):
     folder: str
