@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from ..config.rows import RowReader
+from ..config.inserted_jobs import RowReader
 from ..model import Job, Library
 from ..store.database import Row
 from ..store.jobs import StoredJob

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
-from ..config.rows import CRON_SEPARATOR
+from ..config.inserted_jobs import CRON_SEPARATOR
 from ..model import Action, Job
 from ..store.jobs import StoredJob
 

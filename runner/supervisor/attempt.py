@@ -15,7 +15,7 @@ from ..process.output import last_line
 from ..process.run_file import RunFile, encode
 from ..text import one_line
 from .capture import Capture
-from .watch import TICK, Limit
+from .limits import TICK, Limit
 
 _LONGEST_REPLY = 1 << 20
 _NOT_FOUND_BY_SHELL = 127

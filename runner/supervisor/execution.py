@@ -17,9 +17,9 @@ from ..text import one_line, show_duration
 from .attempt import Outcome, run_process
 from .capture import Capture
 from .channel import Channel
+from .limits import TICK, RunLimits
 from .protocol import DISABLED, Attempt, Order, Result, Setup
 from .reporter import Reporter
-from .watch import TICK, Watch
 
 _LONGEST_RETRY_DELAY = 600
 _masker_for = lru_cache(maxsize=4)(Masker)  # Most runs have the same secrets.
@@ -34,7 +34,7 @@ class Execution:
         self._nursery = nursery
         self._job = Job.from_json(order["definition"])
         self._clock = Clock(skew=setup["skew"])
-        self._watch = Watch(channel, order, self._job)
+        self._limits = RunLimits(channel, order, self._job)
         self._secrets = set(setup["secrets"])
         self._has_timed_out = False
         self._reporter = Reporter(file, channel)
@@ -43,7 +43,7 @@ class Execution:
         ending: tuple[str, str] | None = None  # The status and message of a run that does not end OK.
         message = None
         for position, action in enumerate(self._job.actions):
-            if ending is None and position >= self._order["first_action"] and (stop := self._watch.stop()):
+            if ending is None and position >= self._order["first_action"] and (stop := self._limits.stop()):
                 ending = stop["status"], f"{stop['reason']}, before {action.label(position)}"
             if reason := self._why_passed_over(position, action, ending is not None):
                 self._reporter.note(self._row(position, action, 1, statuses.SKIPPED) | {"message": reason})
@@ -67,7 +67,7 @@ class Execution:
             return "before the action that this retry starts from"
         if position in self._order["disabled"] or not action.enabled:
             return DISABLED
-        if (has_ended and not action.always) or not self._watch.may_start_anything:
+        if (has_ended and not action.always) or not self._limits.may_start_anything:
             return "not reached"
         return None
 
@@ -75,17 +75,17 @@ class Execution:
         delay = action.retry_delay
         for number in range(1, action.retries + 1):
             outcome = self._attempt(position, action, number)
-            if outcome.status not in (statuses.ERROR, statuses.TIMEOUT) or self._watch.stop():
+            if outcome.status not in (statuses.ERROR, statuses.TIMEOUT) or self._limits.stop():
                 return outcome
             self._reporter.write()
             self._say(f"{action.label(position)} failed; trying again in {show_duration(delay)}")
             resume_at = monotonic() + delay
-            while not (stop := self._watch.stop()) and self._watch.may_start_anything and monotonic() < resume_at:
+            while not (stop := self._limits.stop()) and self._limits.may_start_anything and monotonic() < resume_at:
                 self._reporter.send_if_due()
                 time.sleep(min(TICK, max(0, resume_at - monotonic())))
             if stop:
                 return Outcome(stop["status"], f"{stop['reason']}, while waiting to retry after: {outcome.message}")
-            if not self._watch.may_start_anything:
+            if not self._limits.may_start_anything:
                 return outcome
             delay = max(delay, min(delay * 2, _LONGEST_RETRY_DELAY))
         return self._attempt(position, action, action.retries + 1)
@@ -107,7 +107,7 @@ class Execution:
             launch = kind.prepare(action, context)
             self._secrets |= passwords_in(str(launch.request or launch.command))
             capture = Capture(_masker_for(frozenset(self._secrets)), self._reporter, row)
-            limit = self._watch.limit(action.timeout or kind.DEFAULT_TIMEOUT, action.always, self._has_timed_out)
+            limit = self._limits.limit(action.timeout or kind.DEFAULT_TIMEOUT, action.always, self._has_timed_out)
             outcome = run_process(action, launch, context, self._nursery, self._file, capture, limit)
         except ActionError as error:
             outcome = Outcome(statuses.ERROR, one_line(_masker_for(frozenset(self._secrets)).mask(str(error))))

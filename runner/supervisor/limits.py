@@ -13,7 +13,7 @@ TICK = 0.1  # Seconds between looks.
 _CLEAN_UP_LIMIT = 60
 
 
-class Watch:
+class RunLimits:
     def __init__(self, channel: Channel, order: Order, job: Job) -> None:
         self._channel = channel
         self._order = order
@@ -58,20 +58,20 @@ class Watch:
 class Limit:
     """What ends one attempt. Clean-up after a stop goes on in spite of that stop, for a minute at most."""
 
-    def __init__(self, watch: Watch, timeout: int | None, is_clean_up: bool) -> None:
-        self._watch = watch
-        self.grace = watch.grace
+    def __init__(self, limits: RunLimits, timeout: int | None, is_clean_up: bool) -> None:
+        self._limits = limits
+        self.grace = limits.grace
         self._is_clean_up = is_clean_up
         self._timeout = min(timeout or _CLEAN_UP_LIMIT, _CLEAN_UP_LIMIT) if is_clean_up else timeout
         self._own_deadline = monotonic() + self._timeout if self._timeout else None
 
     @property
     def deadline(self) -> float | None:
-        run_deadline = None if self._is_clean_up else self._watch.run_deadline
+        run_deadline = None if self._is_clean_up else self._limits.run_deadline
         return min(filter(None, [self._own_deadline, run_deadline]), default=None)
 
     def stop(self) -> Stop | None:
-        if (stop := self._watch.stop()) and (stop.get("is_final") or not self._is_clean_up):
+        if (stop := self._limits.stop()) and (stop.get("is_final") or not self._is_clean_up):
             return stop
         if self._own_deadline and monotonic() >= self._own_deadline:
             return _timed_out(f"its timeout of {show_duration(self._timeout or 0)}")
