@@ -6,14 +6,14 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .engine import by_hand
+from .control import start as starting
 from .engine.runner import Runner
-from .engine.sync import open_and_sync
 from .errors import BlockedError, ConfigError, DuebookError
 from .installation import Installation
-from .records import Run
 from .report.job_status import JobStatus, job_statuses
+from .run import Run
 from .session import Now, open_for_report
+from .sync.gate import open_and_sync
 
 __all__ = ["BlockedError", "ConfigError", "DuebookError", "JobStatus", "Run", "run_due", "start", "status"]
 
@@ -32,7 +32,7 @@ def run_due(config: Location = None, db: Location = None, now: Now = None, *, fo
 def start(job: str, config: Location = None, db: Location = None, now: Now = None, *, force: bool = False) -> Run:
     """Runs the job now, even if it is paused, and waits for it. Raises BlockedError while it or its lock is busy."""
     with _runner(config, db, now, force) as runner:
-        return by_hand.start(runner, job)
+        return starting.start(runner, job)
 
 
 def status(config: Location = None, db: Location = None, now: Now = None) -> list[JobStatus]:

@@ -9,6 +9,7 @@ from .errors import UsageError
 
 # Far enough inside datetime's range that no schedule arithmetic overflows.
 FIRST_YEAR, LAST_YEAR = 1970, 2999
+EPOCH = datetime(FIRST_YEAR, 1, 1, tzinfo=UTC)
 TICK = timedelta(microseconds=1)
 
 
@@ -55,11 +56,18 @@ def to_text(moment: datetime) -> str:
 
 def from_stored(value: object) -> datetime | None:
     """A time column as either database returns it. None when it holds no time."""
+    if value is None:
+        return None
     try:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
+
+
+def stored_time(value: object) -> datetime:
+    """For a column that always holds a time. What a hand has made of one counts as long ago."""
+    return from_stored(value) or EPOCH
 
 
 def bare_date(text: object) -> date | None:

@@ -7,7 +7,9 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
+
+Model = TypeVar("Model")
 
 ACTION_KINDS = ("run", "python", "sql", "http", "backup")
 TOLD_NAMES = ("job", "run_id", "attempt", "scheduled_at", "scheduled_date", "run_date", "last_success_at")
@@ -114,12 +116,16 @@ class Job:
 
     @staticmethod
     def from_json(text: str) -> "Job":
-        data = json.loads(text)
-        schedule = data.pop("schedule", {})
-        if "calendar" in schedule:
-            schedule["calendar"] = Calendar(**_frozen(schedule["calendar"]))
-        actions = [Action(**action) for action in data.pop("actions", ())]
-        return Job(schedule=Schedule(**_frozen(schedule)), actions=actions, **data)
+        """Raises UnreadableError."""
+        try:
+            data = json.loads(text)
+            schedule = data.pop("schedule", {})
+            if "calendar" in schedule:
+                schedule["calendar"] = _read(Calendar, _frozen(schedule["calendar"]))
+            actions = [_read_action(action) for action in data.pop("actions", ())]
+            return _read(Job, data | {"schedule": _read(Schedule, _frozen(schedule)), "actions": actions})
+        except (AttributeError, TypeError, ValueError):
+            raise UnreadableError("is damaged") from None
 
     def allows_host(self, host: str) -> bool:
         names = {host.lower(), host.lower().partition(".")[0]}
@@ -137,10 +143,30 @@ class Library:
 
     @staticmethod
     def from_json(text: str) -> "Library":
+        """Raises UnreadableError."""
         data = json.loads(text)
-        tasks = {name: Action(**task) for name, task in data.pop("tasks", {}).items()}
-        calendars = {name: Calendar(**_frozen(each)) for name, each in data.pop("calendars", {}).items()}
-        return Library(tasks=tasks, calendars=calendars, **data)
+        tasks = {name: _read_action(task) for name, task in data.pop("tasks", {}).items()}
+        calendars = {name: _read(Calendar, _frozen(each)) for name, each in data.pop("calendars", {}).items()}
+        return _read(Library, data | {"tasks": tasks, "calendars": calendars})
+
+
+class UnreadableError(Exception):
+    """Running such a definition without the part that is not understood could do anything."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"its stored definition {fault}; upgrade duebook here, or run `duebook sync`")
+
+
+def _read(kind: type[Model], data: dict[str, Any]) -> Model:
+    if strange := data.keys() - kind.__annotations__:
+        raise UnreadableError(f"has the key {min(strange)!r}, which this release does not know")
+    return kind(**data)
+
+
+def _read_action(data: dict[str, Any]) -> Action:
+    if data.get("kind") not in ACTION_KINDS:
+        raise UnreadableError(f"has an action of the kind {data.get('kind')!r}, which this release does not know")
+    return _read(Action, data)
 
 
 def _frozen(data: dict[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,12 @@
-"""Runs as commands, pages and the Python API show them."""
+"""A run and its actions, as commands, pages and the Python API show them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Literal, TypedDict
 
 from . import statuses
-from .clock import from_stored
+
+Trigger = Literal["schedule", "manual", "retry", "backfill"]
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Run:
 
     run_id: int
     job: str
-    trigger: str
+    trigger: Trigger
     status: str
     message: str
     scheduled_at: datetime | None
@@ -41,23 +41,6 @@ class Run:
         """How long it took. None while it is running."""
         return _seconds_between(self.started_at, self.finished_at)
 
-    @staticmethod
-    def from_row(row: Mapping[str, Any]) -> "Run":
-        return Run(
-            run_id=row["run_id"],
-            job=row["job_name"],
-            trigger=row["trigger"],
-            status=row["status"],
-            message=row["message"] or "",
-            scheduled_at=from_stored(row["scheduled_at"]),
-            missed_slots=row["missed_slots"],
-            started_at=from_stored(row["started_at"]),
-            finished_at=from_stored(row["finished_at"]),
-            run_by=row["run_by"],
-            host=row["host"],
-            timezone=row["timezone"] or "UTC",
-        )
-
 
 @dataclass(frozen=True)
 class ActionAttempt:
@@ -76,11 +59,20 @@ class ActionAttempt:
     def seconds(self) -> float | None:
         return _seconds_between(self.started_at, self.finished_at)
 
-    @staticmethod
-    def from_row(row: Mapping[str, Any]) -> "ActionAttempt":
-        times = {name: from_stored(row[name]) for name in ("started_at", "finished_at")}
-        texts = {name: row[name] or "" for name in ("name", "command", "message", "output")}
-        return ActionAttempt(**{**row, **times, **texts})
+
+class Attempt(TypedDict):
+    """The same, as far as it is known, in the JSON that a supervisor reports."""
+
+    order: int
+    attempt: int
+    name: str
+    command: str
+    started_at: str | None
+    finished_at: str | None
+    status: str
+    exit_code: int | None
+    message: str | None
+    output: str | None
 
 
 def _seconds_between(start: datetime | None, end: datetime | None) -> float | None:

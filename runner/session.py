@@ -9,9 +9,9 @@ from .clock import Clock, parse_typed, span_of, zone
 from .config.sources import Disk, read_source
 from .errors import ConfigError, UsageError
 from .installation import Installation
-from .store import create_database, files, history, jobs, open_database, runs
-from .store.database import Database, Row
-from .text import unknown
+from .store import files
+from .store.database import Database
+from .store.opening import create_database, open_database
 
 Warn = Callable[[str], None]
 Now = str | date | datetime | None
@@ -30,36 +30,6 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.db.close()
-
-    def find_job(self, name: str) -> Row:
-        """duebook's record of the job with this name, in any case."""
-        record = jobs.record_by_name(self.db, name) if name.isprintable() else None
-        if record is None:
-            raise UsageError(unknown_job(name, [each["name"] for each in jobs.names(self.db)]))
-        return record
-
-    def find_history_key(self, name: str) -> str:
-        """The key of a job, even of one whose row has been deleted."""
-        try:
-            return str(self.find_job(name)["key"])
-        except UsageError:
-            if key := name.isprintable() and history.key_of_deleted_job(self.db, name):
-                return key
-            raise
-
-    def find_run(self, target: str) -> Row:
-        """A run by its id, or a job's latest run. No job's name is only digits."""
-        if target.isascii() and target.isdigit():
-            if len(target) > 18 or not (run := runs.get(self.db, int(target))):
-                raise UsageError(f"there is no run {target[:30]}; `duebook history` lists them")
-            return run
-        if not (latest := history.latest_runs(self.db, self.find_history_key(target), 1)):
-            raise UsageError(f"{target} has not run yet")
-        return latest[0]
-
-
-def unknown_job(name: str, known: list[str]) -> str:
-    return f"{unknown('job', name, known)}. A job that is new in the file is known after `duebook sync`"
 
 
 def open_existing(installation: Installation, now: Now, warn: Warn, may_be_future: bool = True) -> Session | None:

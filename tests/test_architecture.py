@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import re
 
 from support import ROOT
@@ -33,3 +34,33 @@ def test_only_the_clock_reads_the_time_and_only_the_store_has_sql():
 
     assert having(r"time\.(time|monotonic)\(|datetime\.now\(|\.today\(") == {"clock"}
     assert having(r"(FROM|INTO|UPDATE) (job|duebook)_") == {"store"}
+
+
+def imports_of(path):
+    """The package's own modules that it imports, as tuples of their path."""
+    folder = path.relative_to(ROOT / "runner").parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = (*folder[: len(folder) + 1 - node.level], *(node.module.split(".") if node.module else ()))
+            for alias in node.names:
+                is_module = ROOT.joinpath("runner", *base, alias.name).with_suffix(".py").exists()
+                yield (*base, alias.name) if is_module else base
+
+
+def test_no_imports_run_in_a_circle():
+    def name_of(path):
+        return tuple(part for part in path.relative_to(ROOT / "runner").with_suffix("").parts if part != "__init__")
+
+    graph = {name_of(path): set(imports_of(path)) for path in SOURCES}
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(graph)
+
+
+def test_commands_and_pages_read_through_reports_and_rows_stay_in_the_store():
+    for path in SOURCES:
+        package = path.relative_to(ROOT / "runner").parts[0]
+        if package in ("commands", "web", "api.py"):
+            assert [module for module in imports_of(path) if module[:1] == ("store",)] == [], path
+        if package != "store":
+            assert not re.search(
+                r"\bRow\b|\bdb\.(rows?|column|value|execute|update|insert|upsert)\(", path.read_text()
+            ), path

@@ -16,9 +16,10 @@ from ..errors import ConfigError
 from ..model import Job
 from ..postgres_client import describe
 from ..process.output import last_lines
-from ..records import Run
+from ..run import Run
 from ..session import Session
-from ..store import files, messages, runs
+from ..store import attempts, files, messages
+from ..store.messages import Message
 from ..text import count, one_line
 
 _REMINDER_GAP = timedelta(days=1)
@@ -32,10 +33,10 @@ def failed(session: Session, job: Job, run: Run, failures: int, last_told: datet
     if not job.notify or not (is_news or paused):
         return False
     lines = [*_about(run), f"Cause: {run.status}, {run.message}", f"Failures in a row: {failures}"]
-    attempts = runs.attempts(session.db, run.run_id)
-    succeeded = {attempt["order"] for attempt in attempts if attempt["status"] == statuses.OK}
-    failing = [each for each in attempts if each["status"] in statuses.FAILURES and each["order"] not in succeeded]
-    if output := next((each["output"] for each in reversed(failing) if each["order"] == failing[0]["order"]), None):
+    tried = attempts.of_run(session.db, run.run_id)
+    succeeded = {each.order for each in tried if each.status == statuses.OK}
+    failing = [each for each in tried if each.status in statuses.FAILURES and each.order not in succeeded]
+    if output := next((each.output for each in reversed(failing) if each.order == failing[0].order), None):
         lines += ["", "Last lines:", *(one_line(line, _LINE_LENGTH) for line in last_lines(output, _LINES_SHOWN))]
     lines += ["", f"To retry: {_command(session, 'retry', str(run.run_id))}"]
     if paused:
@@ -63,9 +64,9 @@ def broken_file(session: Session, error: ConfigError) -> None:
     """Once for each broken version, in a transaction of its own."""
     db, installation = session.db, session.installation
     urls, seen = files.settings(db).notify, files.of_host(db, installation.host)
-    contents = fingerprint_on_disk(installation.config, files.includes(seen) if seen else [])
+    contents = fingerprint_on_disk(installation.config, seen.includes if seen else [])
     version = hashlib.sha256(f"{contents} {[problem.message for problem in error.problems]}".encode()).hexdigest()
-    if not urls or (seen and version == seen["reported_broken"]):
+    if not urls or (seen and version == seen.reported_broken):
         return
     with db.transaction():
         if files.mark_reported_broken(db, installation.host, installation.config, version):
@@ -93,7 +94,5 @@ def _command(session: Session, *words: str) -> str:
 
 
 def _add(session: Session, job: Job, title: str, lines: Sequence[str], is_good_news: bool = False) -> None:
-    message = {"title": f"duebook: {title}", "body": "\n".join(lines), "is_good_news": int(is_good_news)}
-    messages.add(
-        session.db, [{"url": for_job(url, job), "created_at": session.clock.now(), **message} for url in job.notify]
-    )
+    text, now = (f"duebook: {title}", "\n".join(lines)), session.clock.now()
+    messages.add(session.db, [Message(for_job(url, job), *text, is_good_news, now) for url in job.notify])

@@ -6,14 +6,16 @@ from datetime import timedelta
 from functools import partial
 from urllib.parse import urlsplit, urlunsplit
 
-from ..clock import from_stored, monotonic
+from ..clock import monotonic
 from ..environment import expand_url
 from ..errors import DuebookError
 from ..model import Job
-from ..records import Run
+from ..run import Run
 from ..session import Session
-from ..store import messages, open_database
-from ..store.database import Database, Row
+from ..store import messages
+from ..store.database import Database
+from ..store.messages import Message
+from ..store.opening import open_database
 from ..version import VERSION
 from .lanes import Lanes
 from .notices import for_job
@@ -89,29 +91,29 @@ class Post:
             return
         clock, last_id = self._session.clock, 0
         with db:
-            while message := messages.claim_next(db, template, last_id, clock.real(), clock.real() + _CLAIM_FOR):
-                last_id = message["id"]
-                age = clock.now() - (from_stored(message["created_at"]) or clock.now())
+            while claimed := messages.claim_next(db, template, last_id, clock.real(), clock.real() + _CLAIM_FOR):
+                last_id, message = claimed
+                age = clock.now() - message.created_at
                 if age > _GIVE_UP_AFTER:
                     messages.remove(db, last_id)
-                    self._session.warn(f"gave up on the notification {message['title']!r}, undelivered for a day")
-                elif not self._send(db, message):
+                    self._session.warn(f"gave up on the notification {message.title!r}, undelivered for a day")
+                elif not self._send(db, last_id, message):
                     self._failed_urls.add(template)
                     if age < _BLOCKS_FOR:
                         return
 
-    def _send(self, db: Database, message: Row) -> bool:
+    def _send(self, db: Database, message_id: int, message: Message) -> bool:
         from ..outbound import send_notification  # Apprise takes longer to import than all the rest.
 
         try:
-            url = self._url(message["url"])
-            cause = send_notification(url, message["title"], message["body"], bool(message["is_good_news"]))
+            url = self._url(message.url)
+            cause = send_notification(url, message.title, message.body, message.is_good_news)
         except DuebookError as error:
             cause = str(error)
         if cause is None:
-            messages.remove(db, message["id"])
+            messages.remove(db, message_id)
         else:
-            messages.release(db, message["id"])
-            target = " ".join(re.findall(r"^\w+://|\$\{\w+\}", message["url"]))  # The rest may be secret.
-            self._session.warn(f"{message['title']!r} was not delivered to {target}: {cause}; later starts try again")
+            messages.release(db, message_id)
+            target = " ".join(re.findall(r"^\w+://|\$\{\w+\}", message.url))  # The rest may be secret.
+            self._session.warn(f"{message.title!r} was not delivered to {target}: {cause}; later starts try again")
         return cause is None

@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from ..clock import parse_typed, show
-from ..engine.backfill import BackfillAgenda, missing_slots
+from ..control.backfill import BackfillQueue, missing_slots
 from ..engine.runner import Runner
 from ..errors import EXIT_FAILED
-from ..model import Job
-from ..records import Run
+from ..report.lookup import find_job
+from ..run import Run
 from ..schedule.timetable import Slot
 from ..text import count
 from .console import is_watched, say
@@ -37,13 +37,13 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     first, last = parse_typed(options.first, "--from"), parse_typed(options.last, "--to")
     with open_runner(options, None) as runner:
-        record = runner.session.find_job(options.job)
+        record = find_job(runner.session, options.job)
         slots = missing_slots(runner.session, record, first, last)
-        zone_name = Job.from_json(record["definition"]).schedule.timezone
-        is_complete = _run(runner, record["key"], slots, options.json) if options.yes and slots else True
+        zone_name = record.job.schedule.timezone if record.job else "UTC"
+        is_complete = _run(runner, record.key, slots, options.json) if options.yes and slots else True
         if options.json:
             listed = [slot.at for slot in slots]
-            print_json({"job": record["name"], "timezone": zone_name, "slots": listed, "runs": runner.runs})
+            print_json({"job": record.name, "timezone": zone_name, "slots": listed, "runs": runner.runs})
         elif not options.yes or not slots:
             for slot in slots:
                 print(show(slot.at, zone_name))
@@ -69,7 +69,7 @@ def _run(runner: Runner, key: str, slots: Sequence[Slot], is_silent: bool) -> bo
 
         runner.on_run = on_run
         runner.recover()
-        runner.dispatch(BackfillAgenda(runner, key, slots))
+        runner.dispatch(BackfillQueue(runner, key, slots))
     is_complete = not runner.stopped_by and all(run.ended_well for run in filled)
     if not is_silent:
         done = sum(run.ended_well for run in filled)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..engine.cancel import cancel, signal_local_runs
+from ..control.cancel import cancel, signal_local_runs
 from ..session import require_existing
 from .console import complain
 from .options import installation_of

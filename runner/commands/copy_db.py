@@ -6,7 +6,7 @@ The jobs in the old database are then paused, so that a runner left pointing at 
 import os
 from argparse import ArgumentParser, Namespace
 
-from ..engine.transfer import transfer
+from ..control.copy_db import copy_db
 from ..installation import database_target
 from ..session import require_existing
 from ..text import count
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     with require_existing(installation_of(options), None, complain) as session:
-        name, copied = transfer(session, database_target(options.to, os.curdir))
-    print(f"Copied {count(copied['job_schedule'], 'job')} and {count(copied['job_run'], 'run')} to {name}.")
+        name, copied = copy_db(session, database_target(options.to, os.curdir))
+    print(f"Copied {count(copied.jobs, 'job')} and {count(copied.runs, 'run')} to {name}.")
     print(f"The jobs in {session.db.name} are now paused. Point --db or DUEBOOK_DB at the new database.")
     return 0

@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from ..clock import show
-from ..records import Run
+from ..report.history import latest_runs
+from ..report.lookup import find_history_key
+from ..run import Run
 from ..session import open_for_report
-from ..store import history
 from ..text import show_duration
 from .console import complain
 from .layout import print_json, print_table
@@ -24,8 +25,8 @@ def execute(options: Namespace) -> int:
     installation, found = installation_of(options), []
     if session := open_for_report(installation, None, complain):
         with session:
-            key = options.job and session.find_history_key(options.job)
-            found = [Run.from_row(row) for row in history.latest_runs(session.db, key, options.limit)]
+            key = None if options.job is None else find_history_key(session, options.job)
+            found = latest_runs(session, key, options.limit)
     if options.json:
         print_json(found)
     elif found:

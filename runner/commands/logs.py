@@ -6,9 +6,10 @@ from argparse import ArgumentParser, Namespace
 from .. import statuses
 from ..clock import show
 from ..process.output import unseen
-from ..records import ActionAttempt, Run
-from ..session import Session, require_existing
-from ..store import runs
+from ..report.history import attempts_of
+from ..report.lookup import find_run
+from ..run import ActionAttempt, Run
+from ..session import require_existing
 from ..text import one_line, printable, show_duration
 from .console import coloured, complain
 from .layout import print_json
@@ -27,12 +28,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     with require_existing(installation_of(options), None, complain) as session:
-        run = Run.from_row(session.find_run(options.target))
+        run = find_run(session, options.target).run
         printer = None if options.json else _Printer(run)
         while True:
             # The run first: once it has ended, the attempts read after it are complete.
-            run = Run.from_row(session.find_run(str(run.run_id)))
-            attempts = _attempts(session, run)
+            run = find_run(session, str(run.run_id)).run
+            attempts = attempts_of(session, run.run_id)
             if printer:
                 printer.catch_up(attempts)
             if not options.follow or run.status != statuses.RUNNING:
@@ -43,10 +44,6 @@ def execute(options: Namespace) -> int:
     else:
         print_json({**vars(run), "actions": attempts})
     return 0
-
-
-def _attempts(session: Session, run: Run) -> list[ActionAttempt]:
-    return [ActionAttempt.from_row(row) for row in runs.attempts(session.db, run.run_id)]
 
 
 class _Printer:

@@ -6,11 +6,9 @@ from contextlib import nullcontext
 from ..clock import iso, show, zone
 from ..config.load import load
 from ..errors import UsageError
-from ..model import Job
-from ..report.upcoming import coming_slots
+from ..report.upcoming import coming_slots, known_jobs
 from ..schedule.words import describe
 from ..session import now_for, open_existing
-from ..store import jobs
 from ..text import unknown
 from .console import complain
 from .layout import print_json
@@ -28,22 +26,15 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     installation = installation_of(options)
-    known = {name.lower(): job for name, job in load(installation.config).jobs.items()}
+    declared = load(installation.config).jobs.values()
     with open_existing(installation, options.now, complain) or nullcontext() as session:
-        now = now_for(options.now, installation, session)
-        stored = jobs.records(session.db) if session else []
-    records = {record["name"].lower(): record for record in stored if not record["problem"]}
-    for name, record in records.items():
-        if record["source"] == "db" and name not in known:
-            known[name] = Job.from_json(record["definition"])
+        now, known = now_for(options.now, installation, session), known_jobs(declared, session)
     if missing := [name for name in options.jobs if name.lower() not in known]:
-        raise UsageError(unknown("job", missing[0], [job.name for job in known.values()]))
+        raise UsageError(unknown("job", missing[0], [job.name for job, _ in known.values()]))
 
-    chosen = [known[name.lower()] for name in options.jobs] or list(known.values())
-    slots = {
-        job.name: coming_slots(job, records.get(job.name.lower()), now, options.count) if job.enabled else []
-        for job in chosen
-    }
+    pairs = [known[name.lower()] for name in options.jobs] or list(known.values())
+    chosen = [job for job, _ in pairs]
+    slots = {job.name: coming_slots(job, record, now, options.count) if job.enabled else [] for job, record in pairs}
     if options.json:
         print_json({job.name: [iso(at, job.schedule.timezone) for at in slots[job.name]] for job in chosen})
         return 0

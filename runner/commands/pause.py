@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..engine import control
+from ..control import pausing
 from ..errors import UsageError
 from ..session import require_existing
 from .console import complain
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     names = chosen_jobs(options)
     with require_existing(installation_of(options), options.now, complain, options.force) as session:
-        for name, changed in control.pause(session, names, options.reason).items():
+        for name, changed in pausing.pause(session, names, options.reason).items():
             print(f"{name} is paused." if changed else f"{name} was paused already.")
     return 0
 

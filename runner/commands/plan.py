@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from ..clock import show
-from ..engine.plan import DueRun, JobPlan, Plan, plan_against, plan_sync
+from ..report.plan import DueRun, JobPlan, Plan, plan_against, plan_sync
 from ..session import now_for, open_existing
 from ..text import count, one_line
 from .console import complain
@@ -75,7 +75,7 @@ def _print_due(due: Sequence[DueRun]) -> None:
             run.passed_over and f"{count(run.passed_over, 'slot')} passed over",
             run.is_too_late and "too late, so recorded as SKIPPED",
             run.has_more and "then its other missed slots",
-            run.held and f"once {run.held} has ended",
+            run.held and f"not yet, since {run.held}",
         ]
         details = "".join(f"; {note}" for note in notes if note)
         print(one_line(f"  {run.job} for {show(run.scheduled_at, run.timezone)}: {', '.join(run.actions)}{details}"))

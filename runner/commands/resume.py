@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..engine import control
+from ..control import pausing
 from ..session import require_existing
 from ..text import one_line
 from .console import complain
@@ -20,6 +20,6 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     names = chosen_jobs(options)
     with require_existing(installation_of(options), options.now, complain, options.force) as session:
-        outcomes = control.resume(session, names, options.skip_missed)
+        outcomes = pausing.resume(session, names, options.skip_missed)
     print("\n".join(one_line(f"{name} {outcome}.") for name, outcome in outcomes.items()) or "No job was paused.")
     return 0

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..engine import by_hand
+from ..control.retry import retry
 from .start import add_output_options, show_one_run
 
 EXAMPLE = "duebook retry nightly --from upload"
@@ -15,4 +15,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    return show_one_run(options, lambda runner, echo: by_hand.retry(runner, options.target, options.action, echo))
+    return show_one_run(options, lambda runner, echo: retry(runner, options.target, options.action, echo))

@@ -10,7 +10,7 @@ from .options import add_json, add_now, whole_number
 from .running import open_runner, print_run
 
 if TYPE_CHECKING:
-    from ..records import Run
+    from ..run import Run
 
 EXAMPLE = "duebook run --quiet"
 
@@ -55,11 +55,13 @@ def _print_failure(run: "Run") -> None:
 
 
 def _watch(options: Namespace) -> int:
-    from ..engine.watch import watch
+    from ..engine.each_minute import start_each_minute
 
     if options.now:
         raise UsageError("--watch follows the real clock, so it takes no --now")
     values = {"--config": options.config, "--db": options.db, "--workers": options.workers}
     flags = {"--quiet": options.quiet, "--json": options.json}
-    watch([f"{name}={value}" for name, value in values.items() if value] + [name for name in flags if flags[name]])
+    start_each_minute(
+        [f"{name}={value}" for name, value in values.items() if value] + [name for name in flags if flags[name]]
+    )
     return 0

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from ..clock import show
 from ..engine.runner import Runner
-from ..engine.sync import open_and_sync
 from ..errors import ConfigError
 from ..statuses import SKIPPED
+from ..sync.gate import open_and_sync
 from ..text import count, one_line, show_duration
 from .console import coloured, complain, say
 from .options import installation_of
 
 if TYPE_CHECKING:
-    from ..records import Run
+    from ..run import Run
 
 
 def open_runner(options: Namespace, on_run: "Callable[[Run], None] | None") -> Runner:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
-from ..engine import by_hand
+from ..control.start import Echo, start
 from ..engine.runner import Runner
-from ..records import Run
+from ..run import Run
 from .console import write_if_possible
 from .layout import print_json
 from .options import add_json, add_now
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    return show_one_run(options, lambda runner, echo: by_hand.start(runner, options.job, echo))
+    return show_one_run(options, lambda runner, echo: start(runner, options.job, echo))
 
 
 def add_output_options(parser: ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_output_options(parser: ArgumentParser) -> None:
     add_now(parser, writes=True)
 
 
-def show_one_run(options: Namespace, carry_out: Callable[[Runner, by_hand.Echo], Run]) -> int:
+def show_one_run(options: Namespace, carry_out: Callable[[Runner, Echo], Run]) -> int:
     last_shown = "\n"
 
     def echo(text: str) -> None:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from .. import statuses
 from ..clock import show
-from ..report.job_status import JobStatus, job_statuses, last_start
+from ..report.job_status import JobStatus, job_statuses, last_start, undelivered
+from ..report.lookup import find_job
 from ..session import open_for_report
-from ..store import messages
 from ..text import count, show_duration
 from .console import complain
 from .layout import print_json, print_table
@@ -28,10 +28,10 @@ def execute(options: Namespace) -> int:
             print_json({"last_start": None, "undelivered": 0, "jobs": []})
         return 0
     with session:
-        jobs = job_statuses(session, options.job and session.find_job(options.job)["key"])
-        started, undelivered = last_start(session), messages.count_waiting(session.db)
+        jobs = job_statuses(session, None if options.job is None else find_job(session, options.job).key)
+        started, waiting = last_start(session), undelivered(session)
     if options.json:
-        print_json({"last_start": started if started.at else None, "undelivered": undelivered, "jobs": jobs})
+        print_json({"last_start": started if started.at else None, "undelivered": waiting, "jobs": jobs})
         return 0
     print_table(
         ["JOB", "STATE", "SCHEDULE", "NEXT RUN", "LAST", "STARTED", "NOTE"],
@@ -43,10 +43,8 @@ def execute(options: Namespace) -> int:
         print(f"\nA runner last started at {show(started.at, started.timezone)}, {ago} ago, on {started.host}.")
     else:
         print("\nNo runner has started yet. `duebook install` has the system start one each minute.")
-    if undelivered:
-        print(
-            f"Not delivered yet: {count(undelivered, 'notification')}. `duebook run` tries again, and says what fails."
-        )
+    if waiting:
+        print(f"Not delivered yet: {count(waiting, 'notification')}. `duebook run` tries again, and says what fails.")
     return 0
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 
-from ..engine.sync import open_and_sync
+from ..sync.gate import open_and_sync
 from .console import complain
 from .layout import print_json
 from .options import add_json, add_now, installation_of
@@ -22,7 +22,7 @@ def execute(options: Namespace) -> int:
     installation = installation_of(options)
     session, synced = open_and_sync(installation, options.now, complain, options.force, True, options.replace)
     session.db.close()
-    events = sorted((revision.name, revision.event) for revision in synced.revisions if revision.event)
+    events = sorted((update.name, update.event) for update in synced.updates if update.event)
     if options.json:
         print_json([{"job": name, "event": event} for name, event in events])
     elif len(events) > _MOST_LISTED:

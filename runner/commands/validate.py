@@ -7,6 +7,7 @@ from ..config.load import load
 from ..errors import EXIT_USAGE, ConfigError, Problem
 from ..text import count
 from .console import complain
+from .layout import print_json
 from .options import add_json, installation_of
 
 EXAMPLE = "duebook validate --format github"
@@ -27,8 +28,6 @@ def execute(options: Namespace) -> int:
     except ConfigError as error:
         errors = error.problems
     if options.json or options.format == "json":
-        from .layout import print_json
-
         print_json({"valid": not errors, "errors": list(map(vars, errors)), "warnings": list(map(vars, warnings))})
     else:
         for problem in errors + warnings:

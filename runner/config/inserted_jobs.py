@@ -5,20 +5,18 @@ Rows supply a schedule, task names and declared params. Nothing else of them rea
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from ..model import Job, Library
+from ..store.public import ActionRow, Cell, JobRow
 from ..text import one_line
 from .actions import ActionBuilder
 from .jobs import JobBuilder
 from .raw import Path, texts
 
-Row = Mapping[str, Any]
-
 CRON_SEPARATOR = "; "
-_COLUMNS = {"cron_expression": "cron", "every": "every", "timezone": "timezone", "description": "description"}
 _LONGEST_PARAMS = 100_000
 _MOST_LEVELS = 64
 
@@ -28,21 +26,27 @@ class RowReader:
         self._faults: list[str] = []
         self._builder = JobBuilder(library, ActionBuilder(library.tasks, {}, self._report), now, self._report)
 
-    def read(self, name: str, row: Row, actions: Sequence[Row]) -> Job:
+    def read(self, name: str, row: JobRow, actions: Sequence[ActionRow]) -> Job:
         """Raises ValueError with the causes, for `disabled_reason`."""
         self._faults.clear()
         if not re.fullmatch(r"(?![0-9]+$)[A-Za-z0-9_.-]{1,64}", name):
             self._faults.append("its name needs 1 to 64 letters, digits, _, - or ., and not only digits")
-        if row["source"] != "db":
+        if row.declared.source != "db":
             self._faults.append("`source` must be 'db' for a job that the file does not declare")
-        switches = [("is_active", row["is_active"]), *(("is_disabled", each["is_disabled"]) for each in actions)]
+        switches = [("is_active", row.is_active), *(("is_disabled", each.is_disabled) for each in actions)]
         self._faults += [
             f"`{column}` must be 0 or 1, not {value!r}" for column, value in switches if value not in (0, 1)
         ]
-        raw: dict[str, Any] = {key: text for column, key in _COLUMNS.items() if (text := self._text(row, column))}
+        cells = {
+            "cron": self._text("cron_expression", row.declared.cron_expression),
+            "every": self._text("every", row.declared.every),
+            "timezone": self._text("timezone", row.declared.timezone),
+            "description": self._text("description", row.declared.description),
+        }
+        raw: dict[str, Any] = {key: text for key, text in cells.items() if text}
         if "cron" in raw:
             raw["cron"] = raw["cron"].split(CRON_SEPARATOR.strip())
-        if len({action["order"] for action in actions}) < len(actions):
+        if len({action.order for action in actions}) < len(actions):
             self._faults.append('two of its actions have the same "order"')
         raw["actions"] = [self._action(action) for action in actions]
         job = self._builder.build(name, raw)
@@ -50,20 +54,20 @@ class RowReader:
             raise ValueError(one_line("; ".join(self._faults)))
         return job
 
-    def _action(self, row: Row) -> dict[str, Any]:
-        if row["action_type"] != "task":
-            self._faults.append(f"a job inserted with SQL can only call tasks, not {row['action_type']!r}")
+    def _action(self, row: ActionRow) -> dict[str, Any]:
+        if row.action_type != "task":
+            self._faults.append(f"a job inserted with SQL can only call tasks, not {row.action_type!r}")
             return {}
-        if not isinstance(row["order"], int):
-            self._faults.append(f'"order" must be a whole number, not {row["order"]!r}')
+        if not isinstance(row.order, int):
+            self._faults.append(f'"order" must be a whole number, not {row.order!r}')
         return {
-            "task": self._text(row, "command"),
-            "name": self._text(row, "name") or None,
+            "task": self._text("command", row.command),
+            "name": self._text("name", row.name) or None,
             "params": self._params(row),
         }
 
-    def _params(self, row: Row) -> dict[str, Any] | None:
-        text = self._text(row, "params")
+    def _params(self, row: ActionRow) -> dict[str, Any] | None:
+        text = self._text("params", row.params)
         try:
             if len(text) > _LONGEST_PARAMS:
                 raise ValueError(f"longer than {_LONGEST_PARAMS:,} characters")
@@ -81,12 +85,12 @@ class RowReader:
             return None
         return params
 
-    def _text(self, row: Row, column: str) -> str:
-        value = row[column]
-        if value is not None and (not isinstance(value, str) or "\0" in value):
+    def _text(self, column: str, value: Cell) -> str:
+        if isinstance(value, str) and "\0" not in value:
+            return value.strip()
+        if value is not None:
             self._faults.append(f"`{column}` must be text")
-            return ""
-        return (value or "").strip()
+        return ""
 
     def _report(self, path: Path, message: str) -> None:
         self._faults.append(message)

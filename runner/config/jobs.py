@@ -8,6 +8,7 @@ from typing import Any
 
 from ..model import Job, Library, Schedule
 from ..schedule.cron_syntax import parse_cron
+from ..schedule.feasibility import why_no_slot
 from ..schedule.steps import parse_step
 from .actions import ActionBuilder
 from .checks import (
@@ -22,6 +23,7 @@ from .checks import (
     read_zone,
 )
 from .raw import Path, Raw, Report, listed, placed
+from .shape import job_keys
 
 _SCHEDULE_KINDS = ("cron", "every", "workday")
 _SCHEDULE_KEYS = (*_SCHEDULE_KINDS, "at", "start", "end", "timezone", "calendar", "on_closed")
@@ -95,7 +97,11 @@ class JobBuilder:
                 check_expanded(value, path, report)
                 check_http_url(value if key == "ping" else None, path, report)
                 return value
-        return value if key in _PLAIN_KEYS else None
+            case "actions":
+                return None  # `build` reads them.
+        if key not in _PLAIN_KEYS and key in job_keys():
+            raise NotImplementedError(f"the schema has the job key {key!r}, and nothing reads it")
+        return value if key in _PLAIN_KEYS else None  # The schema has reported an unknown key.
 
     def _schedule(self, keys: dict[str, Any], raw: Raw, path: Path) -> Schedule:
         """Inherited keys that do not fit this kind of schedule are dropped. The job's own are errors."""
@@ -149,6 +155,4 @@ def _read_takeover(text: str) -> int:
 
 @lru_cache(maxsize=1024)
 def _why_no_slot(schedule: Schedule, now: datetime) -> str | None:
-    from ..schedule.feasibility import why_no_slot  # croniter is not needed to validate other jobs.
-
     return why_no_slot(schedule, now)

@@ -144,7 +144,7 @@ class _Loader:
             heartbeat=data.get("heartbeat"),
             notify=notify,
             secrets=sorted(listed(data.get("secrets"))),
-            private_urls=sorted(url for url in urls if url and ("${" in url or url == data.get("heartbeat"))),
+            private_urls=sorted(filter(None, urls)),
         )
 
     def _report(self, path: Path, message: str) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -61,6 +61,11 @@ def schemas() -> tuple[Schema, Schema]:
         return target | {key: inline(value) for key, value in part.items() if key != "$ref"}
 
     return inline(document), inline(definitions["includedFile"])
+
+
+def job_keys() -> Collection[str]:
+    keys: Collection[str] = schemas()[0]["properties"]["defaults"]["properties"]
+    return keys
 
 
 def find_faults(data: Any, schema: Schema) -> list[Fault]:

@@ -1,8 +1,10 @@
 """The bytes of a jobs file and its includes. Light enough for an idle start, which only compares a hash."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Sequence
+from importlib.machinery import PathFinder
 from typing import NamedTuple, Protocol
 
 from ..errors import ConfigError, Problem
@@ -30,8 +32,6 @@ class Disk:
             return file.read(MOST_BYTES + 1)
 
     def glob(self, folder: str, pattern: str) -> list[str]:
-        import glob  # Only files with `include` need it.
-
         paths = (os.path.join(folder, found) for found in glob.glob(pattern, root_dir=folder, recursive=True))
         return [os.path.normpath(path) for path in paths if not os.path.isdir(path)]
 
@@ -87,7 +87,5 @@ def fingerprint_on_disk(path: str, patterns: Sequence[str]) -> str | None:
 
 def holiday_data_version() -> str:
     """Changes when the `holidays` package is upgraded. Importing it to ask would double an idle start."""
-    from importlib.machinery import PathFinder
-
     spec = PathFinder.find_spec("holidays")
     return str(os.stat(spec.origin).st_mtime_ns) if spec and spec.origin else ""

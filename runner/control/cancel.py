@@ -5,17 +5,17 @@ from collections.abc import Collection
 
 from .. import statuses
 from ..clock import from_stored, monotonic
+from ..engine.journal import load_journal
+from ..engine.recover import close_run, file_of, is_local, settle_local
 from ..errors import BlockedError
-from ..health import silence
 from ..installation import Installation
 from ..process import native, run_file
-from ..records import Run
+from ..report.lookup import find_history_key, find_run, is_run_id
+from ..run import Run
 from ..session import Session
 from ..store import history, runs
-from ..store.database import Row
+from ..store.runs import RunRecord
 from ..text import show_duration
-from .journal import load_journal
-from .recover import close_run, file_of, is_local, settle_local
 
 _LONGEST_WAIT = 90  # Ten seconds for the action, a minute for clean-up, and some to spare.
 _SILENT = 5  # A live runner renews each second and records a result at once.
@@ -33,38 +33,37 @@ def signal_local_runs(installation: Installation, name: str) -> list[str]:
 def cancel(session: Session, target: str, force: bool = False, signalled: Collection[str] = ()) -> Run | None:
     """None when the job or run is not running. A run whose file was `signalled` may have ended already."""
     user = session.installation.user
-    if target.isdigit():
-        row: Row | None = session.find_run(target)
-    else:
-        row = next(iter(history.latest_runs(session.db, session.find_history_key(target), 1)), None)
-    if row is None or row["status"] != statuses.RUNNING:
-        return Run.from_row(row) if row and file_of(session, row) in signalled else None
-    local = is_local(session, row)
+    if not is_run_id(target) and not history.latest_runs(session.db, find_history_key(session, target), 1):
+        return None
+    record = find_run(session, target)
+    if record.run.status != statuses.RUNNING:
+        return record.run if file_of(session, record) in signalled else None
+    local = is_local(session, record)
     if local:
-        run_file.ask_to_cancel(file_of(session, row), user)
+        run_file.ask_to_cancel(file_of(session, record), user)
     if session.db.shared:
-        runs.ask_to_cancel(session.db, row["run_id"], f"{user}@{session.installation.host}")
+        runs.ask_to_cancel(session.db, record.run_id, f"{user}@{session.installation.host}")
     began = monotonic()
-    while current := next((run for run in runs.running(session.db) if run["run_id"] == row["run_id"]), None):
+    while current := next((each for each in runs.running(session.db) if each.run_id == record.run_id), None):
         obstacle = _nudge_local(session, current) if local else _remote_obstacle(current)
         if obstacle or monotonic() - began > _LONGEST_WAIT:
             if not force:
                 cause = obstacle or "it has not ended yet"
-                raise BlockedError(f"run {row['run_id']} was asked to stop, but {cause}; --force frees the job anyway")
+                raise BlockedError(f"run {record.run_id} was asked to stop, but {cause}; --force frees the job anyway")
             journal = load_journal(file_of(session, current)) if local else None
             close_run(session, current, journal, (statuses.CANCELLED, f"cancelled by {user} with --force"))
         time.sleep(_PAUSE)
-    return Run.from_row(runs.get(session.db, row["run_id"]) or row)
+    return (runs.get(session.db, record.run_id) or record).run
 
 
-def _nudge_local(session: Session, row: Row) -> str | None:
+def _nudge_local(session: Session, record: RunRecord) -> str | None:
     """Does what the run's runner or supervisor would, in case they are dead."""
-    journal = load_journal(file_of(session, row))
+    journal = load_journal(file_of(session, record))
     ending = None
     if journal.is_unsupervised:
         native.end_strays(journal.marks)
         ending = statuses.CANCELLED, f"cancelled by {session.installation.user}; its runner had died"
-    if settle_local(session, row, ending) or not journal.result:
+    if settle_local(session, record, ending) or not journal.result:
         return None
     ended = from_stored(journal.result["finished_at"])
     if ended and (session.clock.real() - ended).total_seconds() > _SILENT:
@@ -72,7 +71,7 @@ def _nudge_local(session: Session, row: Row) -> str | None:
     return None
 
 
-def _remote_obstacle(row: Row) -> str | None:
-    if silence(row) <= _SILENT:
+def _remote_obstacle(record: RunRecord) -> str | None:
+    if record.silence <= _SILENT:
         return None
-    return f"{row['host']} has been silent for {show_duration(silence(row))}, and its process may live on"
+    return f"{record.run.host} has been silent for {show_duration(record.silence)}, and its process may live on"

@@ -1,16 +1,17 @@
 """Moves an installation to another database."""
 
 from .. import statuses
+from ..engine.recover import recover
 from ..errors import BlockedError, UsageError
 from ..session import Session
-from ..store import copying, create_database, files, jobs, messages, runs
-from .apply import apply_edits
-from .control import set_status
-from .recover import recover
+from ..store import copying, files, jobs, messages, runs
+from ..store.opening import create_database
+from ..sync.apply import apply_edits
+from .pausing import set_status
 
 
-def transfer(session: Session, target: str) -> tuple[str, dict[str, int]]:
-    """Returns the new database's name, and the rows copied from each table."""
+def copy_db(session: Session, target: str) -> tuple[str, copying.Copied]:
+    """Returns the new database's name, and how much was copied."""
     source, host = session.db, session.installation.host
     if target == session.installation.db:
         raise UsageError("--to names the database that is in use")
@@ -19,7 +20,7 @@ def transfer(session: Session, target: str) -> tuple[str, dict[str, int]]:
     # The old database stays locked throughout, so that no slot can start after it has been copied as due.
     with destination, source.transaction(exclusive=True):
         if running := runs.running(source):
-            names = ", ".join(run["job_name"] for run in running)
+            names = ", ".join(each.run.job for each in running)
             raise BlockedError(f"nothing was copied, since these are running: {names}; try again when they have ended")
         apply_edits(session)
         with destination.transaction(exclusive=True):
@@ -27,9 +28,9 @@ def transfer(session: Session, target: str) -> tuple[str, dict[str, int]]:
                 raise UsageError(f"{destination.name} has jobs or runs already, so nothing was copied")
             copied = copying.copy_tables(source, destination)
             if seen := files.of_host(source, host):
-                files.save_for_host(destination, host, {name: seen[name] for name in seen if name != "host"})
-        for record in jobs.records(source):
-            if record["seen_status"] == statuses.ACTIVE:
+                files.save_for_host(destination, host, seen, session.clock.real())
+        for record in jobs.present(source):
+            if record.wish.status == statuses.ACTIVE:
                 set_status(session, record, statuses.PAUSED, f"moved to {destination.name}")
         apply_edits(session, session.installation.user)
         messages.clear(source)

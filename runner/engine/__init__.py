@@ -1,1 +1,1 @@
-"""What changes the tables: sync, recovery, claims, runs and what operators ask for."""
+"""One start: recover crashed runs, claim what is due, hand it to workers, and record the results."""

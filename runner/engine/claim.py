@@ -1,26 +1,27 @@
 """Claims a run: rechecks the job, moves the cursor and writes the RUNNING row, all in the caller's transaction."""
 
-import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
 from .. import statuses
-from ..clock import from_stored, iso, show, uptime
-from ..cursors import save_cursor
+from ..book.turn import Held, switched_off, why_held
+from ..clock import iso, show, uptime
 from ..errors import ClaimError, UsageError
 from ..model import Job
 from ..process import native
 from ..process.run_file import RunFile, make_folder
-from ..records import Run
-from ..schedule.identity import rhythm_of
+from ..run import Run
+from ..schedule.identity import schedule_id
 from ..session import Session
-from ..store import jobs, runs
-from ..store.database import Row
-from ..supervisor.protocol import Order
+from ..store import holds, jobs, public, runs
+from ..store.jobs import JobRecord, LockedJob
+from ..store.runs import RunRecord
+from ..supervisor.protocol import Order, Told
 from ..text import count, show_duration
-from .requests import Decision, Request, action_digests
+from .digests import action_digests
+from .triggers import Decision, Request
 
 LEASE_SHARE = 2 / 3  # The part of `takeover` after which a runner that cannot renew ends its action.
 
@@ -29,20 +30,14 @@ LEASE_SHARE = 2 / 3  # The part of `takeover` after which a runner that cannot r
 class Claim:
     request: Request
     job: Job
-    row: Row  # As inserted into job_run.
+    record: RunRecord
     file: RunFile
     order: Order
     is_still_due: bool
 
     @property
     def run_id(self) -> int:
-        return self.order["run_id"]
-
-
-@dataclass(frozen=True)
-class Held:
-    reason: str
-    lock: str | None = None
+        return self.record.run_id
 
 
 class Passed(Enum):
@@ -53,42 +48,47 @@ class Passed(Enum):
 
 def claim(session: Session, request: Request) -> Claim | Held | Passed | Run:
     """A Run is the SKIPPED row of a slot that came too late."""
-    db, now = session.db, session.clock.now()
+    db, now, host = session.db, session.clock.now(), session.installation.host
     is_scheduled = request.trigger == "schedule"
-    record = jobs.lock_for_claim(db, request.key, now if is_scheduled else None)
-    if record is None:
+    locked = jobs.lock(db, request.key, now if is_scheduled else None)
+    if locked is None:
         return Passed.NOT_DUE
-    if record["is_edited"]:
+    if locked.is_edited:
         return Passed.EDITED
-    job = Job.from_json(record["definition"]) if is_scheduled else runnable_job(record, session.installation.host)
-    if is_scheduled and not (record["is_runnable"] and job.allows_host(session.installation.host)):
+    record = locked.record
+    job = record.job if is_scheduled else runnable_job(record, host)
+    if job is None:
+        session.warn(f"{record.name} was not run: {record.fault}")
         return Passed.NOTHING_TO_RUN
-    if held := _held(session, record, job, now if is_scheduled else None):
+    if is_scheduled and not (record.is_runnable and job.allows_host(host)):
+        return Passed.NOTHING_TO_RUN
+    if held := why_held(locked.running_id, runs.holding_lock(db, job.lock) if job.lock else None):
+        if is_scheduled and held.by_run:
+            holds.note(db, record.key, held.by_run, held.reason, record.cursor.at or now, now)
         return held
     try:
-        decision = request.decide(db, record, job, now)
-    except (ArithmeticError, AssertionError, LookupError, NotImplementedError, ValueError) as error:
+        decision = request.decide(session, record, job, now)
+    except (ArithmeticError, ValueError) as error:
         raise ClaimError(f"{job.name} was not run, since its slot cannot be worked out: {error!r}") from None
     if decision.slot is None:
         if decision.cursor:
-            save_cursor(db, request.key, decision.cursor, now)
-            if record["cursor_origin"] is None:
+            jobs.move_cursor(db, record.key, decision.cursor, now)
+            if record.cursor.by_hand:
                 session.warn(f"{job.name} was not run: the slot that next_run_time was set to has run already")
         return Passed.NOTHING_TO_RUN
-    row = _run_row(session, request, record, job, decision, now)
+    new = _new_run(session, request, record, job, decision, now)
     if decision.is_too_late:
-        return _skip(session, job, row, decision, now)
-    return _start(session, request, record, job, row, decision)
+        return _skip(session, job, new, decision, now)
+    return _start(session, request, locked, job, new, decision, now)
 
 
-def runnable_job(record: Row, host: str) -> Job:
+def runnable_job(record: JobRecord, host: str) -> Job:
     """For a run that someone asks for. Raises UsageError with why it cannot be."""
-    name = record["name"]
-    if record["is_removed"]:
+    name, job = record.name, record.job
+    if record.is_removed:
         raise UsageError(f"{name} is REMOVED: the file no longer declares it")
-    if record["problem"]:
-        raise UsageError(f"{name} is INVALID: {record['problem']}")
-    job = Job.from_json(record["definition"])
+    if record.fault or job is None:
+        raise UsageError(f"{name} is INVALID: {record.fault}")
     if not job.actions:
         raise UsageError(f"{name} has no actions yet")
     if not job.allows_host(host):
@@ -96,94 +96,107 @@ def runnable_job(record: Row, host: str) -> Job:
     return job
 
 
-def _held(session: Session, record: Row, job: Job, due_at: datetime | None) -> Held | None:
-    if blocker := record["running_id"]:
-        held = Held(f"its own run {blocker} is still going")
-    elif job.lock and (holder := runs.holding_lock(session.db, job.lock)):
-        blocker = holder["run_id"]
-        held = Held(f"its lock {job.lock!r} is held by {holder['job_name']} (run {blocker})", job.lock)
-    else:
-        return None
-    if due_at:
-        hold = {"job_key": record["key"], "held_by": blocker, "reason": held.reason}
-        runs.note_hold(session.db, hold | {"due_since": record["cursor_at"], "last_at": due_at})
-    return held
-
-
-def _run_row(session: Session, request: Request, record: Row, job: Job, decision: Decision, now: datetime) -> Row:
-    assert decision.slot
-    is_for_slot = request.trigger == "schedule" or bool(decision.slot.origins)
+def told_about(run: RunRecord, job: Job, last_success_at: datetime | None) -> Told:
+    assert run.run.scheduled_at and run.claimed_at
+    zone_name = job.schedule.timezone
+    scheduled_at = iso(run.run.scheduled_at, zone_name)
     return {
-        "job_schedule_key": request.key,
-        "job_name": job.name,
-        "trigger": request.trigger,
-        "scheduled_at": decision.slot.at,
-        "missed_slots": decision.passed_over,
-        "started_at": session.clock.real(),
-        "finished_at": None,
-        "status": statuses.RUNNING,
-        "message": None,
-        "run_by": session.installation.user,
-        "host": session.installation.host,
-        "timezone": job.schedule.timezone,
-        "due_since": record["cursor_at"] if decision.cursor else None,
-        "claimed_at": now,
-        "slot_origin": next(iter(decision.slot.origins), None),
-        "rhythm": rhythm_of(job.schedule) if is_for_slot else None,
-        "retry_of": decision.retry_of,
-        "first_action": decision.first_action,
-        "action_digests": action_digests(job),
+        "job": job.name,
+        "run_id": run.run_id,
+        "scheduled_at": scheduled_at,
+        "scheduled_date": scheduled_at[:10],
+        "run_date": iso(run.claimed_at, zone_name)[:10],
+        "last_success_at": iso(last_success_at, zone_name) if last_success_at else None,
     }
 
 
-def _skip(session: Session, job: Job, row: Row, decision: Decision, now: datetime) -> Run | Passed:
-    assert decision.cursor
-    late = show_duration((now - row["scheduled_at"]).total_seconds())
-    row |= {"status": statuses.SKIPPED, "finished_at": row["started_at"]}
-    row["message"] = (
-        f"{count(decision.passed_over, 'slot')} passed over: the latest, {show(row['scheduled_at'], row['timezone'])}, "
-        f"was {late} ago and `grace` is {show_duration(job.grace)}"
+def _new_run(
+    session: Session, request: Request, record: JobRecord, job: Job, decision: Decision, now: datetime
+) -> RunRecord:
+    assert decision.slot
+    run = Run(
+        run_id=0,  # Not known yet.
+        job=job.name,
+        trigger=request.trigger,
+        status=statuses.RUNNING,
+        message="",
+        scheduled_at=decision.slot.at,
+        missed_slots=decision.passed_over,
+        started_at=session.clock.real(),
+        finished_at=None,
+        run_by=session.installation.user,
+        host=session.installation.host,
+        timezone=job.schedule.timezone,
     )
-    run_id = runs.insert(session.db, row)
-    save_cursor(session.db, row["job_schedule_key"], decision.cursor, now)
-    return Run.from_row(row | {"run_id": run_id}) if run_id else Passed.NOTHING_TO_RUN
+    is_for_slot = request.trigger == "schedule" or bool(decision.slot.origins)
+    return RunRecord(
+        run,
+        record.key,
+        claimed_at=now,
+        due_since=record.cursor.at if decision.cursor else None,
+        slot_origin=next(iter(decision.slot.origins), None),
+        schedule_id=schedule_id(job.schedule) if is_for_slot else None,
+        retry_of=decision.retry_of,
+        first_action=decision.first_action,
+    )
 
 
-def _start(session: Session, request: Request, record: Row, job: Job, row: Row, decision: Decision) -> Claim | Held:
-    db = session.db
+def _skip(session: Session, job: Job, new: RunRecord, decision: Decision, now: datetime) -> Run | Passed:
+    assert decision.cursor and decision.slot
+    message = (
+        f"{count(decision.passed_over, 'slot')} passed over: the latest, {show(decision.slot.at, new.run.timezone)}, "
+        f"was {show_duration((now - decision.slot.at).total_seconds())} ago and `grace` is {show_duration(job.grace)}"
+    )
+    run = replace(new.run, status=statuses.SKIPPED, finished_at=new.run.started_at, message=message)
+    run_id = runs.insert(session.db, replace(new, run=run))
+    jobs.move_cursor(session.db, new.job_key, decision.cursor, now)
+    return replace(run, run_id=run_id) if run_id else Passed.NOTHING_TO_RUN
+
+
+def _start(
+    session: Session, request: Request, locked: LockedJob, job: Job, new: RunRecord, decision: Decision, now: datetime
+) -> Claim | Held:
+    db, record = session.db, locked.record
+    assert new.run.started_at and record.definition
     takeover = job.takeover if db.shared else None
     lease = uptime() + takeover * LEASE_SHARE if takeover else None
+    told = told_about(new, job, record.last_success_at)
     # Locked before the row exists, so that nobody ever sees the run without its lock and takes it for dead.
     file = RunFile.create(_run_folder(session), job.name)
     try:
-        row |= {"lock_name": job.lock, "lock_file": file.path, "takeover_seconds": takeover}
-        row["runner_marks"] = json.dumps(native.own_marks(""))
-        run_id = runs.insert(db, row)
+        new = replace(
+            new,
+            action_digests=action_digests(session, job, told),
+            lock_name=job.lock,
+            lock_file=file.path,
+            runner_marks=native.own_marks(""),
+            takeover=takeover,
+        )
+        run_id = runs.insert(db, new)
         if run_id is None:
             file.remove()
-            return Held("another runner has just taken its lock", job.lock)
+            return Held("another runner has just taken its lock", lock=job.lock)
         if db.shared:
             runs.renew(db, run_id)
         if decision.cursor:
-            save_cursor(db, request.key, decision.cursor, row["claimed_at"], last_run_time=row["started_at"])
+            jobs.move_cursor(db, record.key, decision.cursor, now, new.run.started_at)
         else:
-            jobs.update_row(db, request.key, {"last_run_time": row["started_at"]})
-        disabled = jobs.disabled_action_keys(db, request.key) if record["has_disabled"] else []
+            jobs.note_run(db, record.key, new.run.started_at or now)
+        disabled = public.disabled_actions(db, record.key)[record.key] if locked.has_disabled_actions else []
     except BaseException:
         file.remove()
         raise
-    action_keys = json.loads(record["action_keys"]) if disabled else []
     order: Order = {
         "run_id": run_id,
-        "definition": record["definition"],
+        "definition": record.definition,
         "file": file.path,
-        "told": _told(job, run_id, row, record),
+        "told": told | {"run_id": run_id},
         "first_action": decision.first_action,
-        "disabled": [position for position, key in enumerate(action_keys) if key in map(str, disabled)],
+        "disabled": switched_off(job, record.action_keys, {str(row.key) for row in disabled}),
         "lease": lease,
     }
-    next_at = decision.cursor and decision.cursor.at
-    return Claim(request, job, row | {"run_id": run_id}, file, order, bool(next_at and next_at <= row["claimed_at"]))
+    is_still_due = bool(decision.cursor and decision.cursor.at and decision.cursor.at <= now)
+    return Claim(request, job, replace(new, run=replace(new.run, run_id=run_id)), file, order, is_still_due)
 
 
 def _run_folder(session: Session) -> str:
@@ -194,17 +207,3 @@ def _run_folder(session: Session) -> str:
             installation.make_private_folder()
         make_folder(folder, None if session.db.shared else installation.db)
     return folder
-
-
-def _told(job: Job, run_id: int, row: Row, record: Row) -> dict[str, str | int | None]:
-    zone_name = job.schedule.timezone
-    scheduled_at = iso(row["scheduled_at"], zone_name)
-    last_success = from_stored(record["last_success_at"])
-    return {
-        "job": job.name,
-        "run_id": run_id,
-        "scheduled_at": scheduled_at,
-        "scheduled_date": scheduled_at[:10],
-        "run_date": iso(row["claimed_at"], zone_name)[:10],
-        "last_success_at": iso(last_success, zone_name) if last_success else None,
-    }

@@ -10,23 +10,23 @@ from dataclasses import dataclass, field
 
 from .. import statuses
 from ..alerts.post import Post
+from ..book.turn import Held
 from ..clock import monotonic
 from ..errors import ClaimError, DatabaseError
-from ..records import Run
+from ..run import Run
 from ..session import Session
-from ..store import runs
+from ..store import attempts, runs
 from ..store.database import PATIENCE
+from ..sync.gate import sync_edits
 from .active_run import ActiveRun
-from .agenda import Agenda
-from .claim import Claim, Held, Passed, claim
+from .claim import Claim, Passed, claim
 from .leases import Leases
 from .pool import Pool
-from .recover import note_unreached
-from .requests import Request
-from .results import record_result, save_attempts
+from .queue import Queue
+from .results import note_unreached, record_result
 from .run_setup import RunSetup
 from .signals import on_stop_signal
-from .sync import sync_edits
+from .triggers import Request
 
 _RESULT_PATIENCE = 60.0
 _PATIENCE_WHEN_STOPPED = 5.0
@@ -51,9 +51,9 @@ class _Batch:
 
 
 class Dispatcher:
-    def __init__(self, session: Session, agenda: Agenda, pool: Pool, post: Post, on_run: Callable[[Run], None]) -> None:
+    def __init__(self, session: Session, queue: Queue, pool: Pool, post: Post, on_run: Callable[[Run], None]) -> None:
         self._session = session
-        self._agenda = agenda
+        self._queue = queue
         self._pool = pool
         self._post = post
         self._on_run = on_run
@@ -84,12 +84,12 @@ class Dispatcher:
     def _has_work(self) -> bool:
         if self._pool.busy or self._ended or self._doubtful:
             return True
-        if self._pool.room and not self._agenda.queue:
-            self._agenda.on_empty()
+        if self._pool.room and not self._queue.requests:
+            self._queue.on_empty()
         return self._claim_at() is not None
 
     def _claim_at(self) -> float | None:
-        return self._agenda.not_before if self._agenda.queue and self._pool.room else None
+        return self._queue.not_before if self._queue.requests and self._pool.room else None
 
     def _step_at(self) -> float | None:
         """When there is next something to write, on the monotonic clock."""
@@ -106,7 +106,7 @@ class Dispatcher:
             assert run.result
             self._ended.append(run)
             self._failing_since = self._failing_since and monotonic()  # A new result gets its full minute.
-            self._agenda.on_ended(run.claim, run.result["status"] in statuses.GOOD_ENDS)
+            self._queue.on_ended(run.claim, run.result["status"] in statuses.GOOD_ENDS)
 
     def _try_step(self) -> None:
         step_at = self._step_at()
@@ -144,7 +144,7 @@ class Dispatcher:
                 self._write_news(batch)
                 self._claim_some(batch, wanted)
         except BaseException:
-            self._agenda.queue.extendleft(reversed(batch.tried))
+            self._queue.requests.extendleft(reversed(batch.tried))
             self._doubtful += batch.claims
             raise
         self._leases.confirm()
@@ -158,22 +158,24 @@ class Dispatcher:
         for run in self._pool.busy.values():
             if run.attempts:
                 if self._leases.is_ours(run):
-                    save_attempts(session.db, run.claim.run_id, run.attempts.values())
+                    attempts.save(session.db, run.claim.run_id, run.attempts.values())
                 batch.saved.append(run)
         for run in self._ended:
             assert run.result
             job = run.claim.job
-            batch.recorded.append(record_result(session, run.claim.row, job, list(run.attempts.values()), run.result))
+            batch.recorded.append(
+                record_result(session, run.claim.record, job, list(run.attempts.values()), run.result)
+            )
             if run.lost_its_supervisor:
                 note_unreached(session, batch.recorded[-1], job, "not reached")
 
     def _claim_some(self, batch: _Batch, wanted: int) -> None:
-        queue = self._agenda.queue
+        requests = self._queue.requests
         if wanted:
             self._setup.refresh()
-            self._agenda.before_claims([run.claim for run in self._ended])
-        while queue and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and self._pool.room:
-            batch.tried.append(request := queue.popleft())
+            self._queue.before_claims([run.claim for run in self._ended])
+        while requests and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and self._pool.room:
+            batch.tried.append(request := requests.popleft())
             try:
                 outcome = claim(self._session, request)
             except ClaimError as error:
@@ -181,7 +183,7 @@ class Dispatcher:
                 continue
             batch.outcomes.append(outcome)
             if outcome is Passed.NOT_DUE:
-                self._agenda.skip_taken(request)
+                self._queue.skip_taken(request)
             elif not isinstance(outcome, Claim) and request.trigger != "schedule":
                 break  # What is asked for by hand keeps its order.
 
@@ -204,13 +206,13 @@ class Dispatcher:
             if isinstance(outcome, Run):
                 self._on_run(outcome)
             elif isinstance(outcome, Held):
-                self._agenda.on_held(request, outcome)
+                self._queue.on_held(request, outcome)
             elif isinstance(outcome, ClaimError):
                 self._errors.append(outcome)
             elif outcome is Passed.EDITED:
                 self._syncs[request.key] += 1
                 if self._syncs[request.key] <= _MOST_SYNCS_FOR_A_JOB:
-                    self._agenda.after_edit(request)
+                    self._queue.after_edit(request)
                     must_sync = True
         if must_sync:
             sync_edits(self._session)
@@ -219,11 +221,11 @@ class Dispatcher:
         while self._doubtful:
             claimed = self._doubtful[-1]
             with self._session.db.transaction(exclusive=True):  # It waits for that commit, should it still be going.
-                row = runs.get(self._session.db, claimed.run_id)
+                stored = runs.get(self._session.db, claimed.run_id)
             self._doubtful.pop()
-            if row and row["lock_file"] == claimed.file.path and row["status"] == statuses.RUNNING:
+            if stored and stored.lock_file == claimed.file.path and stored.run.status == statuses.RUNNING:
                 with suppress(ValueError):
-                    self._agenda.queue.remove(claimed.request)
+                    self._queue.requests.remove(claimed.request)
                 self._start(claimed)
             else:
                 claimed.file.remove()

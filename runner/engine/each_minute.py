@@ -12,7 +12,7 @@ from .signals import on_stop_signal
 _PAUSE = 0.2
 
 
-def watch(arguments: Sequence[str]) -> None:
+def start_each_minute(arguments: Sequence[str]) -> None:
     """Returns after a stop signal, once the runners have recorded their runs."""
     runners: list[subprocess.Popen[bytes]] = []
     stops: list[signal.Signals] = []

@@ -1,13 +1,12 @@
 """On a shared database, a runner keeps saying that its runs are alive, and learns what other hosts want."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from .. import statuses
 from ..clock import monotonic, uptime
 from ..store import runs
 from ..store.database import Database
-from ..supervisor.protocol import Stop
+from ..supervisor.protocol import Message, Stop
 from .active_run import ActiveRun
 from .claim import LEASE_SHARE
 from .workers import Worker
@@ -19,7 +18,7 @@ class Leases:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._renewed_at = 0.0
-        self._news: list[tuple[Worker, dict[str, Any]]] = []
+        self._news: list[tuple[Worker, Message]] = []
 
     def renew_at(self, busy: Mapping[Worker, ActiveRun]) -> float | None:
         if not self._db.shared or not busy:
@@ -36,17 +35,17 @@ class Leases:
         self._renewed_at = monotonic()
         for worker, run in busy.items():
             before = uptime()  # The database stamps a later time, so this host gives up first.
-            row = runs.renew(self._db, run.claim.run_id)
-            news: dict[str, Any] = {"run_id": run.claim.run_id}
-            if row is None:
+            lease = runs.renew(self._db, run.claim.run_id)
+            run_id = run.claim.run_id
+            if lease is None:
                 lost: Stop = {"status": statuses.INTERRUPTED, "reason": "another host closed the run", "is_final": True}
-                self._news.append((worker, news | {"stop": lost}))
+                self._news.append((worker, {"run_id": run_id, "stop": lost}))
                 continue
             if takeover := run.claim.job.takeover:
-                self._news.append((worker, news | {"lease": before + takeover * LEASE_SHARE}))
-            if row["cancelled_by"]:
-                cancel: Stop = {"status": statuses.CANCELLED, "reason": f"cancelled by {row['cancelled_by']}"}
-                self._news.append((worker, news | {"stop": cancel}))
+                self._news.append((worker, {"run_id": run_id, "lease": before + takeover * LEASE_SHARE}))
+            if lease.cancelled_by:
+                cancel: Stop = {"status": statuses.CANCELLED, "reason": f"cancelled by {lease.cancelled_by}"}
+                self._news.append((worker, {"run_id": run_id, "stop": cancel}))
 
     def confirm(self) -> None:
         """The transaction has committed."""

@@ -1,27 +1,25 @@
 """Closes runs whose runner is gone, once nothing of them can still be at work."""
 
-import json
 import os
 import time
 from contextlib import suppress
 
 from .. import statuses
 from ..alerts import notices
+from ..book.stuck import LEASE, why_stuck
 from ..clock import Clock, monotonic, to_text
-from ..health import LEASE, silence, why_stuck
 from ..model import Job
 from ..process import native
-from ..process.marks import Marks
 from ..process.run_file import RunFile, list_files
-from ..records import Run
+from ..run import Run
 from ..session import Session
 from ..store import jobs, runs
-from ..store.database import Row
+from ..store.runs import RunRecord
 from ..supervisor.protocol import Result
 from ..text import show_duration
+from .digests import declares_same
 from .journal import Journal, load_journal
-from .requests import action_digests
-from .results import record_result
+from .results import note_unreached, record_result
 
 # A file with no run is left by a runner that died between creating it and committing the claim.
 _STALE_AFTER = 600
@@ -34,41 +32,40 @@ def recover(session: Session) -> list[tuple[Run, Job | None]]:
     closed = []
     running = runs.running(session.db)
     patience_ends = monotonic() + _WINDING_UP
-    for row in running:
-        run = settle_local(session, row) if is_local(session, row) else _take_over(session, row)
-        while not run and monotonic() < patience_ends and is_local(session, row) and _has_lost_its_runner(row):
+    for record in running:
+        run = settle_local(session, record) if is_local(session, record) else _take_over(session, record)
+        while not run and monotonic() < patience_ends and is_local(session, record) and _has_lost_its_runner(record):
             time.sleep(_WINDING_UP / 10)
-            run = settle_local(session, row)
+            run = settle_local(session, record)
         if run:
-            closed.append((run, job_of(session, row)))
+            closed.append((run, job_of(session, record)))
         else:
-            _report_if_stuck(session, row)
-    _sweep(session, {os.path.basename(row["lock_file"] or "") for row in running})
+            _report_if_stuck(session, record)
+    _sweep(session, {os.path.basename(record.lock_file or "") for record in running})
     return closed
 
 
-def is_local(session: Session, row: Row) -> bool:
-    return not session.db.shared or row["host"] == session.installation.host
+def is_local(session: Session, record: RunRecord) -> bool:
+    return not session.db.shared or record.run.host == session.installation.host
 
 
-def file_of(session: Session, row: Row) -> str:
+def file_of(session: Session, record: RunRecord) -> str:
     """Containers may see a SQLite database's folder under different paths."""
-    path: str = row["lock_file"] or f"run-{row['run_id']}"
+    path = record.lock_file or f"run-{record.run_id}"
     return path if session.db.shared else os.path.join(session.installation.run_folder, os.path.basename(path))
 
 
-def job_of(session: Session, row: Row) -> Job | None:
-    record = jobs.record(session.db, row["job_schedule_key"])
-    return Job.from_json(record["definition"]) if record and record["definition"] else None
+def job_of(session: Session, record: RunRecord) -> Job | None:
+    return stored.job if (stored := jobs.get(session.db, record.job_key)) else None
 
 
-def settle_local(session: Session, row: Row, ending: tuple[str, str] | None = None) -> Run | None:
+def settle_local(session: Session, record: RunRecord, ending: tuple[str, str] | None = None) -> Run | None:
     """None while the run is alive. `ending` is the status and message for a run that left no result."""
-    path = file_of(session, row)
-    if row["lock_file"] and not os.path.exists(path):
+    path = file_of(session, record)
+    if record.lock_file and not os.path.exists(path):
         # Someone removed the lock, or another machine or container has this host's name.
-        is_renewed = session.db.shared and silence(row) < LEASE
-        if is_renewed or native.is_owner_alive(_runner_marks(row)):
+        is_renewed = session.db.shared and record.silence < LEASE
+        if is_renewed or native.is_owner_alive(record.runner_marks):
             return None
     journal = load_journal(path)
     if journal.marks.deadline and monotonic() > journal.marks.deadline and journal.is_unsupervised:
@@ -80,14 +77,14 @@ def settle_local(session: Session, row: Row, ending: tuple[str, str] | None = No
     except FileNotFoundError:
         file = None
     except OSError as error:
-        session.warn(f"cannot tell whether run {row['run_id']} is alive: {path}: {error.strerror}")
+        session.warn(f"cannot tell whether run {record.run_id} is alive: {path}: {error.strerror}")
         return None
     try:
         journal = load_journal(path)
         # A program may close the lock that it inherited, as ssh and Python's subprocess do.
         if journal.result is None and native.find_strays(journal.marks):
             return None
-        run = close_run(session, row, journal, ending or (statuses.CRASHED, crash_message(journal, "the runner")))
+        run = close_run(session, record, journal, ending or (statuses.CRASHED, crash_message(journal, "the runner")))
         if file:
             file.remove()
             file = None
@@ -103,56 +100,43 @@ def crash_message(journal: Journal, who: str) -> str:
     return f"{cause} during {started[-1]['name']}, whose work may be half done" if started else cause
 
 
-def close_run(session: Session, row: Row, journal: Journal | None, ending: tuple[str, str]) -> Run | None:
+def close_run(session: Session, record: RunRecord, journal: Journal | None, ending: tuple[str, str]) -> Run | None:
     """Records the journal's result, or else `ending`. None when someone else has closed or renewed the run."""
     with session.db.transaction():
-        current = runs.lock_if_running(session.db, row["run_id"])
-        if current is None or (journal is None and current["renewed_at"] != row["renewed_at"]):
+        current = runs.lock_if_running(session.db, record.run_id)
+        if current is None or (journal is None and current.renewed_at != record.renewed_at):
             return None
-        job = job_of(session, row)
+        job = job_of(session, record)
         attempts = list(journal.attempts.values()) if journal else []
         result: Result = {"status": ending[0], "message": ending[1], "finished_at": to_text(session.clock.real())}
-        run = record_result(session, row, job, attempts, (journal and journal.result) or result)
-        if job and action_digests(job) == row["action_digests"]:
+        run = record_result(session, record, job, attempts, (journal and journal.result) or result)
+        if job and declares_same(job, record.action_digests):
             note_unreached(session, run, job, "not reached" if journal else "not reported by its host")
         return run
 
 
-def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
-    reached = max((row["order"] for row in runs.attempts(session.db, run.run_id, with_output=False)), default=-1)
-    for order, action in list(enumerate(job.actions))[reached + 1 :]:
-        row = {"run_id": run.run_id, "order": order, "attempt": 1, "name": action.label(order)}
-        runs.save_attempt(session.db, row | {"command": action.command, "status": statuses.SKIPPED, "message": message})
-
-
-def _runner_marks(row: Row) -> Marks:
-    return Marks(*json.loads(row["runner_marks"] or '[""]'))
-
-
-def _has_lost_its_runner(row: Row) -> bool:
-    marks = _runner_marks(row)
+def _has_lost_its_runner(record: RunRecord) -> bool:
+    marks = record.runner_marks
     return bool(marks.owner) and marks.machine == native.own_marks("").machine and not native.is_owner_alive(marks)
 
 
-def _take_over(session: Session, row: Row) -> Run | None:
-    if not row["takeover_seconds"] or silence(row) <= row["takeover_seconds"]:
+def _take_over(session: Session, record: RunRecord) -> Run | None:
+    if not record.takeover or record.silence <= record.takeover:
         return None
-    message = f"{row['host']} was silent for {show_duration(silence(row))}, and {session.installation.host} took over"
-    return close_run(session, row, None, (statuses.CRASHED, message))
+    message = (
+        f"{record.run.host} was silent for {show_duration(record.silence)}, and {session.installation.host} took over"
+    )
+    return close_run(session, record, None, (statuses.CRASHED, message))
 
 
-def _report_if_stuck(session: Session, row: Row) -> None:
-    record = jobs.record(session.db, row["job_schedule_key"])
-    if (
-        row["is_reported_stuck"]
-        or not record
-        or not (cause := why_stuck(row, record["cursor_at"], session.clock.now()))
-    ):
+def _report_if_stuck(session: Session, record: RunRecord) -> None:
+    if record.is_reported_stuck or not (stored := jobs.get(session.db, record.job_key)):
         return
-    with session.db.transaction():
-        if runs.mark_reported_stuck(session.db, row["run_id"]):
-            session.warn(f"{row['job_name']} is stuck: {cause}")
-            notices.stuck(session, Job.from_json(record["definition"]), Run.from_row(row), cause)
+    if cause := why_stuck(record, stored.cursor.at, session.clock.now()):
+        with session.db.transaction():
+            if runs.mark_reported_stuck(session.db, record.run_id):
+                session.warn(f"{record.run.job} is stuck: {cause}")
+                notices.stuck(session, stored.job or Job(stored.name), record.run, cause)
 
 
 def _sweep(session: Session, in_use: set[str]) -> None:

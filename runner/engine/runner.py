@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 
 from ..errors import EXIT_FAILED, ConfigError
 from ..session import Session
-from ..store import files, jobs, messages, pruning, runs, starts
-from .sync import Synced
+from ..store import files, messages, pruning, starts, work
+from ..sync.gate import Synced
 
 if TYPE_CHECKING:
     import signal
 
     from ..alerts.post import Post
-    from ..records import Run
-    from .agenda import Agenda
+    from ..run import Run
     from .pool import Pool
+    from .queue import Queue
 
 
 class Runner:
@@ -60,7 +60,7 @@ class Runner:
     def run_due(self, workers: int | None = None) -> None:
         session, db = self.session, self.session.db
         settings = files.settings(db)
-        starts.record(db, session.clock.now(), session.installation.host)
+        starts.note_start(db, session.clock.now(), session.installation.host)
         if isinstance(self.synced.error, ConfigError):
             from ..alerts import notices
 
@@ -70,10 +70,10 @@ class Runner:
         self.recover()
         if messages.count_waiting(db):
             self.post.deliver()
-        if due := jobs.due(db, session.clock.now()):
+        if due := work.due_jobs(db, session.clock.now()):
             with self._pool(workers or settings.workers) as pool:
                 pool.have_ready(len(due))
-                from .agenda import DueJobs
+                from .queue import DueJobs
 
                 self._work(DueJobs(session, due), pool)
         if settings.keep and not self.stopped_by:
@@ -81,7 +81,7 @@ class Runner:
 
     def recover(self) -> None:
         folder = self.session.installation.run_folder
-        if runs.running(self.session.db) or (os.access(folder, os.R_OK) and os.listdir(folder)):
+        if work.has_running(self.session.db) or (os.access(folder, os.R_OK) and os.listdir(folder)):
             from .recover import recover
 
             for run, job in recover(self.session):
@@ -89,10 +89,10 @@ class Runner:
                     self.post.run_ended(job, run)
                 self._note(run)
 
-    def dispatch(self, agenda: "Agenda", echo: Callable[[str], None] | None = None) -> None:
+    def dispatch(self, queue: "Queue", echo: Callable[[str], None] | None = None) -> None:
         """One run at a time."""
         with self._pool(1, echo) as pool:
-            self._work(agenda, pool)
+            self._work(queue, pool)
 
     @contextmanager
     def _pool(self, size: int, echo: Callable[[str], None] | None = None) -> "Iterator[Pool]":
@@ -105,10 +105,10 @@ class Runner:
             self.stopped_by = pool.stopped_by
             pool.close()
 
-    def _work(self, agenda: "Agenda", pool: "Pool") -> None:
+    def _work(self, queue: "Queue", pool: "Pool") -> None:
         from .dispatch import Dispatcher
 
-        Dispatcher(self.session, agenda, pool, self.post, self._note).work()
+        Dispatcher(self.session, queue, pool, self.post, self._note).work()
 
     def _note(self, run: "Run") -> None:
         self.runs.append(run)

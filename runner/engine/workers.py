@@ -8,12 +8,11 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
 
 from ..errors import DuebookError
 from ..process import native, own_command
 from ..process.run_file import Entry, encode
-from ..supervisor.protocol import Order, Setup
+from ..supervisor.protocol import Message, Order, Setup
 
 # An entry of None means that the supervisor has ended. None alone only wakes the reader.
 Events = SimpleQueue[tuple["Worker", Entry | None] | None]
@@ -45,10 +44,10 @@ class Worker:
             self.send({"setup": setup})
         self.send({"order": order, "echo": self._echoes})
 
-    def send(self, message: dict[str, Any]) -> None:
+    def send(self, message: Message) -> None:
         """A signal handler may call this in the middle of another call; that one then sends for both."""
         assert self._process.stdin
-        self._unsent.append(encode(message))
+        self._unsent.append(encode(dict(message)))
         while self._unsent and not self._is_sending:
             self._is_sending = True
             with suppress(OSError, ValueError):  # If it has died, its reader says so.

@@ -118,7 +118,7 @@ def list_files(folder: str, job_name: str | None = None) -> list[str]:
         names = os.listdir(folder)
     except OSError:
         return []
-    prefix = _job_prefix(job_name) if job_name else ""
+    prefix = "" if job_name is None else _job_prefix(job_name)
     return [os.path.join(folder, name) for name in names if name.startswith(prefix) and name.endswith(SUFFIX)]
 
 

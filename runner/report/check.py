@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from .. import statuses
+from ..book.stuck import why_stuck
 from ..clock import show
 from ..config.sources import fingerprint_on_disk
 from ..errors import ConfigError
-from ..health import why_stuck
 from ..session import Session
 from ..store import files, runs
-from ..store.database import Row
+from ..store.runs import RunRecord
 from ..text import count, show_duration
 from .job_status import JobStatus
 
@@ -28,7 +28,7 @@ def find_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
 
 
 def job_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
-    running = {row["job_schedule_key"]: row for row in runs.running(session.db)}
+    running = {each.job_key: each for each in runs.running(session.db)}
     now = session.clock.now()
     return [Finding(job.name, *found) for job in jobs for found in _about_job(job, running.get(job.key), now)]
 
@@ -36,7 +36,7 @@ def job_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
 def _about_file(session: Session) -> Iterator[Finding]:
     installation = session.installation
     seen = files.of_host(session.db, installation.host)
-    if seen and seen["fingerprint"] == fingerprint_on_disk(installation.config, files.includes(seen)):
+    if seen and seen.fingerprint == fingerprint_on_disk(installation.config, seen.includes):
         return
     from ..config.load import load  # Only a file that has changed since the last sync is parsed.
 
@@ -47,7 +47,7 @@ def _about_file(session: Session) -> Iterator[Finding]:
         yield Finding(None, "broken_file", f"the jobs file is broken: {error.problems[0]}{more}")
 
 
-def _about_job(job: JobStatus, running: Row | None, now: datetime) -> Iterator[tuple[str, str]]:
+def _about_job(job: JobStatus, running: RunRecord | None, now: datetime) -> Iterator[tuple[str, str]]:
     if running and (cause := why_stuck(running, job.next_run_time, now)):
         yield "stuck", f"stuck: {cause}"
     if job.status == statuses.REMOVED:
@@ -58,7 +58,7 @@ def _about_job(job: JobStatus, running: Row | None, now: datetime) -> Iterator[t
         yield "failed", f"run {last.run_id} failed{streak}: {last.status}, {last.message}"
     elif job.failures_in_a_row:
         yield "failed", f"no success since it failed ({count(job.failures_in_a_row, 'failure')} in a row)"
-    if job.status == statuses.INVALID:
+    if statuses.INVALID in (job.status, job.state):
         yield "invalid", f"INVALID: {job.reason or 'its status was set so by hand'}"
     if job.is_self_paused:
         yield "self_paused", str(job.reason or "paused itself")

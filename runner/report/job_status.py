@@ -1,15 +1,15 @@
 """Each job's state, last run and next run."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ..clock import from_stored
+from .. import statuses
 from ..model import Job
-from ..records import Run
+from ..run import Run
 from ..session import Session
-from ..store import files, history, starts
-from ..store.database import Row
+from ..store import files, history, jobs, messages, public, starts
+from ..store.history import StatusRow
+from ..store.jobs import JobRecord
 
 
 @dataclass(frozen=True)
@@ -44,49 +44,51 @@ class LastStart:
 def job_statuses(session: Session, key: str | None = None) -> list[JobStatus]:
     """By name. With `key`, that job alone."""
     db = session.db
-    rows = history.job_statuses(db, key)
-    last_runs = history.runs_by_id(db, [row["last_run_id"] for row in rows if row["last_run_id"]])
-    disabled = defaultdict(list)
-    for action in history.disabled_actions(db):
-        disabled[action["job_schedule_key"]].append(str(action["name"] or action["command"]))
-    file_zone = files.settings(db).timezone
-    found = [_status(row, last_runs.get(row["last_run_id"]), disabled[row["key"]], file_zone) for row in rows]
+    rows, records = history.job_statuses(db, key), jobs.by_key(db, None if key is None else [key])
+    last_runs = history.runs_by_id(db, [row.last_run_id for row in rows if row.last_run_id])
+    disabled, file_zone = public.disabled_actions(db, key), files.settings(db).timezone
+    found = []
+    for row in rows:
+        record = records.get(row.key) or JobRecord(row.key)
+        is_unreadable = record.fault and row.state == statuses.ACTIVE
+        found.append(
+            JobStatus(
+                key=str(row.key),
+                name=row.name,
+                description=row.description,
+                schedule=record.schedule_text or "-",
+                timezone=record.job.schedule.timezone if record.job else file_zone,
+                source=row.source,
+                state=statuses.INVALID if is_unreadable else row.state,
+                status=row.status,
+                reason=_reason(row, record),
+                disabled_actions=[str(action.name or action.command) for action in disabled.get(row.key, ())],
+                next_run_time=None if record.fault else row.next_run_time,
+                last_run=last_runs.get(row.last_run_id or 0),
+                last_success_at=record.last_success_at,
+                failures_in_a_row=record.streak.failures,
+                is_self_paused=record.wish.is_self_paused,
+                definition=record.job,
+            )
+        )
     return sorted(found, key=lambda job: job.name.lower())
 
 
 def last_start(session: Session) -> LastStart:
-    row = starts.latest(session.db) or {}
-    return LastStart(from_stored(row.get("last_at")), row.get("host"), files.settings(session.db).timezone)
+    last, zone_name = starts.latest(session.db), files.settings(session.db).timezone
+    return LastStart(last.last_at, last.host, zone_name) if last else LastStart(None, None, zone_name)
 
 
-def _status(row: Row, last_run: Row | None, disabled_actions: list[str], file_zone: str) -> JobStatus:
-    job = Job.from_json(row["definition"]) if row["definition"] else None
-    return JobStatus(
-        key=str(row["key"]),
-        name=str(row["name"]),
-        description=row["description"] and str(row["description"]),
-        schedule=row["schedule"] or "-",
-        timezone=job.schedule.timezone if job else file_zone,
-        source=str(row["source"]),
-        state=str(row["state"]),
-        status=str(row["status"]),
-        reason=_reason(row, job),
-        disabled_actions=disabled_actions,
-        next_run_time=None if row["problem"] else from_stored(row["next_run_time"]),
-        last_run=Run.from_row(last_run) if last_run else None,
-        last_success_at=from_stored(row["last_success_at"]),
-        failures_in_a_row=row["failures_in_a_row"],
-        is_self_paused=bool(row["is_self_paused"]),
-        definition=job,
-    )
+def undelivered(session: Session) -> int:
+    return messages.count_waiting(session.db)
 
 
-def _reason(row: Row, job: Job | None) -> str | None:
-    reasons = [row["disabled_reason"] if row["status"] != "ACTIVE" or row["is_active"] != 1 else None, row["problem"]]
-    if job and not job.enabled:
+def _reason(row: StatusRow, record: JobRecord) -> str | None:
+    reasons = [row.disabled_reason if row.status != statuses.ACTIVE or not row.is_active else None, record.fault]
+    if record.job and not record.job.enabled:
         reasons.append("the file has enabled: false")
-    elif row["is_active"] != 1:
+    elif not row.is_active:
         reasons.append("switched off by hand (is_active)")
-    elif row["state"] == "WAITING":
-        reasons.append("it has no actions yet" if job else "the next start reads it")
-    return "; ".join(dict.fromkeys(str(reason) for reason in reasons if reason)) or None
+    elif row.state == "WAITING":
+        reasons.append("it has no actions yet" if record.job else "the next start reads it")
+    return "; ".join(dict.fromkeys(reason for reason in reasons if reason)) or None

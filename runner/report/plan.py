@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from ..book.turn import next_turn, switched_off, why_held
 from ..config.git_tree import GitTree
 from ..config.load import Config, load
-from ..cursors import cursor_columns
 from ..errors import ConfigError, UsageError
 from ..installation import Installation
 from ..model import Job
-from ..schedule.cursor import take_turn
 from ..schedule.identity import needs_anchor
 from ..session import Session
 from ..store import jobs, runs
-from ..store.database import Database, Row
-from ..store.jobs import Change, StoredJob
-from .apply import refuse_other_file
-from .diff import revise_for_file
-from .requests import Scheduled
-from .revision import Revision
+from ..store.changes import Change
+from ..store.database import Database
+from ..store.jobs import StoredJob
+from ..sync.apply import refuse_other_file
+from ..sync.diff import updates_for_file
+from ..sync.job_update import JobUpdate
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,8 @@ def plan_sync(installation: Installation, session: Session | None, now: datetime
     config = load(installation.config)
     if session:
         refuse_other_file(session, config)
-    revisions = _revise(jobs.load(session.db) if session else [], config, now)
-    return Plan(_job_plans(revisions), _due(revisions, session.db if session else None, installation.host, now))
+    updates = _updates(jobs.load(session.db) if session else [], config, now)
+    return Plan(_job_plans(updates), _due(updates, session.db if session else None, installation.host, now))
 
 
 def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
@@ -68,14 +67,14 @@ def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
         old = load(installation.config, tree) if tree.has(installation.config) else Config()
     except ConfigError as error:
         raise UsageError(f"the file is not valid at {ref}, so there is nothing to compare with:\n{error}") from None
-    revisions = _revise([_as_stored(revision, now) for revision in _revise([], old, now)], config, now)
-    old_anchored = {each.name for each in revisions if each.old_job and needs_anchor(each.old_job.schedule)}
-    still_anchored = {each.name for each in revisions if each.may_run and _keeps_anchor(each.old_job, each.job)}
+    updates = _updates([_as_stored(update, now) for update in _updates([], old, now)], config, now)
+    old_anchored = {each.name for each in updates if each.was.job and needs_anchor(each.was.job.schedule)}
+    still_anchored = {each.name for each in updates if each.record.may_run and _keeps_anchor(each.was.job, each.job)}
     plans = []
-    for plan in _job_plans(revisions):
+    for plan in _job_plans(updates):
         plan = replace(plan, old_next_run=None) if plan.job in old_anchored else plan
         plans.append(replace(plan, new_next_run=None, depends_on_anchor=True) if plan.job in still_anchored else plan)
-    return Plan(plans, _due([each for each in revisions if each.name not in still_anchored], None, None, now))
+    return Plan(plans, _due([each for each in updates if each.name not in still_anchored], None, None, now))
 
 
 def _keeps_anchor(old: Job | None, new: Job | None) -> bool:
@@ -84,65 +83,60 @@ def _keeps_anchor(old: Job | None, new: Job | None) -> bool:
     )
 
 
-def _revise(stored: Sequence[StoredJob], config: Config, now: datetime) -> list[Revision]:
+def _updates(stored: Sequence[StoredJob], config: Config, now: datetime) -> list[JobUpdate]:
     """Every job counts as edited, so that each one's cursor is known and not only those that change."""
     definitions = {name: job.to_json() for name, job in config.jobs.items()}
-    return revise_for_file(stored, {each.key for each in stored}, config.jobs, definitions, config.library, now)
+    return updates_for_file(stored, {each.key for each in stored}, config.jobs, definitions, config.library, now)
 
 
-def _as_stored(added: Revision, now: datetime) -> StoredJob:
-    assert added.job
-    cursor = added.cursor
-    while cursor.at and cursor.at <= now:
-        cursor = take_turn(added.job, cursor, now, lambda slot: False).cursor
-    row = added.row | {"next_run_time": None}
-    return StoredJob(added.key, row, added.actions or [], added.record | cursor_columns(cursor))
+def _as_stored(added: JobUpdate, now: datetime) -> StoredJob:
+    assert added.job and added.row
+    record = added.record
+    while record.cursor.at and record.cursor.at <= now:
+        record = replace(record, cursor=next_turn(None, record, added.job, now).cursor)
+    return StoredJob(added.key, added.row._replace(next_run_time=None), added.actions or [], record)
 
 
-def _job_plans(revisions: Sequence[Revision]) -> list[JobPlan]:
+def _job_plans(updates: Sequence[JobUpdate]) -> list[JobPlan]:
     plans = []
-    for revision in sorted(revisions, key=lambda each: each.name):
-        changes = [each for each in revision.changes if each.event in ("changed", "put back", "invalid")]
+    for update in sorted(updates, key=lambda each: each.name):
+        changes = [each for each in update.changes if each.event in ("changed", "put back", "invalid")]
         changes = [each for each in changes if each.field != "next_run_time"]
-        if event := revision.event or next((change.event for change in changes), None):
-            old, new = revision.old_job, None if event == "removed" else revision.job
-            zones = [(job or revision.job or Job("")).schedule.timezone for job in (old, new)]
-            old_next = revision.old_cursor.at if old and old.enabled and event != "returned" else None
-            new_next = revision.cursor.at if new and new.enabled else None
-            schedule = revision.record.get("schedule_text")
-            plans.append(
-                JobPlan(revision.name, event, changes, schedule, old_next, new_next, zones[0], zones[1], False)
-            )
+        if event := update.event or next((change.event for change in changes), None):
+            old, new = update.was.job, None if event == "removed" else update.job
+            zones = [(job or update.job or Job("")).schedule.timezone for job in (old, new)]
+            old_next = update.was.cursor.at if old and old.enabled and event != "returned" else None
+            new_next = update.record.cursor.at if new and new.enabled else None
+            schedule = update.record.schedule_text
+            plans.append(JobPlan(update.name, event, changes, schedule, old_next, new_next, zones[0], zones[1], False))
     return plans
 
 
-def _due(revisions: Sequence[Revision], db: Database | None, host: str | None, now: datetime) -> list[DueRun]:
+def _due(updates: Sequence[JobUpdate], db: Database | None, host: str | None, now: datetime) -> list[DueRun]:
     running = runs.running(db) if db else []
+    own_runs = {each.job_key: each.run_id for each in running}
+    lock_holders = {each.lock_name: each for each in running if each.lock_name}
     due = []
-    for revision in sorted(revisions, key=lambda each: (each.cursor.at or now, each.name)):
-        job, cursor = revision.job, revision.cursor
-        if not (job and revision.may_run and cursor.at and cursor.at <= now and (not host or job.allows_host(host))):
+    for update in sorted(updates, key=lambda each: (each.record.cursor.at or now, each.name)):
+        job, record = update.job, update.record
+        is_due = record.may_run and record.cursor.at and record.cursor.at <= now
+        if not (job and is_due and (not host or job.allows_host(host))):
             continue
-        decision = Scheduled(revision.key).decide(db, (revision.stored.record or {}) | cursor_columns(cursor), job, now)
-        if decision.slot:
-            has_more = bool(decision.cursor and decision.cursor.at and decision.cursor.at <= now)
+        turn = next_turn(db, record, job, now)
+        if turn.slot:
+            rows = update.stored.actions if update.actions is None else update.actions
+            off = switched_off(job, record.action_keys, {str(row.key) for row in rows if row.is_disabled != 0})
+            held = why_held(own_runs.get(record.key), lock_holders.get(job.lock or ""))
             due.append(
                 DueRun(
                     job=job.name,
-                    scheduled_at=decision.slot.at,
+                    scheduled_at=turn.slot.at,
                     timezone=job.schedule.timezone,
-                    passed_over=decision.passed_over,
-                    is_too_late=decision.is_too_late,
-                    has_more=has_more,
-                    held=_holder(running, revision.key, job),
-                    actions=[action.label(order) for order, action in enumerate(job.actions) if action.enabled],
+                    passed_over=turn.passed_over,
+                    is_too_late=not turn.runs,
+                    has_more=bool(turn.cursor.at and turn.cursor.at <= now),
+                    held=held.reason if held else None,
+                    actions=[label for position, label in enumerate(job.labels) if position not in off],
                 )
             )
     return due
-
-
-def _holder(running: Sequence[Row], key: str, job: Job) -> str | None:
-    for run in running:
-        if run["job_schedule_key"] == key or (job.lock and run["lock_name"] == job.lock):
-            return f"run {run['run_id']} of {run['job_name']}"
-    return None

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from .. import statuses
-from ..clock import TICK, from_stored
-from ..cursors import read_cursor
+from ..clock import TICK
 from ..model import Job
 from ..schedule.cursor import Cursor
 from ..session import Session
@@ -38,15 +37,15 @@ def hours(session: Session, zone_offset: timedelta) -> list[datetime]:
 def cells(session: Session, job: JobStatus, starts: list[datetime]) -> list[Cell | None]:
     first, end = starts[0], starts[-1] + HOUR
     row: list[Cell | None] = [None] * len(starts)
-    for run in reversed(history.runs_between(session.db, job.key, first, end - TICK, _MOST_RUNS)):
-        at = from_stored(run["scheduled_at"]) or first
+    for run in reversed(history.marks_between(session.db, job.key, first, end - TICK, _MOST_RUNS)):
+        at = run.scheduled_at
         cell = row[index := min(max((at - first) // HOUR, 0), len(row) - 1)]
-        if cell is None or _WEIGHT.get(run["status"], 5) >= _WEIGHT.get(cell.status, 5):
-            cell = row[index] = Cell(run["status"], at, run["run_id"], cell.runs if cell else 0)
+        if cell is None or _WEIGHT.get(run.status, 5) >= _WEIGHT.get(cell.status, 5):
+            cell = row[index] = Cell(run.status, at, run.run_id, cell.runs if cell else 0)
         cell.runs += 1
-    record = jobs.record(session.db, job.key)
+    record = jobs.get(session.db, job.key)
     if job.definition and record and job.status == statuses.ACTIVE and job.reason is None:
-        for at in _first_slot_of_each_hour(job.definition, read_cursor(record), session.clock.now(), first, end):
+        for at in _first_slot_of_each_hour(job.definition, record.cursor, session.clock.now(), first, end):
             row[(at - first) // HOUR] = row[(at - first) // HOUR] or Cell(PLANNED, at)
     return row
 

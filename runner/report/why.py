@@ -4,16 +4,19 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 from .. import statuses
-from ..clock import TICK, from_stored, show, span_of, zone
-from ..cursors import read_cursor, shares_origin
+from ..book.done import runs_for
+from ..clock import TICK, show, span_of, zone
 from ..model import Job
-from ..records import Run
+from ..run import Run
+from ..schedule.identity import schedule_id
 from ..schedule.timetable import Slot, Timetable
 from ..schedule.wallclock import fixed_instant
 from ..session import Session
-from ..store import history, runs, starts
-from ..store.database import Row
+from ..store import history, holds, runs, starts
+from ..store.jobs import JobRecord
+from ..store.runs import RunRecord
 from ..text import count, show_duration
+from .lookup import find_job
 from .past_states import PastStates
 
 _A_START = timedelta(seconds=90)  # Within this of a slot, a runner is on time.
@@ -31,21 +34,19 @@ class Answer:
 
 
 def why(session: Session, name: str, typed: date | datetime | None) -> Answer:
-    record = session.find_job(name)
-    if record["definition"] is None:
-        return Answer(
-            record["name"], "invalid", None, None, f"{record['name']} is INVALID: {record['problem']}.", "UTC"
-        )
-    return _Inquiry(session, record).about(typed)
+    record = find_job(session, name)
+    if record.job is None:
+        return Answer(record.name, "invalid", None, None, f"{record.name} is INVALID: {record.fault}.", "UTC")
+    return _Inquiry(session, record, record.job).about(typed)
 
 
 class _Inquiry:
-    def __init__(self, session: Session, record: Row) -> None:
+    def __init__(self, session: Session, record: JobRecord, job: Job) -> None:
         self._db, self._now = session.db, session.clock.now()
         self._record = record
-        self._job = Job.from_json(record["definition"])
+        self._job = job
         self._zone_name = self._job.schedule.timezone
-        self._cursor = read_cursor(record)
+        self._cursor = record.cursor
         self._timetable = Timetable(self._job.schedule, self._cursor.anchor)
         has_closed_days = self._job.schedule.calendar and not self._job.schedule.workday
         self._unmoved = (
@@ -55,8 +56,8 @@ class _Inquiry:
     def about(self, typed: date | datetime | None) -> Answer:
         if typed is None:
             latest = [each.latest(self._now) for each in (self._timetable, self._unmoved) if each]
-            newest = history.runs_between(self._db, self._record["key"], self._now - timedelta(days=3660), self._now, 1)
-            last_run_for = from_stored(newest[0]["scheduled_at"]) if newest else None
+            newest = history.marks_between(self._db, self._record.key, self._now - timedelta(days=3660), self._now, 1)
+            last_run_for = newest[0].scheduled_at if newest else None
             typed = max((slot.at for slot in latest if slot), default=last_run_for or self._now)
         if isinstance(typed, datetime) and typed.tzinfo is None:
             typed = fixed_instant(typed, zone(self._zone_name))  # As a slot at that time on the clock would be.
@@ -64,46 +65,45 @@ class _Inquiry:
         if first == last:
             first = first.replace(second=0, microsecond=0)
             last = first + timedelta(minutes=1) - TICK
-        found = history.runs_between(self._db, self._record["key"], first, last, _RUNS_OF_A_DAY)
+        marks = history.marks_between(self._db, self._record.key, first, last, _RUNS_OF_A_DAY)
+        found = list(history.runs_by_id(self._db, [mark.run_id for mark in marks]).values())
         slot = self._timetable.latest(min(last, max(first, self._now)))
         if not slot or slot.at < first:
             slot = self._timetable.first_after(first - TICK)
         at = slot.at if slot and slot.at <= last else None
-        if found and (at is None or any(run["trigger"] != "manual" for run in found)):
-            return self._ran([run for run in found if at is None or run["trigger"] != "manual"])
+        if found and (at is None or any(run.trigger != "manual" for run in found)):
+            return self._ran([run for run in found if at is None or run.trigger != "manual"])
         if slot and at and (moved := self._ran_before_an_edit(slot)):
             return moved
         if at is None and self._cursor.by_hand and self._cursor.at and first <= self._cursor.at <= last:
             at = self._cursor.at
         return self._did_not_run(at) if at else self._no_slot(first, last)
 
-    def _ran(self, found: list[Row]) -> Answer:
+    def _ran(self, found: list[Run]) -> Answer:
         """Several slots match when a whole day is asked about. Then the latest failure is the one of interest."""
-        latest_by_slot = {row["scheduled_at"]: row for row in sorted(found, key=lambda row: row["run_id"])}
-        failed = [row for row in latest_by_slot.values() if row["status"] in statuses.FAILURES]
-        chosen = (failed or list(latest_by_slot.values()))[-1]
-        run = Run.from_row(runs.get(self._db, chosen["run_id"]) or {})
+        latest_by_slot = {row.scheduled_at: row for row in sorted(found, key=lambda row: row.run_id)}
+        failed = [row for row in latest_by_slot.values() if row.status in statuses.FAILURES]
+        run = (failed or list(latest_by_slot.values()))[-1]
         reason = {statuses.OK: "ran"}.get(run.status, "failed" if run.failed else run.status.lower())
         verb = {"running": "is running", "skipped": "was skipped", "cancelled": "was cancelled"}.get(reason, reason)
         how = "" if run.trigger == "schedule" else f", {run.trigger} by {run.run_by}"
         took = "" if run.seconds is None else f", took {show_duration(run.seconds)}"
         text = f"{verb} for {self._show(run.scheduled_at)} (run {run.run_id}{how}, {run.status}, "
         text += f"started {self._show(run.started_at)}{took}){': ' if run.message else ''}{run.message}"
-        earlier = [row for row in found if row["scheduled_at"] == chosen["scheduled_at"] and row is not chosen]
+        earlier = [row for row in found if row.scheduled_at == run.scheduled_at and row is not run]
         if earlier:
-            text += f"; before that, run {earlier[-1]['run_id']} for the same slot ended {earlier[-1]['status']}"
+            text += f"; before that, run {earlier[-1].run_id} for the same slot ended {earlier[-1].status}"
         if len(latest_by_slot) > 1:
             text += f"; that day it ran for {count(len(latest_by_slot), 'slot')}, of which {len(failed)} failed"
-        passed_over = sum(row["missed_slots"] for row in latest_by_slot.values())
+        passed_over = sum(row.missed_slots for row in latest_by_slot.values())
         if passed_over and run.status != statuses.SKIPPED:
             text += f"; {count(passed_over, 'earlier slot')} had been missed"
         return self._answer(reason, run.scheduled_at, text, run.run_id)
 
     def _ran_before_an_edit(self, slot: Slot) -> Answer | None:
-        nearby = runs.for_slots(self._db, self._record["key"], slot.origins)
-        if not (same := [run for run in nearby if shares_origin(run, slot, self._job.schedule)]):
+        if not (same := runs_for(self._db, self._record.key, [slot], schedule_id(self._job.schedule))[0]):
             return None
-        answer = self._ran(same)
+        answer = self._ran([each.run for each in same])
         note = f" An edit has since moved that slot to {self._show(slot.at)}, where it does not run again."
         return replace(answer, sentence=answer.sentence + note)
 
@@ -119,7 +119,7 @@ class _Inquiry:
             return self._answer("closed", beat.at, f"does not run at {self._show(beat.at)}: {closed}, so {fate}")
         asked = str(day) if last - first > timedelta(minutes=1) else self._show(first)
         neighbours = {"the one before is": timetable.latest(first), "the next is": timetable.first_after(last)}
-        text = f"did not run: {asked} is not a slot of its schedule ({self._record['schedule_text']})"
+        text = f"did not run: {asked} is not a slot of its schedule ({self._record.schedule_text})"
         text += f"; {closed}" if cause else ""
         text += "".join(f"; {label} {self._show(slot.at)}" for label, slot in neighbours.items() if slot)
         return self._answer("closed" if cause and self._job.schedule.workday else "not_a_slot", None, text)
@@ -138,7 +138,7 @@ class _Inquiry:
 
     def _cause(self, slot: datetime, states: PastStates) -> tuple[str, str]:
         is_still_due = self._cursor.at is not None and self._cursor.at <= slot
-        if (pruned := from_stored(self._record["pruned_through"])) and slot <= pruned:
+        if (pruned := self._record.pruned_through) and slot <= pruned:
             return "pruned", "`keep` has pruned the records of that time"
         is_unaccounted = not is_still_due and not self._covering_run(slot)
         if is_unaccounted and (excuse := states.not_owed(slot)):
@@ -148,8 +148,8 @@ class _Inquiry:
         obstacle = states.obstacle_at(slot) or (started and states.obstacle_at(started + _A_START))
         if obstacle := obstacle or (states.obstacle_now() if is_still_due else None):
             return obstacle[0], f"it {obstacle[1]}"
-        if hold := history.hold_at(self._db, self._record["key"], slot):
-            return "held", "it was held, since " + hold["reason"].replace(" is ", " was ", 1)
+        if hold := holds.reason_at(self._db, self._record.key, slot):
+            return "held", "it was held, since " + hold.replace(" is ", " was ", 1)
         if started is None or started - slot > _A_START:
             return (
                 "no_runner",
@@ -168,13 +168,13 @@ class _Inquiry:
         if self._cursor.at and self._cursor.at <= slot:
             return "; it is still due"
         if run := self._covering_run(slot):
-            later = self._show(from_stored(run["scheduled_at"]))
-            return f"; the slot was missed, and passed over by run {run['run_id']} ({run['status']}) for {later}"
+            later = self._show(run.run.scheduled_at)
+            return f"; the slot was missed, and passed over by run {run.run_id} ({run.run.status}) for {later}"
         return ""
 
-    def _covering_run(self, slot: datetime) -> Row | None:
-        run = history.next_scheduled_run(self._db, self._record["key"], slot)
-        return run if run and (since := from_stored(run["due_since"])) and since <= slot else None
+    def _covering_run(self, slot: datetime) -> RunRecord | None:
+        run = runs.get(self._db, history.next_scheduled_run_id(self._db, self._record.key, slot) or 0)
+        return run if run and (since := run.due_since) and since <= slot else None
 
     def _answer(self, reason: str, slot: datetime | None, text: str, run_id: int | None = None) -> Answer:
         return Answer(self._job.name, reason, slot, run_id, f"{self._job.name} {text.rstrip('.')}.", self._zone_name)

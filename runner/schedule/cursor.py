@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from ..clock import TICK, start_of_day, zone
 from ..model import Job, Schedule, canonical
-from .identity import needs_anchor, rhythm_of
+from .identity import needs_anchor, schedule_id
 from .timetable import Slot, Timetable
 from .wallclock import fixed_instant
 from .working_days import WorkingDays
@@ -48,7 +48,7 @@ def after_edit(old: Schedule, new: Schedule, cursor: Cursor, now: datetime) -> C
     """The cursor once `new` replaces `old`. With equal schedules it follows new holiday data."""
     if not new.exists:
         return Cursor() if old.exists else cursor
-    if (rhythm_of(old), old.start) != (rhythm_of(new), new.start):
+    if (schedule_id(old), old.start) != (schedule_id(new), new.start):
         since = cursor.at if cursor.at and cursor.at <= now else _start_of_minute(now)
         has_begun = not old.start or start_of_day(date.fromisoformat(old.start), zone(old.timezone)) <= since
         return _restart(new, since, cursor.anchor if has_begun else None)

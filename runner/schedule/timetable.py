@@ -3,17 +3,16 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from ..clock import FIRST_YEAR, LAST_YEAR, TICK, start_of_day, zone
+from ..clock import EPOCH, LAST_YEAR, TICK, start_of_day, zone
 from ..model import Calendar, Schedule
-from .rhythms import Beat, CronRhythm, DateRhythm, ElapsedRhythm, Rhythm
+from .beats import Beat, CronRhythm, DateRhythm, ElapsedRhythm, Rhythm
 from .steps import Step, parse_step
 from .wallclock import fixed_instant, wall_time
 from .working_days import WorkingDays
 
-EPOCH = datetime(FIRST_YEAR, 1, 1, tzinfo=UTC)
 _DAY = timedelta(days=1)
 # Dates and weekdays repeat after 28 years: a calendar that leaves no slot for that long leaves none.
 _LONGEST_WAIT = timedelta(days=29 * 366)

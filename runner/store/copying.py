@@ -1,12 +1,13 @@
 """Copies duebook's tables from one database to another, a page at a time."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..clock import from_stored
 from ..errors import UsageError
 from .database import Database, Row
-from .tables import TABLES, Column, Kind, Table
+from .shape import Column, Kind, Table
+from .tables import TABLES
 
 # Hosts are named differently in the two kinds of database, and no edit is pending.
 _NOT_COPIED = ("duebook_host", "duebook_edit")
@@ -17,7 +18,12 @@ def is_empty(db: Database) -> bool:
     return not any(db.row(f"SELECT 1 FROM {name} LIMIT 1") for name in TABLES if name not in _NOT_COPIED)
 
 
-def copy_tables(source: Database, destination: Database) -> dict[str, int]:
+class Copied(NamedTuple):
+    jobs: int
+    runs: int
+
+
+def copy_tables(source: Database, destination: Database) -> Copied:
     copied = {}
     for name, table in TABLES.items():
         if name not in _NOT_COPIED:
@@ -27,7 +33,7 @@ def copy_tables(source: Database, destination: Database) -> dict[str, int]:
                 copied[name] += len(page)
             for column in (column for column, spec in table.columns.items() if spec.kind is Kind.SERIAL):
                 destination.adopt_ids(name, column)
-    return copied
+    return Copied(copied["job_schedule"], copied["job_run"])
 
 
 def _pages(db: Database, name: str, table: Table) -> Iterator[list[Row]]:

@@ -8,14 +8,15 @@ from typing import Any, Self
 
 from ..errors import DatabaseError
 
-Row = dict[str, Any]
+Row = dict[str, Any]  # It never leaves the store.
 Params = Mapping[str, Any]
 
-# The name of each version of the tables, oldest first. Each adapter has a step for every one.
+# Each version of the tables, oldest first. `migrations` has a module for every one.
 VERSIONS = ("001_tables",)
 VERSION_TABLE = "duebook_migration"
 PUBLIC_NAMES = ("job_schedule", "job_schedule_action", "job_run", "job_run_action", "job_change", "job_status")
 PATIENCE = 20.0
+_MOST_PARAMETERS = 500
 
 
 class Database(ABC):
@@ -43,17 +44,17 @@ class Database(ABC):
         """Returns the generated id, or None when a unique index refuses the row."""
 
     @abstractmethod
-    def begin(self, exclusive: bool) -> None: ...
+    def define(self, sql: str) -> None:
+        """Runs a statement that changes the schema, exactly as it is written."""
+
+    @abstractmethod
+    def begin(self, exclusive: bool, lock: str | None) -> None: ...
 
     @abstractmethod
     def rollback(self) -> None: ...
 
     @abstractmethod
     def table_exists(self, name: str) -> bool: ...
-
-    @abstractmethod
-    def migrate(self) -> None:
-        """Brings the tables up to date. Safe when many runners do so together."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -80,10 +81,13 @@ class Database(ABC):
         self.close()
 
     @contextmanager
-    def transaction(self, exclusive: bool = False) -> Iterator[None]:
-        """A write transaction. An exclusive one also shuts out every other writer of jobs, as all do in SQLite."""
+    def transaction(self, exclusive: bool = False, lock: str | None = None) -> Iterator[None]:
+        """A write transaction. An exclusive one also shuts out every other writer of jobs, as all do in SQLite.
+
+        `lock` is a statement that takes another lock in place of the usual one.
+        """
         try:
-            self.begin(exclusive)
+            self.begin(exclusive, lock)
             yield
             self.commit()
         except BaseException:
@@ -100,6 +104,15 @@ class Database(ABC):
     def column(self, sql: str, params: Params | None = None) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(sql, params)]
 
+    def value(self, sql: str, params: Params | None = None) -> Any:
+        return next(iter(self.column(sql, params)), None)
+
+    def rows_among(self, sql: str, values: Sequence[object]) -> Iterator[Row]:
+        """For a statement with `IN ({})`, however many values there are."""
+        for start in range(0, len(values), _MOST_PARAMETERS):
+            listed, params = one_of(values[start : start + _MOST_PARAMETERS])
+            yield from self.rows(sql.format(listed), params)
+
     def insert(self, table: str, rows: Sequence[Params]) -> None:
         """All rows have the same columns."""
         if rows:
@@ -112,20 +125,6 @@ class Database(ABC):
     def update(self, table: str, values: Params, **where: Any) -> int:
         conditions = {f"where_{name}": value for name, value in where.items()}
         return self.execute(_update_sql(table, tuple(values), tuple(where)), {**values, **conditions})
-
-    def prepare(self, create: bool) -> bool:
-        """False when duebook has no tables here and may not create them."""
-        applied = self.applied_versions()
-        if len(applied) < len(VERSIONS) and (applied or create):
-            self.migrate()
-        elif not applied:
-            try:
-                self.refuse_foreign(PUBLIC_NAMES)
-            except DatabaseError:
-                if not self.applied_versions():  # Else another runner has just created them.
-                    raise
-                return True
-        return bool(applied) or create
 
     def applied_versions(self) -> list[str]:
         applied = self.column(f"SELECT name FROM {VERSION_TABLE}") if self.table_exists(VERSION_TABLE) else []
@@ -161,3 +160,7 @@ def _update_sql(table: str, columns: tuple[str, ...], where: tuple[str, ...]) ->
 
 def _quoted(columns: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in columns)
+
+
+def changed(old: Params | None, new: Params) -> dict[str, Any]:
+    return {name: value for name, value in new.items() if old is None or old[name] != value}

@@ -1,48 +1,73 @@
 """The last good jobs file, and which version of it each host has."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from ..settings import Settings
-from .database import Database, Params, Row
+from .database import Database
 
 
-def current(db: Database) -> Row | None:
-    return db.row("SELECT digest, config_path FROM duebook_file")
+class SyncedFile(NamedTuple):
+    """The version that is in force."""
+
+    digest: str  # Of what it means, so that a comment does not change it.
+    config_path: str
+    settings: Settings
+
+
+class HostFile(NamedTuple):
+    """The version that a host last read."""
+
+    config_path: str
+    includes: Sequence[str]
+    fingerprint: str  # Of its bytes.
+    digest: str
+    holiday_data: str | None
+    reported_broken: str | None = None
+
+
+def current(db: Database) -> SyncedFile | None:
+    if not (row := db.row("SELECT digest, config_path, settings FROM duebook_file")):
+        return None
+    # A newer release on another host may have stored more settings.
+    known = {name: value for name, value in json.loads(row["settings"]).items() if name in Settings._fields}
+    return SyncedFile(row["digest"], row["config_path"], Settings(**known))
 
 
 def settings(db: Database) -> Settings:
-    stored = db.column("SELECT settings FROM duebook_file")
-    return Settings(**json.loads(stored[0])) if stored else Settings()
+    return file.settings if (file := current(db)) else Settings()
 
 
 def digest(db: Database) -> str | None:
-    return next(iter(db.column("SELECT digest FROM duebook_file")), None)
+    found: str | None = db.value("SELECT digest FROM duebook_file")
+    return found
 
 
 def library_json(db: Database) -> str:
-    return next(iter(db.column("SELECT library FROM duebook_file")), "{}")
+    return str(db.value("SELECT library FROM duebook_file") or "{}")
 
 
-def save(db: Database, row: Params) -> None:
-    db.upsert("duebook_file", {"id": 1, **row}, "id")
+def save(db: Database, file: SyncedFile, library: str) -> None:
+    texts = {"settings": json.dumps(file.settings._asdict()), "library": library}
+    db.upsert("duebook_file", {"id": 1, **file._asdict(), **texts}, "id")
 
 
-def host_key(db: Database, host: str) -> str:
+def _host_key(db: Database, host: str) -> str:
     """Containers that share a SQLite file have changing names, and are one machine all the same."""
     return host if db.shared else ""
 
 
-def of_host(db: Database, host: str) -> Row | None:
-    return db.row("SELECT * FROM duebook_host WHERE host = :host", {"host": host_key(db, host)})
+def of_host(db: Database, host: str) -> HostFile | None:
+    query = f"SELECT {', '.join(HostFile._fields)} FROM duebook_host WHERE host = :host"
+    row = db.row(query, {"host": _host_key(db, host)})
+    return HostFile(**row | {"includes": json.loads(row["includes"])}) if row else None
 
 
-def save_for_host(db: Database, host: str, row: Params) -> None:
-    db.upsert("duebook_host", {"host": host_key(db, host), **row}, "host")
-
-
-def includes(host_row: Row) -> list[str]:
-    return list(json.loads(host_row["includes"]))
+def save_for_host(db: Database, host: str, file: HostFile, now: datetime) -> None:
+    row = file._asdict() | {"host": _host_key(db, host), "includes": json.dumps(file.includes), "synced_at": now}
+    db.upsert("duebook_host", row, "host")
 
 
 def mark_reported_broken(db: Database, host: str, config_path: str, version: str) -> bool:
@@ -55,7 +80,7 @@ def mark_reported_broken(db: Database, host: str, config_path: str, version: str
         WHERE COALESCE(duebook_host.reported_broken, '') <> :version
     """
     return (
-        db.execute(query, {"version": version, "host": host_key(db, host), "config_path": config_path}) == 1 and is_new
+        db.execute(query, {"version": version, "host": _host_key(db, host), "config_path": config_path}) == 1 and is_new
     )
 
 
@@ -73,4 +98,5 @@ def mark_replaced(db: Database, old_digest: str, host: str) -> None:
 
 def replaced_by(db: Database, old_digest: str) -> str | None:
     query = "SELECT replaced_by FROM duebook_replaced_file WHERE digest = :digest"
-    return next(iter(db.column(query, {"digest": old_digest})), None)
+    host: str | None = db.value(query, {"digest": old_digest})
+    return host

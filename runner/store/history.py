@@ -2,78 +2,97 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
-from .database import Database, Row, one_of
+from ..clock import from_stored, stored_time
+from ..run import Run
+from .database import Database
+from .runs import read_run
 
 _NEWEST_ID = 2**63 - 1
 
 
-def job_statuses(db: Database, key: str | None = None) -> list[Row]:
+class StatusRow(NamedTuple):
+    """What the view `job_status` adds to a job's record."""
+
+    key: str
+    name: str
+    description: str | None
+    source: str
+    state: str
+    status: str
+    is_active: bool
+    disabled_reason: str | None
+    next_run_time: datetime | None
+    last_run_id: int | None
+
+
+class RunMark(NamedTuple):
+    """Enough of a run to draw it."""
+
+    run_id: int
+    status: str
+    scheduled_at: datetime
+
+
+def job_statuses(db: Database, key: str | None = None) -> list[StatusRow]:
     query = f"""
-        SELECT v."key", v.name, v.description, v.schedule, v.source, v.state, v.status, v.is_active, v.disabled_reason,
-               v.failures_in_a_row, v.last_success_at, CAST(v.next_run_time AS TEXT) AS next_run_time,
-               v.last_run_id, j.definition, j.problem, j.is_self_paused, j.action_keys, j.anchor_date
-        FROM job_status v LEFT JOIN duebook_job j ON j."key" = v."key" {'WHERE v."key" = :key' if key else ""}
+        SELECT "key", name, description, source, state, status, is_active, disabled_reason, last_run_id,
+               CAST(next_run_time AS TEXT) AS next_run_time
+        FROM job_status {"" if key is None else 'WHERE "key" = :key'}
     """
-    return db.rows(query, {"key": key})
+    return [
+        StatusRow(
+            key=row["key"],
+            name=str(row["name"]),
+            description=row["description"] and str(row["description"]),
+            source=str(row["source"]),
+            state=str(row["state"]),
+            status=str(row["status"]),
+            is_active=row["is_active"] == 1,
+            disabled_reason=row["disabled_reason"] and str(row["disabled_reason"]),
+            next_run_time=from_stored(row["next_run_time"]),
+            last_run_id=row["last_run_id"],
+        )
+        for row in db.rows(query, {"key": key})
+    ]
 
 
-def runs_by_id(db: Database, run_ids: Sequence[int]) -> dict[int, Row]:
-    found: dict[int, Row] = {}
-    for start in range(0, len(run_ids), 500):
-        listed, params = one_of(run_ids[start : start + 500])
-        found |= {row["run_id"]: row for row in db.rows(f"SELECT * FROM job_run WHERE run_id IN ({listed})", params)}
-    return found
+def runs_by_id(db: Database, run_ids: Sequence[int]) -> dict[int, Run]:
+    return {
+        row["run_id"]: read_run(row) for row in db.rows_among("SELECT * FROM job_run WHERE run_id IN ({})", run_ids)
+    }
 
 
-def disabled_actions(db: Database) -> list[Row]:
-    return db.rows('SELECT job_schedule_key, "order", name, command FROM job_schedule_action WHERE is_disabled <> 0')
-
-
-def latest_runs(db: Database, key: str | None, limit: int, before: int | None = None) -> list[Row]:
-    of_job = "AND job_schedule_key = :key" if key else ""
+def latest_runs(db: Database, key: str | None, limit: int, before: int | None = None) -> list[Run]:
+    of_job = "" if key is None else "AND job_schedule_key = :key"
     query = f"SELECT * FROM job_run WHERE run_id < :before {of_job} ORDER BY run_id DESC LIMIT :limit"
-    return db.rows(query, {"key": key, "limit": limit, "before": before or _NEWEST_ID})
+    return [read_run(row) for row in db.rows(query, {"key": key, "limit": limit, "before": before or _NEWEST_ID})]
 
 
-def latest_statuses(db: Database, key: str, limit: int) -> list[Row]:
-    query = "SELECT run_id, status FROM job_run WHERE job_schedule_key = :key ORDER BY run_id DESC LIMIT :limit"
-    return db.rows(query, {"key": key, "limit": limit})
+def latest_marks(db: Database, key: str, limit: int) -> list[RunMark]:
+    query = """
+        SELECT run_id, status, scheduled_at FROM job_run WHERE job_schedule_key = :key ORDER BY run_id DESC LIMIT :limit
+    """
+    rows = db.rows(query, {"key": key, "limit": limit})
+    return [RunMark(row["run_id"], row["status"], stored_time(row["scheduled_at"])) for row in rows]
 
 
-def key_of_deleted_job(db: Database, name: str) -> str | None:
-    query = (
-        "SELECT job_schedule_key FROM job_change WHERE lower(job_name) = lower(:name) ORDER BY change_id DESC LIMIT 1"
-    )
-    return next(iter(db.column(query, {"name": name})), None)
-
-
-def runs_between(db: Database, key: str, first: datetime, last: datetime, limit: int) -> list[Row]:
+def marks_between(db: Database, key: str, first: datetime, last: datetime, limit: int) -> list[RunMark]:
     """The job's latest runs whose slots are in the range."""
     select = """
-        SELECT run_id, "trigger", status, scheduled_at, missed_slots FROM job_run
+        SELECT run_id, status, scheduled_at FROM job_run
         WHERE job_schedule_key = :key AND scheduled_at BETWEEN :first AND :last AND "trigger"
     """
     query = f"{select} = 'schedule' UNION ALL {select} <> 'schedule' ORDER BY scheduled_at DESC LIMIT :limit"
-    return db.rows(query, {"key": key, "first": first, "last": last, "limit": limit})
+    rows = db.rows(query, {"key": key, "first": first, "last": last, "limit": limit})
+    return [RunMark(row["run_id"], row["status"], stored_time(row["scheduled_at"])) for row in rows]
 
 
-def next_scheduled_run(db: Database, key: str, moment: datetime) -> Row | None:
+def next_scheduled_run_id(db: Database, key: str, moment: datetime) -> int | None:
     query = """
-        SELECT * FROM job_run WHERE job_schedule_key = :key AND "trigger" = 'schedule' AND scheduled_at >= :moment
+        SELECT run_id FROM job_run WHERE job_schedule_key = :key AND "trigger" = 'schedule' AND scheduled_at >= :moment
         ORDER BY scheduled_at LIMIT 1
     """
-    return db.row(query, {"key": key, "moment": moment})
-
-
-def changes(db: Database, key: str, limit: int) -> list[Row]:
-    query = "SELECT * FROM job_change WHERE job_schedule_key = :key ORDER BY change_id DESC LIMIT :limit"
-    return db.rows(query, {"key": key, "limit": limit})
-
-
-def hold_at(db: Database, key: str, slot: datetime) -> Row | None:
-    query = """
-        SELECT * FROM duebook_hold WHERE job_key = :key AND due_since <= :slot AND last_at >= :slot
-        ORDER BY last_at LIMIT 1
-    """
-    return db.row(query, {"key": key, "slot": slot})
+    run_id: int | None = db.value(query, {"key": key, "moment": moment})
+    return run_id

@@ -1,174 +1,250 @@
-"""Jobs: their public rows, duebook's own record of them, and the log of changes."""
+"""duebook's own record of each job, which is what runs."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
-from .database import Database, Params, Row, one_of
+from .. import statuses
+from ..clock import bare_date, from_stored
+from ..model import Job, UnreadableError
+from ..schedule.cursor import Cursor
+from . import public
+from .database import Database, Row, changed
+from .work import IS_DUE
 
-_IS_DUE = "s.status = 'ACTIVE' AND s.is_active = 1 AND s.next_run_time <= :now"
-_TURN = 's.next_run_time, COALESCE(s.name, s."key")'  # The order in which due jobs start.
-# Times are read as text, since one typed by hand may be 'infinity' or no time at all.
-_PUBLIC_COLUMNS = """
-    "key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source, changed_by,
-    CAST(next_run_time AS TEXT) AS next_run_time
-"""
-_MOST_PARAMETERS = 500
+
+class Streak(NamedTuple):
+    """Failures in a row."""
+
+    failures: int = 0
+    slot: datetime | None = None  # The latest that failed. None while only runs for no slot have.
+    told_at: datetime | None = None
+
+
+class Wish(NamedTuple):
+    """What an operator last asked for. It is kept while the row shows REMOVED or INVALID."""
+
+    status: str = statuses.ACTIVE
+    reason: str | None = None
+    is_on: bool = True
+    is_self_paused: bool = False
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    key: str
+    name: str = ""
+    is_from_file: bool = False
+    definition: str | None = None  # The last good one.
+    schedule_text: str | None = None
+    problem: str | None = None  # Why it is INVALID.
+    is_runnable: bool = False
+    is_removed: bool = False
+    action_keys: tuple[str, ...] = ()
+    switched_off: tuple[str, ...] = ()  # What `enabled: false` switched off, and a sync may switch on again.
+    wish: Wish = Wish()
+    cursor: Cursor = Cursor()
+    cursor_moved_at: datetime | None = None
+    streak: Streak = Streak()
+    last_success_at: datetime | None = None
+    pruned_through: datetime | None = None
+
+    @cached_property
+    def _parsed(self) -> Job | UnreadableError | None:
+        try:
+            return Job.from_json(self.definition) if self.definition else None
+        except UnreadableError as error:
+            return error
+
+    @property
+    def job(self) -> Job | None:
+        """None when it has never been valid, or this release cannot read it."""
+        return self._parsed if isinstance(self._parsed, Job) else None
+
+    @property
+    def fault(self) -> str | None:
+        """Why it is INVALID, at least for this release."""
+        return self.problem or (str(self._parsed) if isinstance(self._parsed, UnreadableError) else None)
+
+    @property
+    def may_run(self) -> bool:
+        """Whether the schedule starts it."""
+        return self.is_runnable and self.wish.is_on and self.wish.status == statuses.ACTIVE
 
 
 class StoredJob(NamedTuple):
     key: str
-    row: Row | None  # None when it was deleted by hand.
-    actions: list[Row]
-    record: Row | None  # None when duebook has not seen it yet.
+    row: public.JobRow | None  # None when it was deleted by hand.
+    actions: Sequence[public.ActionRow]
+    record: JobRecord | None  # None when duebook has not seen it yet.
 
 
-def due(db: Database, now: datetime) -> list[Row]:
-    """In order of cursor, then name."""
-    query = f"""
-        SELECT s."key", COALESCE(s.name, s."key") AS name, s.next_run_time FROM job_schedule s
-        WHERE {_IS_DUE} AND (SELECT is_runnable FROM duebook_job WHERE "key" = s."key") = 1 ORDER BY {_TURN}
-    """
-    return db.rows(query, {"now": now})
+class JobName(NamedTuple):
+    key: str
+    name: str
+    is_declared: bool  # By the file, as last synced.
+    is_invalid: bool
 
 
-def lock_next_due(db: Database, after: Row, now: datetime) -> Row | None:
-    """The first due job past a row of `due` that no other runner is claiming."""
-    query = f"""
-        SELECT s."key", s.next_run_time FROM job_schedule s
-        WHERE {_IS_DUE} AND ({_TURN}) > (:next_run_time, :name) ORDER BY {_TURN} LIMIT 1 {db.skip_locked_sql}
-    """
-    return db.row(query, {**after, "now": now})
-
-
-def edited_keys(db: Database) -> list[str]:
-    return db.column("SELECT DISTINCT job_key FROM duebook_edit WHERE job_key IS NOT NULL")
-
-
-def clear_edits(db: Database) -> None:
-    db.execute("DELETE FROM duebook_edit")
+class LockedJob(NamedTuple):
+    record: JobRecord
+    is_edited: bool  # Its public rows have changed since the sync.
+    running_id: int | None
+    has_disabled_actions: bool
 
 
 def load(db: Database, keys: Sequence[str] | None = None) -> list[StoredJob]:
     """All jobs, or those with the given keys."""
-    rows = {row["key"]: row for row in _select(db, f"SELECT {_PUBLIC_COLUMNS} FROM job_schedule", '"key"', keys)}
-    records = {row["key"]: row for row in _select(db, "SELECT * FROM duebook_job", '"key"', keys)}
-    actions: dict[str, list[Row]] = {key: [] for key in records | rows}
-    in_order = ' ORDER BY job_schedule_key, "order", "key"'
-    for action in _select(db, "SELECT * FROM job_schedule_action", "job_schedule_key", keys, in_order):
-        actions.get(action["job_schedule_key"], []).append(action)
-    return [StoredJob(key, rows.get(key), own, records.get(key)) for key, own in actions.items()]
+    rows, actions, records = public.job_rows(db, keys), public.action_rows(db, keys), by_key(db, keys)
+    return [StoredJob(key, rows.get(key), actions.get(key, ()), records.get(key)) for key in {**records, **rows}]
 
 
-def _select(db: Database, query: str, column: str, keys: Sequence[str] | None, ending: str = "") -> Iterator[Row]:
-    if keys is None:
-        yield from db.rows(query + ending)
-        return
-    for start in range(0, len(keys), _MOST_PARAMETERS):
-        listed, params = one_of(keys[start : start + _MOST_PARAMETERS])
-        yield from db.rows(f"{query} WHERE {column} IN ({listed}){ending}", params)
+def by_key(db: Database, keys: Sequence[str] | None = None) -> dict[str, JobRecord]:
+    query = "SELECT * FROM duebook_job"
+    rows = db.rows(query) if keys is None else db.rows_among(query + ' WHERE "key" IN ({})', keys)
+    return {row["key"]: _record(row) for row in rows}
 
 
-def names(db: Database) -> list[Row]:
-    return db.rows('SELECT "key", name, source, problem, is_removed FROM duebook_job')
+def get(db: Database, key: str) -> JobRecord | None:
+    return by_key(db, [key]).get(key)
 
 
-def record_by_name(db: Database, name: str) -> Row | None:
+def named(db: Database, name: str) -> JobRecord | None:
     """Where two jobs have the name, the one that is not INVALID for it."""
     query = "SELECT * FROM duebook_job WHERE lower(name) = lower(:name) ORDER BY problem IS NOT NULL LIMIT 1"
-    return db.row(query, {"name": name})
+    return _record(row) if (row := db.row(query, {"name": name})) else None
 
 
-def record(db: Database, key: str) -> Row | None:
-    return db.row('SELECT * FROM duebook_job WHERE "key" = :key', {"key": key})
+def present(db: Database) -> list[JobRecord]:
+    """All that are not REMOVED, by name."""
+    return [_record(row) for row in db.rows("SELECT * FROM duebook_job WHERE is_removed = 0 ORDER BY name")]
 
 
-def streak(db: Database, key: str) -> Row | None:
-    return db.row('SELECT failures, failed_slot, notified_at FROM duebook_job WHERE "key" = :key', {"key": key})
+def names(db: Database) -> list[JobName]:
+    rows = db.rows('SELECT "key", name, source, problem, is_removed FROM duebook_job')
+    return [
+        JobName(row["key"], row["name"], row["source"] == "yaml" and not row["is_removed"], bool(row["problem"]))
+        for row in rows
+    ]
 
 
-def records(db: Database) -> list[Row]:
-    return db.rows("SELECT * FROM duebook_job WHERE is_removed = 0 ORDER BY name")
-
-
-def lock_for_claim(db: Database, key: str, now: datetime | None) -> Row | None:
-    """The job's record, once nobody else can claim it. With `now`, only if it is due."""
-    params = {"key": key, "now": now}
+def lock(db: Database, key: str, due_by: datetime | None = None) -> LockedJob | None:
+    """The job, once nobody else can claim it. With `due_by`, only if it is due and nobody is claiming it."""
+    params = {"key": key, "now": due_by}
     # IS TRUE keeps the planner off the index of due jobs, where it would scan them all to find one key.
     condition = (
-        f"AND ({_IS_DUE}) IS TRUE {db.skip_locked_sql}" if now else db.skip_locked_sql.removesuffix(" SKIP LOCKED")
+        f"AND ({IS_DUE}) IS TRUE {db.skip_locked_sql}" if due_by else db.skip_locked_sql.removesuffix(" SKIP LOCKED")
     )
     if not db.row(f'SELECT 1 FROM job_schedule s WHERE s."key" = :key {condition}', params):
         return None
     # A statement of its own, so that PostgreSQL reads what the lock's last holder wrote.
     query = """
-        SELECT "key", name, definition, problem, is_runnable, is_removed, action_keys, last_success_at, pruned_through,
-               cursor_at, cursor_origin, cursor_floor, anchor_date,
-               EXISTS (SELECT 1 FROM duebook_edit WHERE job_key = :key) AS is_edited,
+        SELECT j.*, EXISTS (SELECT 1 FROM duebook_edit WHERE job_key = :key) AS is_edited,
                (SELECT run_id FROM job_run WHERE job_schedule_key = :key AND status = 'RUNNING') AS running_id,
                EXISTS (SELECT 1 FROM job_schedule_action WHERE job_schedule_key = :key AND is_disabled <> 0)
                    AS has_disabled
         FROM duebook_job j WHERE j."key" = :key
     """
-    return db.row(query, params)
+    if not (row := db.row(query, params)):
+        return None
+    return LockedJob(_record(row), bool(row["is_edited"]), row["running_id"], bool(row["has_disabled"]))
 
 
-def disabled_action_keys(db: Database, key: str) -> list[str]:
-    query = 'SELECT "key" FROM job_schedule_action WHERE job_schedule_key = :key AND is_disabled <> 0'
-    return db.column(query, {"key": key})
+def add(db: Database, records: Sequence[JobRecord]) -> None:
+    db.insert("duebook_job", [{"key": record.key, **_synced_columns(record)} for record in records])
 
 
-def update_record(db: Database, key: str, values: Params) -> None:
-    db.update("duebook_job", values, key=key)
-
-
-def update_row(db: Database, key: str, values: Params) -> None:
-    db.update("job_schedule", values, key=key)
-
-
-def pause_itself(db: Database, key: str, reason: str) -> bool:
-    if not db.update("job_schedule", {"status": "PAUSED", "disabled_reason": reason}, key=key, status="ACTIVE"):
-        return False
-    update_record(db, key, {"seen_status": "PAUSED", "seen_reason": reason, "is_self_paused": 1})
-    return True
-
-
-def add(db: Database, records: Sequence[Params], rows: Sequence[Params]) -> None:
-    db.insert("duebook_job", records)
-    db.insert("job_schedule", rows)
-
-
-def replace_actions(db: Database, actions_by_job: dict[str, list[Row]]) -> None:
-    query = "DELETE FROM job_schedule_action WHERE job_schedule_key = :key"
-    db.execute_many(query, [{"key": key} for key in actions_by_job])
-    db.insert("job_schedule_action", [action for actions in actions_by_job.values() for action in actions])
+def change(db: Database, old: JobRecord, new: JobRecord) -> None:
+    if values := changed(_synced_columns(old), _synced_columns(new)):
+        db.update("duebook_job", values, key=new.key)
 
 
 def forget(db: Database, key: str) -> None:
     db.execute('DELETE FROM duebook_job WHERE "key" = :key', {"key": key})
 
 
-class Change(NamedTuple):
-    event: str
-    field: str | None = None
-    old_value: Any = None
-    new_value: Any = None
-    by: str | None = None  # Where it is not whoever writes the log.
+def move_cursor(db: Database, key: str, cursor: Cursor, now: datetime, started_at: datetime | None = None) -> None:
+    """`started_at` is for a run that starts with this move."""
+    # The record first: a trigger takes a `next_run_time` that differs from it for an edit by hand.
+    db.update("duebook_job", _cursor_columns(cursor) | {"cursor_moved_at": now}, key=key)
+    started = {"last_run_time": started_at} if started_at else {}
+    db.update("job_schedule", {"next_run_time": cursor.at, **started}, key=key)
 
 
-def log_changes(db: Database, entries: Sequence[tuple[str, str, Change]], at: datetime, by: str) -> None:
-    """Each entry is a job's key, its name and the change."""
-    rows = [
-        {
-            "job_schedule_key": key,
-            "job_name": name,
-            "changed_at": at,
-            "changed_by": change.by or by,
-            "event": change.event,
-            "field": change.field,
-            "old_value": None if change.old_value is None else str(change.old_value),
-            "new_value": None if change.new_value is None else str(change.new_value),
-        }
-        for key, name, change in entries
-    ]
-    db.insert("job_change", rows)
+def note_run(db: Database, key: str, started_at: datetime) -> None:
+    db.update("job_schedule", {"last_run_time": started_at}, key=key)
+
+
+def save_streak(db: Database, key: str, streak: Streak, success_at: datetime | None = None) -> None:
+    values = {"failures": streak.failures, "failed_slot": streak.slot, "notified_at": streak.told_at}
+    db.update("duebook_job", values | ({"last_success_at": success_at} if success_at else {}), key=key)
+
+
+def pause_itself(db: Database, key: str, reason: str) -> bool:
+    """False when it is not ACTIVE."""
+    if not db.update("job_schedule", {"status": "PAUSED", "disabled_reason": reason}, key=key, status="ACTIVE"):
+        return False
+    db.update("duebook_job", {"seen_status": "PAUSED", "seen_reason": reason, "is_self_paused": 1}, key=key)
+    return True
+
+
+def _record(row: Row) -> JobRecord:
+    return JobRecord(
+        key=row["key"],
+        name=row["name"],
+        is_from_file=row["source"] == "yaml",
+        definition=row["definition"],
+        schedule_text=row["schedule_text"],
+        problem=row["problem"],
+        is_runnable=bool(row["is_runnable"]),
+        is_removed=bool(row["is_removed"]),
+        action_keys=_read_list(row["action_keys"]),
+        switched_off=_read_list(row["switched_off"]),
+        wish=Wish(row["seen_status"], row["seen_reason"], bool(row["seen_active"]), bool(row["is_self_paused"])),
+        cursor=Cursor(
+            at=from_stored(row["cursor_at"]),
+            origin=from_stored(row["cursor_origin"]),
+            floor=from_stored(row["cursor_floor"]),
+            anchor=bare_date(row["anchor_date"]),
+        ),
+        cursor_moved_at=from_stored(row["cursor_moved_at"]),
+        streak=Streak(row["failures"], from_stored(row["failed_slot"]), from_stored(row["notified_at"])),
+        last_success_at=from_stored(row["last_success_at"]),
+        pruned_through=from_stored(row["pruned_through"]),
+    )
+
+
+def _read_list(text: str) -> tuple[str, ...]:
+    return () if text == "[]" else tuple(json.loads(text))
+
+
+def _synced_columns(record: JobRecord) -> Row:
+    return {
+        "name": record.name,
+        "source": "yaml" if record.is_from_file else "db",
+        "definition": record.definition,
+        "schedule_text": record.schedule_text,
+        "problem": record.problem,
+        "is_runnable": int(record.is_runnable),
+        "is_removed": int(record.is_removed),
+        "action_keys": json.dumps(record.action_keys),
+        "switched_off": json.dumps(record.switched_off),
+        "seen_status": record.wish.status,
+        "seen_reason": record.wish.reason,
+        "seen_active": int(record.wish.is_on),
+        "is_self_paused": int(record.wish.is_self_paused),
+        "cursor_moved_at": record.cursor_moved_at,
+        **_cursor_columns(record.cursor),
+    }
+
+
+def _cursor_columns(cursor: Cursor) -> Row:
+    return {
+        "cursor_at": cursor.at,
+        "cursor_origin": cursor.origin,
+        "cursor_floor": cursor.floor,
+        "anchor_date": cursor.anchor and cursor.anchor.isoformat(),
+    }

@@ -60,7 +60,7 @@ class PostgresDatabase(Database):
         with self._cursor() as cursor:
             return cursor.execute(_for_psycopg(sql), params or {}).rowcount
 
-    def execute_script(self, sql: str) -> None:
+    def define(self, sql: str) -> None:
         with self._cursor() as cursor:
             cursor.execute(sql, prepare=False)
 
@@ -72,16 +72,16 @@ class PostgresDatabase(Database):
         ids = self.column(f"{insert_sql(table, tuple(row))} ON CONFLICT DO NOTHING RETURNING {id_column}", row)
         return ids[0] if ids else None
 
-    def begin(self, exclusive: bool) -> None:
+    def begin(self, exclusive: bool, lock: str | None) -> None:
         """Every transaction takes its table lock first, so that a sync and a claim cannot deadlock."""
         if not exclusive:
-            self.begin_with("LOCK TABLE job_schedule IN ROW EXCLUSIVE MODE")
+            self._begin_with(lock or "LOCK TABLE job_schedule IN ROW EXCLUSIVE MODE")
             return
         # In short tries, since every runner's claims and lease renewals queue behind a request that waits.
         deadline = monotonic() + self.patience
         while True:
             try:
-                self.begin_with(_EXCLUSIVE)
+                self._begin_with(_EXCLUSIVE)
                 return
             except DatabaseBusyError:
                 self.rollback()
@@ -89,18 +89,18 @@ class PostgresDatabase(Database):
                     raise
                 time.sleep(0.2)
 
-    def begin_with(self, statement: str) -> None:
-        self.execute_script(f"BEGIN; {statement}")
+    def _begin_with(self, statement: str) -> None:
+        self.define(f"BEGIN; {statement}")
         self._in_transaction = True
 
     def commit(self) -> None:
-        self.execute_script("COMMIT")
+        self.define("COMMIT")
         self._in_transaction = False
 
     def rollback(self) -> None:
         self._in_transaction = False
         if self._connection and not self._connection.closed:
-            self.execute_script("ROLLBACK")
+            self.define("ROLLBACK")
 
     def table_exists(self, name: str) -> bool:
         # Not to_regclass: its cache can miss a table that was created while this transaction waited for a lock.
@@ -109,11 +109,6 @@ class PostgresDatabase(Database):
             WHERE c.relname = :name AND n.nspname = ANY (current_schemas(false))
         """
         return self.row(query, {"name": name}) is not None
-
-    def migrate(self) -> None:
-        from .postgres_migrations import migrate
-
-        migrate(self)
 
     def restore_triggers(self) -> None:
         """PostgreSQL alters tables in place, so triggers are not lost by accident."""

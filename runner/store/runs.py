@@ -1,46 +1,119 @@
 """Runs as they are claimed, renewed and finished."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from .database import Database, Params, Row
-
-
-def running(db: Database) -> list[Row]:
-    query = f"SELECT *, {db.now_sql} AS database_now FROM job_run WHERE status = 'RUNNING'"
-    return sorted(db.rows(query), key=lambda row: row["run_id"])
-
-
-def get(db: Database, run_id: int) -> Row | None:
-    return db.row("SELECT * FROM job_run WHERE run_id = :run_id", {"run_id": run_id})
+from ..clock import from_stored
+from ..process.marks import Marks
+from ..run import Run
+from .database import Database, Row
 
 
-def lock_if_running(db: Database, run_id: int) -> Row | None:
-    query = f"SELECT *, {db.now_sql} AS database_now FROM job_run WHERE run_id = :run_id AND status = 'RUNNING'"
-    return db.row(f"{query} {db.skip_locked_sql}", {"run_id": run_id})
+@dataclass(frozen=True)
+class RunRecord:
+    """A run, with what only duebook needs to know about it."""
+
+    run: Run
+    job_key: str
+    claimed_at: datetime | None = None  # By the schedule's clock.
+    due_since: datetime | None = None
+    slot_origin: datetime | None = None
+    schedule_id: str | None = None  # None for a run that is for no slot.
+    retry_of: int | None = None
+    first_action: int = 0
+    action_digests: Sequence[str] = ()
+    lock_name: str | None = None
+    lock_file: str | None = None
+    runner_marks: Marks = Marks("")
+    takeover: int | None = None
+    renewed_at: datetime | None = None
+    silence: float = 0.0  # Seconds since then, on the database's clock. Runs in SQLite have no lease.
+    is_reported_stuck: bool = False
+
+    @property
+    def run_id(self) -> int:
+        return self.run.run_id
 
 
-def holding_lock(db: Database, lock_name: str) -> Row | None:
-    query = "SELECT run_id, job_name FROM job_run WHERE status = 'RUNNING' AND lock_name = :lock_name"
-    return db.row(query, {"lock_name": lock_name})
+class Lease(NamedTuple):
+    cancelled_by: str | None
 
 
-def insert(db: Database, row: Params) -> int | None:
-    """None when the slot has run, or the job or its lock is busy."""
+def running(db: Database) -> list[RunRecord]:
+    return sorted(_select(db, "status = 'RUNNING'", {}), key=lambda record: record.run_id)
+
+
+def get(db: Database, run_id: int) -> RunRecord | None:
+    return next(iter(_select(db, "run_id = :run_id", {"run_id": run_id})), None)
+
+
+def lock_if_running(db: Database, run_id: int) -> RunRecord | None:
+    found = _select(db, f"run_id = :run_id AND status = 'RUNNING' {db.skip_locked_sql}", {"run_id": run_id})
+    return next(iter(found), None)
+
+
+def holding_lock(db: Database, lock_name: str) -> RunRecord | None:
+    return next(iter(_select(db, "status = 'RUNNING' AND lock_name = :name", {"name": lock_name})), None)
+
+
+def for_slots(db: Database, key: str, times: Sequence[datetime]) -> list[RunRecord]:
+    """A job's runs whose slot or origin lies between the least and greatest of the times, oldest first."""
+    select = "SELECT run_id FROM job_run WHERE job_schedule_key = :key AND"
+    # Each part has an index of its own.
+    ids = f"""
+        {select} scheduled_at BETWEEN :first AND :last AND "trigger" = 'schedule' UNION ALL
+        {select} scheduled_at BETWEEN :first AND :last AND "trigger" <> 'schedule' UNION ALL
+        {select} slot_origin BETWEEN :first AND :last AND slot_origin <> scheduled_at
+    """
+    return _select(db, f"run_id IN ({ids}) ORDER BY run_id", {"key": key, "first": min(times), "last": max(times)})
+
+
+def insert(db: Database, record: RunRecord) -> int | None:
+    """Returns its id. None when the slot has run, or the job or its lock is busy."""
+    run = record.run
+    row = {
+        "job_schedule_key": record.job_key,
+        "job_name": run.job,
+        "trigger": run.trigger,
+        "scheduled_at": run.scheduled_at,
+        "missed_slots": run.missed_slots,
+        "started_at": run.started_at,
+        "finished_at": run.finished_at,
+        "status": run.status,
+        "message": run.message or None,
+        "run_by": run.run_by,
+        "host": run.host,
+        "timezone": run.timezone,
+        "due_since": record.due_since,
+        "claimed_at": record.claimed_at,
+        "slot_origin": record.slot_origin,
+        "rhythm": record.schedule_id,
+        "retry_of": record.retry_of,
+        "first_action": record.first_action,
+        "action_digests": json.dumps(record.action_digests),
+        "lock_name": record.lock_name,
+        "lock_file": record.lock_file,
+        "runner_marks": json.dumps(record.runner_marks),
+        "takeover_seconds": record.takeover,
+    }
     return db.insert_new("job_run", row, "run_id")
 
 
-def finish(db: Database, run_id: int, values: Params) -> bool:
+def finish(db: Database, run: Run) -> bool:
     """False when the run has a result already, which then stands."""
-    return db.update("job_run", values, run_id=run_id, status="RUNNING") == 1
+    result = {"status": run.status, "message": run.message, "finished_at": run.finished_at}
+    return db.update("job_run", result, run_id=run.run_id, status="RUNNING") == 1
 
 
-def renew(db: Database, run_id: int) -> Row | None:
-    """Renews the lease. None when the run is no longer RUNNING."""
+def renew(db: Database, run_id: int) -> Lease | None:
+    """None when the run is no longer RUNNING."""
     query = f"UPDATE job_run SET renewed_at = {db.now_sql} WHERE run_id = :run_id AND status = 'RUNNING'"
     if not db.execute(query, {"run_id": run_id}):
         return None
-    return db.row("SELECT cancelled_by FROM job_run WHERE run_id = :run_id", {"run_id": run_id})
+    return Lease(db.value("SELECT cancelled_by FROM job_run WHERE run_id = :run_id", {"run_id": run_id}))
 
 
 def ask_to_cancel(db: Database, run_id: int, by: str) -> None:
@@ -51,43 +124,45 @@ def mark_reported_stuck(db: Database, run_id: int) -> bool:
     return db.update("job_run", {"is_reported_stuck": 1}, run_id=run_id, status="RUNNING", is_reported_stuck=0) == 1
 
 
-def save_attempt(db: Database, row: Params) -> None:
-    db.upsert("job_run_action", row, "run_id", "order", "attempt")
+def read_run(row: Row) -> Run:
+    return Run(
+        run_id=row["run_id"],
+        job=row["job_name"],
+        trigger=row["trigger"],
+        status=row["status"],
+        message=row["message"] or "",
+        scheduled_at=from_stored(row["scheduled_at"]),
+        missed_slots=row["missed_slots"],
+        started_at=from_stored(row["started_at"]),
+        finished_at=from_stored(row["finished_at"]),
+        run_by=row["run_by"],
+        host=row["host"],
+        timezone=row["timezone"] or "UTC",
+    )
 
 
-def close_attempts(db: Database, run_id: int, values: Params) -> None:
-    db.update("job_run_action", values, run_id=run_id, status="RUNNING")
+def _select(db: Database, condition: str, params: Row) -> list[RunRecord]:
+    rows = db.rows(f"SELECT *, {db.now_sql} AS database_now FROM job_run WHERE {condition}", params)
+    return [_record(row) for row in rows]
 
 
-def attempts(db: Database, run_id: int, with_output: bool = True) -> list[Row]:
-    columns = '"order", name, command, attempt, started_at, finished_at, status, exit_code, message'
-    query = f"""
-        SELECT {columns}, {"output" if with_output else "NULL AS output"} FROM job_run_action
-        WHERE run_id = :run_id ORDER BY "order", attempt
-    """
-    return db.rows(query, {"run_id": run_id})
-
-
-def for_slots(db: Database, key: str, times: Sequence[datetime]) -> Sequence[Row]:
-    """A job's runs whose slot or origin lies between the least and greatest of the times, oldest first."""
-    select = """
-        SELECT run_id, "trigger", scheduled_at, slot_origin, rhythm, status, missed_slots FROM job_run
-        WHERE job_schedule_key = :key AND
-    """
-    # Each part has an index of its own.
-    query = f"""
-        {select} scheduled_at BETWEEN :first AND :last AND "trigger" = 'schedule' UNION ALL
-        {select} scheduled_at BETWEEN :first AND :last AND "trigger" <> 'schedule' UNION ALL
-        {select} slot_origin BETWEEN :first AND :last AND slot_origin <> scheduled_at
-    """
-    found = {row["run_id"]: row for row in db.rows(query, {"key": key, "first": min(times), "last": max(times)})}
-    return [found[run_id] for run_id in sorted(found)]
-
-
-def held_keys(db: Database, run_id: int) -> list[str]:
-    """The jobs that a runner found due and could not start because of this run."""
-    return db.column("SELECT job_key FROM duebook_hold WHERE held_by = :run_id", {"run_id": run_id})
-
-
-def note_hold(db: Database, row: Params) -> None:
-    db.upsert("duebook_hold", row, "held_by", "job_key")
+def _record(row: Row) -> RunRecord:
+    renewed_at, now = from_stored(row["renewed_at"]), from_stored(row["database_now"])
+    return RunRecord(
+        run=read_run(row),
+        job_key=row["job_schedule_key"],
+        claimed_at=from_stored(row["claimed_at"]),
+        due_since=from_stored(row["due_since"]),
+        slot_origin=from_stored(row["slot_origin"]),
+        schedule_id=row["rhythm"],
+        retry_of=row["retry_of"],
+        first_action=row["first_action"],
+        action_digests=json.loads(row["action_digests"] or "[]"),
+        lock_name=row["lock_name"],
+        lock_file=row["lock_file"],
+        runner_marks=Marks(*json.loads(row["runner_marks"] or '[""]')),
+        takeover=row["takeover_seconds"],
+        renewed_at=renewed_at,
+        silence=(now - renewed_at).total_seconds() if renewed_at and now else 0.0,
+        is_reported_stuck=bool(row["is_reported_stuck"]),
+    )

@@ -15,7 +15,18 @@ T = TypeVar("T")
 
 # SQLite's own wait cannot be interrupted, so it is short and repeated: signal handlers run in between.
 SHORT_WAIT = 0.05
-TRIGGER_COUNT = 7
+_WATCHED = '"key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source'
+_SET_BY_HAND = 'NEW.next_run_time IS NOT (SELECT cursor_at FROM duebook_job WHERE "key" = NEW."key")'
+# Each leaves the keys of the jobs that someone has changed in duebook_edit.
+_TRIGGERS = {
+    "job_insert": ("INSERT ON job_schedule", '(NEW."key")'),
+    "job_update": (f"UPDATE OF {_WATCHED} ON job_schedule", '(OLD."key"), (NEW."key")'),
+    "job_delete": ("DELETE ON job_schedule", '(OLD."key")'),
+    "action_insert": ("INSERT ON job_schedule_action", "(NEW.job_schedule_key)"),
+    "action_update": ("UPDATE ON job_schedule_action", "(OLD.job_schedule_key), (NEW.job_schedule_key)"),
+    "action_delete": ("DELETE ON job_schedule_action", "(OLD.job_schedule_key)"),
+    "cursor": (f"UPDATE OF next_run_time ON job_schedule WHEN {_SET_BY_HAND}", '(NEW."key")'),
+}
 _ADVICE = {
     sqlite3.SQLITE_NOTADB: "it is not a SQLite database; check --db",
     sqlite3.SQLITE_CORRUPT: "it is corrupt; restore a backup, or rescue it with sqlite3's .recover",
@@ -85,7 +96,10 @@ class SqliteDatabase(Database):
         cursor = self.call(lambda: self.connection.execute(sql, _bound(row)))
         return cursor.lastrowid if cursor.rowcount else None
 
-    def begin(self, exclusive: bool) -> None:
+    def define(self, sql: str) -> None:
+        self.execute(sql)
+
+    def begin(self, exclusive: bool, lock: str | None) -> None:
         self.execute("BEGIN IMMEDIATE")
 
     def rollback(self) -> None:
@@ -95,23 +109,21 @@ class SqliteDatabase(Database):
         query = "SELECT 1 FROM sqlite_master WHERE type IN ('table', 'view') AND lower(name) = :name"
         return self.row(query, {"name": name}) is not None
 
-    def migrate(self) -> None:
-        from .sqlite_migrations import migrate  # sqlite-utils takes longer to import than an idle start takes.
-
-        migrate(self)
-
     def restore_triggers(self) -> None:
         # Tools that alter a table by copying it drop its triggers.
         query = "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name GLOB 'duebook_saw_*'"
-        if self.column(query) == [TRIGGER_COUNT]:
+        if self.value(query) == len(_TRIGGERS):
             return
-        from .sqlite_migrations import create_triggers
-
         with self.transaction():
-            create_triggers(self.execute)
+            self.create_triggers()
             self.execute(
                 'INSERT INTO duebook_edit (job_key) SELECT "key" FROM job_schedule UNION SELECT "key" FROM duebook_job'
             )
+
+    def create_triggers(self) -> None:
+        for name, (event, keys) in _TRIGGERS.items():
+            body = f"INSERT INTO duebook_edit (job_key) VALUES {keys};"
+            self.define(f"CREATE TRIGGER IF NOT EXISTS duebook_saw_{name} AFTER {event} BEGIN {body} END")
 
     @contextmanager
     def committing_often(self) -> Iterator[None]:

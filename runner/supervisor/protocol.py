@@ -16,6 +16,10 @@ In the journal alone:
 
 from typing import NotRequired, TypedDict
 
+from ..run import Attempt as Attempt
+
+Told = dict[str, str | int | None]  # What every action is told about its run, by name.
+
 DISABLED = "disabled"  # The message of an action that is switched off. `retry` does not take it for unfinished.
 
 
@@ -31,7 +35,7 @@ class Order(TypedDict):
     run_id: int
     definition: str
     file: str
-    told: dict[str, str | int | None]
+    told: Told
     first_action: int
     disabled: list[int]
     lease: float | None
@@ -43,21 +47,19 @@ class Stop(TypedDict):
     is_final: NotRequired[bool]  # The job may be running elsewhere, so not even `always` actions may start.
 
 
-class Attempt(TypedDict):
-    order: int
-    attempt: int
-    name: str
-    command: str
-    started_at: str | None
-    finished_at: str | None
-    status: str
-    exit_code: int | None
-    message: str | None
-    output: str | None
-
-
 class Result(TypedDict):
     status: str
     message: str
     finished_at: str
     is_last: NotRequired[bool]  # The supervisor takes no further order.
+
+
+class Message(TypedDict, total=False):
+    """To the supervisor."""
+
+    setup: Setup
+    order: Order
+    echo: bool
+    run_id: int
+    stop: Stop
+    lease: float

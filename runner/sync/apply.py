@@ -1,28 +1,26 @@
-"""Writes revisions to the tables, each sync in one transaction."""
+"""Writes the updates of jobs to the tables, each sync in one transaction."""
 
 import hashlib
 import json
 import os
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from ..alerts import notices
+from ..config.load import Config
 from ..config.sources import fingerprint_on_disk, holiday_data_version
 from ..errors import UsageError
-from ..model import Library, canonical
+from ..model import canonical
 from ..session import Session
-from ..store import files, jobs
-from .diff import revise_edited, revise_for_file
-from .revision import Revision
-
-if TYPE_CHECKING:
-    from ..config.load import Config
+from ..store import changes, files, jobs, public, work
+from ..store.files import HostFile, SyncedFile
+from .diff import updates_for_edits, updates_for_file
+from .job_update import JobUpdate
 
 _HOST_MEMORY = timedelta(days=30)
 
 
-def apply_file(session: Session, config: "Config", explicit: bool, replace: bool) -> list[Revision] | None:
+def apply_file(session: Session, config: Config, explicit: bool, replace: bool) -> list[JobUpdate] | None:
     """None when it was not applied: it is being changed, or another host has replaced it."""
     db, installation = session.db, session.installation
     settings, library = json.dumps(config.settings._asdict()), canonical(config.library)
@@ -36,65 +34,53 @@ def apply_file(session: Session, config: "Config", explicit: bool, replace: bool
             session.warn(f"{message}; the next start will")
             return None
         current = files.current(db)
-        replacer = None if explicit or not current or digest == current["digest"] else _replaced_by(session, digest)
+        replacer = None if explicit or not current or digest == current.digest else _replaced_by(session, digest)
         if not replace and not replacer:
             refuse_other_file(session, config)
-        seen = {
-            "config_path": installation.config,
-            "includes": json.dumps(config.includes),
-            "fingerprint": config.fingerprint,
-            "digest": digest,
-            "holiday_data": holiday_data_version() if config.uses_holiday_data else None,
-            "reported_broken": None,
-            "synced_at": session.clock.real(),
-        }
+        holiday_data = holiday_data_version() if config.uses_holiday_data else None
+        seen = HostFile(installation.config, config.includes, config.fingerprint, digest, holiday_data)
         files.forget_hosts(db, session.clock.real() - _HOST_MEMORY)
-        files.save_for_host(db, installation.host, seen)
+        files.save_for_host(db, installation.host, seen, session.clock.real())
         if replacer:
             session.warn(
                 f"{replacer} has replaced this host's version of {installation.config}, and its jobs stay in force; "
                 "update this host, or run `duebook sync` to put this version back"
             )
             return None
-        if current and current["digest"] != digest and db.shared:
-            files.mark_replaced(db, current["digest"], installation.host)
-        stored = {"digest": digest, "config_path": installation.config, "settings": settings, "library": library}
-        files.save(db, stored)
-        edited = set(jobs.edited_keys(db))
-        revisions = revise_for_file(
-            jobs.load(db), edited, config.jobs, definitions, config.library, session.clock.now()
-        )
-        _write(session, revisions)
-    return revisions
+        if current and current.digest != digest and db.shared:
+            files.mark_replaced(db, current.digest, installation.host)
+        files.save(db, SyncedFile(digest, installation.config, config.settings), library)
+        edited = set(work.edited_keys(db))
+        updates = updates_for_file(jobs.load(db), edited, config.jobs, definitions, config.library, session.clock.now())
+        _write(session, updates)
+    return updates
 
 
-def apply_edits(session: Session, operator: str | None = None) -> list[Revision]:
+def apply_edits(session: Session, operator: str | None = None) -> list[JobUpdate]:
     """Inside an exclusive transaction. `operator` made the edits, if they did not come from SQL."""
     db = session.db
-    if not (edited := jobs.edited_keys(db)):
+    if not (edited := work.edited_keys(db)):
         return []
     known = jobs.names(db)
     # What made another job INVALID, such as a clash of names, may just have gone.
-    keys = list({*edited, *(each["key"] for each in known if each["problem"])})
-    library = Library.from_json(files.library_json(db))
-    revisions = revise_edited(jobs.load(db, keys), known, library, session.clock.now(), operator)
-    _write(session, revisions)
-    return revisions
+    keys = list({*edited, *(each.key for each in known if each.is_invalid)})
+    library = files.library_json(db)
+    updates = updates_for_edits(jobs.load(db, keys), known, library, session.clock.now(), operator)
+    _write(session, updates)
+    return updates
 
 
-def refuse_other_file(session: Session, config: "Config") -> None:
+def refuse_other_file(session: Session, config: Config) -> None:
     current, path = files.current(session.db), session.installation.config
     own = files.of_host(session.db, session.installation.host)
-    if current is None or os.path.realpath(current["config_path"]) == os.path.realpath(path):
+    if current is None or os.path.realpath(current.config_path) == os.path.realpath(path):
         return
-    if own and own["digest"] and own["config_path"] == path:  # This host has been using it all along.
+    if own and own.digest and own.config_path == path:  # This host has been using it all along.
         return
-    stored = {
-        job["name"].lower() for job in jobs.names(session.db) if job["source"] == "yaml" and not job["is_removed"]
-    }
+    stored = {job.name.lower() for job in jobs.names(session.db) if job.is_declared}
     if stored and stored.isdisjoint(name.lower() for name in config.jobs):
         raise UsageError(
-            f"{session.db.name} holds the jobs of {current['config_path']}, and {path} has none of them; "
+            f"{session.db.name} holds the jobs of {current.config_path}, and {path} has none of them; "
             "give each file its own --db, or run `duebook sync --replace` to remove those jobs"
         )
 
@@ -102,34 +88,29 @@ def refuse_other_file(session: Session, config: "Config") -> None:
 def _replaced_by(session: Session, digest: str) -> str | None:
     """The other host that replaced this version, unless this host's file has only now changed to it."""
     seen = files.of_host(session.db, session.installation.host)
-    if not session.db.shared or (seen and seen["digest"] not in ("", digest)):
+    if not session.db.shared or (seen and seen.digest not in ("", digest)):
         return None
     return files.replaced_by(session.db, digest)
 
 
-def _write(session: Session, revisions: Sequence[Revision]) -> None:
-    db, now = session.db, session.clock.now()
-    who = f"{session.installation.user}@{session.installation.host}"
-    new_records, new_rows = [], []
-    for revision in revisions:
-        stamp = {"changed_at": now, "changed_by": who} if revision.is_file_change else {}
-        if revision.stored.row is None and not revision.row:
-            jobs.forget(db, revision.key)
+def _write(session: Session, updates: Sequence[JobUpdate]) -> None:
+    db = session.db
+    stamp = public.Stamp(session.clock.now(), f"{session.installation.user}@{session.installation.host}")
+    jobs.add(db, [update.record for update in updates if update.stored.record is None and update.row])
+    for update in updates:
+        if update.row is None:
+            jobs.forget(db, update.key)
             continue
-        if revision.stored.record is None:
-            new_records.append({"key": revision.key, **revision.record})
-        elif revision.record:
-            jobs.update_record(db, revision.key, revision.record)
-        if revision.stored.row is None:
-            new_rows.append({"key": revision.key, **revision.row, "changed_at": now, "changed_by": who})
-        elif revision.row or stamp:
-            jobs.update_row(db, revision.key, revision.row | stamp)
-    jobs.add(db, new_records, new_rows)
-    jobs.replace_actions(db, {each.key: each.actions for each in revisions if each.actions is not None})
-    jobs.log_changes(db, [(each.key, each.name, change) for each in revisions for change in each.changes], now, who)
-    jobs.clear_edits(db)
-    for revision in revisions:
-        for warning in revision.warnings:
+        if update.stored.record:
+            jobs.change(db, update.stored.record, update.record)
+        if update.stored.row:
+            public.change_job(db, update.key, update.stored.row, update.row, stamp if update.is_file_change else None)
+    public.add_jobs(db, {each.key: each.row for each in updates if each.row and each.stored.row is None}, stamp)
+    public.replace_actions(db, {each.key: each.actions for each in updates if each.actions is not None})
+    changes.log(db, [(each.key, each.name, change) for each in updates for change in each.changes], *stamp)
+    work.clear_edits(db)
+    for update in updates:
+        for warning in update.warnings:
             session.warn(warning)
-        if revision.new_problem:
-            notices.invalid(session, revision.name, revision.job, revision.new_problem)
+        if update.new_problem:
+            notices.invalid(session, update.name, update.job, update.new_problem)

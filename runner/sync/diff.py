@@ -1,72 +1,76 @@
-"""Which stored jobs need revising, and against what. Pure, so that `plan` shows exactly what a sync does."""
+"""Which stored jobs need an update, and against what. Pure, so that `plan` shows exactly what a sync does."""
 
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from ..config.inserted_jobs import RowReader
-from ..model import Job, Library
-from ..store.database import Row
-from ..store.jobs import StoredJob
-from .revision import Revision
+from ..model import Job, Library, UnreadableError
+from ..store.jobs import JobName, StoredJob
+from .job_update import JobUpdate
 
 
-def revise_for_file(
+def updates_for_file(
     stored: Sequence[StoredJob],
     edited: Collection[str],
     declared: Mapping[str, Job],
     definitions: Mapping[str, str],
     library: Library,
     now: datetime,
-) -> list[Revision]:
+) -> list[JobUpdate]:
     """`definitions` has each declared job as JSON, by name."""
     unmatched = {name.lower(): job for name, job in declared.items()}
-    revisions, inserted = [], []
+    updates, inserted = [], []
     for each in sorted(stored, key=_precedence):
         job = unmatched.pop(_name(each).lower(), None) if each.row or _is_from_file(each) else None
         if job is None and not _is_from_file(each):
             inserted.append(each)
         elif each.key in edited or not _is_settled(each, job, definitions):
-            revision = Revision(each, now, each.key in edited)
-            revisions.append(revision.declare(job, definitions[job.name]) if job else revision.remove())
+            update = JobUpdate(each, now, each.key in edited)
+            updates.append(update.declare(job, definitions[job.name]) if job else update.remove())
     for job in unmatched.values():
         new = StoredJob(str(uuid.uuid4()), None, [], None)
-        revisions.append(Revision(new, now).declare(job, definitions[job.name]))
+        updates.append(JobUpdate(new, now).declare(job, definitions[job.name]))
     taken = {name.lower() for name in declared} | {_name(each).lower() for each in stored if _is_from_file(each)}
-    return revisions + _revise_inserted(inserted, edited, taken, library, now, None)
+    return updates + _update_inserted(inserted, edited, taken, library, now, None)
 
 
-def revise_edited(
-    stored: Sequence[StoredJob], known: Iterable[Row], library: Library, now: datetime, operator: str | None
-) -> list[Revision]:
-    """The file is as it was. `known` has the name of every job."""
-    revisions = []
+def updates_for_edits(
+    stored: Sequence[StoredJob], known: Iterable[JobName], library: str, now: datetime, operator: str | None
+) -> list[JobUpdate]:
+    """The file is as it was. `known` has the name of every job, and `library` is the stored JSON."""
+    updates = []
     for each in filter(_is_from_file, stored):
         assert each.record
-        revision, definition = Revision(each, now, True, operator), each.record["definition"]
-        is_declared = not each.record["is_removed"]
-        revisions.append(revision.declare(Job.from_json(definition), definition) if is_declared else revision.remove())
+        update, record = JobUpdate(each, now, True, operator), each.record
+        if record.is_removed:
+            updates.append(update.remove())
+        else:
+            updates.append(update.declare(record.job, str(record.definition)) if record.job else update.keep())
     inserted = sorted((each for each in stored if not _is_from_file(each)), key=_precedence)
-    gone = {each.key for each in revisions if each.stored.row is None and not each.row}
+    gone = {each.key for each in updates if each.row is None}
     keys = gone | {each.key for each in inserted}
-    taken = {job["name"].lower() for job in known if job["key"] not in keys}
-    return revisions + _revise_inserted(inserted, keys, taken, library, now, operator)
+    taken = {job.name.lower() for job in known if job.key not in keys}
+    try:
+        return updates + _update_inserted(inserted, keys, taken, Library.from_json(library), now, operator)
+    except UnreadableError as error:
+        return updates + [JobUpdate(each, now, True, operator).reject(_name(each), str(error)) for each in inserted]
 
 
-def _revise_inserted(
+def _update_inserted(
     stored: Iterable[StoredJob],
     edited: Collection[str],
     taken: set[str],
     library: Library,
     now: datetime,
     operator: str | None,
-) -> list[Revision]:
-    revisions = []
+) -> list[JobUpdate]:
+    updates = []
     reader = None
     for each in stored:
-        revision, name = Revision(each, now, each.key in edited, operator), _name(each)
+        update, name = JobUpdate(each, now, each.key in edited, operator), _name(each)
         if each.row is None:
-            revisions.append(revision.remove())
+            updates.append(update.remove())
             continue
         reader = reader or RowReader(library, now)
         try:
@@ -75,33 +79,33 @@ def _revise_inserted(
             taken.add(name.lower())
             job = reader.read(name, each.row, each.actions)
         except ValueError as error:
-            revisions.append(revision.reject(name, str(error)))
+            updates.append(update.reject(name, str(error)))
         else:
-            revisions.append(revision.accept(job))
-    return revisions
+            updates.append(update.accept(job))
+    return updates
 
 
 def _is_settled(stored: StoredJob, job: Job | None, definitions: Mapping[str, str]) -> bool:
     """A job with a calendar never is, since the holiday data may be new."""
     record = stored.record
-    if not record or not _is_from_file(stored) or bool(record["is_removed"]) != (job is None):
+    if not record or not _is_from_file(stored) or record.is_removed != (job is None):
         return False
-    return job is None or (job.schedule.calendar is None and record["definition"] == definitions[job.name])
+    return job is None or (job.schedule.calendar is None and record.definition == definitions[job.name])
 
 
 def _is_from_file(stored: StoredJob) -> bool:
     """By duebook's own record: the row's `source` is anyone's to edit."""
-    return stored.record is not None and stored.record["source"] == "yaml"
+    return stored.record is not None and stored.record.is_from_file
 
 
 def _name(stored: StoredJob) -> str:
     if stored.record and (_is_from_file(stored) or not stored.row):
-        return str(stored.record["name"])
+        return stored.record.name
     assert stored.row
-    return str(stored.row["name"] or stored.key)
+    return str(stored.row.declared.name or stored.key)
 
 
 def _precedence(stored: StoredJob) -> tuple[bool, bool, str]:
     """Who keeps a name that two jobs have: the file's job, then the one that had it first."""
-    had_it = stored.record is not None and not stored.record["problem"] and stored.record["name"] == _name(stored)
+    had_it = stored.record is not None and not stored.record.problem and stored.record.name == _name(stored)
     return not _is_from_file(stored), not had_it, str(stored.key)

@@ -1,11 +1,11 @@
 """What differs between two definitions of a job, field by field, in the file's own terms."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..model import Action, Job, canonical
-from ..store.jobs import Change
+from ..store.changes import Change
 from ..text import show_duration
 from .public_rows import identities, match_actions
 
@@ -32,7 +32,7 @@ def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
     return changes
 
 
-def _job_fields(job: Job) -> dict[str, Any]:
+def _job_fields(job: Job) -> dict[str, object]:
     fields = {name: value for name, value in vars(job).items() if name not in ("schedule", "actions")}
     fields |= vars(job.schedule)
     if calendar := job.schedule.calendar:
@@ -42,25 +42,37 @@ def _job_fields(job: Job) -> dict[str, Any]:
     return fields
 
 
-def _action_fields(action: Action) -> dict[str, Any]:
+def _action_fields(action: Action) -> dict[str, object]:
     fields = {name: value for name, value in vars(action).items() if name not in ("kind", "spec", "params_as_typed")}
     return fields | {action.kind: action.spec, "params": {**action.params, **action.params_as_typed}}
 
 
-def _compare(prefix: str, old: Mapping[str, Any], new: Mapping[str, Any], by: str | None) -> Iterator[Change]:
+def _compare(prefix: str, old: Mapping[str, object], new: Mapping[str, object], by: str | None) -> Iterator[Change]:
     for name in {**old, **new}:
         before, after = _show(name, old.get(name)), _show(name, new.get(name))
         if before != after:
-            # A URL with no ${NAME} has its secret in it, and these lines end up in pull requests.
-            shown = ("***" if text and name in _PRIVATE_URLS and "${" not in text else text for text in (before, after))
-            yield Change("changed", prefix + name, next(shown), next(shown), by)
+            if name in _PRIVATE_URLS:
+                before, after = _without_urls(old.get(name)), _without_urls(new.get(name))
+            yield Change("changed", prefix + name, before, after, by)
 
 
-def _show(name: str, value: Any) -> str | None:
+def _without_urls(urls: object) -> str | None:
+    """object literal part of such a URL may be its secret, and these lines end up in pull requests."""
+    listed = urls if isinstance(urls, list | tuple) else [urls] if urls else []
+    return (
+        "; ".join(re.sub(r"(\$\{\w+\})|(?:(?!\$\{\w+\}).)+", _name_or_mask, url, flags=re.S) for url in listed) or None
+    )
+
+
+def _name_or_mask(part: re.Match[str]) -> str:
+    return part[1] or "***"
+
+
+def _show(name: str, value: object) -> str | None:
     if value is None or value in ((), [], {}):
         return None
-    if name in _DURATIONS:
+    if name in _DURATIONS and isinstance(value, int):
         return show_duration(value, most_units=4)
-    if name in ("cron", "notify", "hosts", "calendar.closed", "calendar.open"):
+    if name in ("cron", "notify", "hosts", "calendar.closed", "calendar.open") and isinstance(value, list | tuple):
         return "; ".join(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)

@@ -1,4 +1,4 @@
-"""Brings the tables in line with the file and with edits made in SQL. When nothing changed, it parses nothing."""
+"""Whether there is anything to sync. When nothing changed, it parses nothing and imports nothing more."""
 
 import os
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,15 +7,15 @@ from ..config.sources import fingerprint_on_disk, holiday_data_version
 from ..errors import ConfigError, DatabaseBusyError
 from ..installation import Installation
 from ..session import Now, Session, Warn, create, open_existing
-from ..store import files, jobs
+from ..store import files, work
 
 if TYPE_CHECKING:
     from ..config.load import Config
-    from .revision import Revision
+    from .job_update import JobUpdate
 
 
 class Synced(NamedTuple):
-    revisions: "list[Revision]"
+    updates: "list[JobUpdate]"
     error: ConfigError | DatabaseBusyError | None = None  # Why the file was not applied. The last good jobs stand.
 
 
@@ -43,8 +43,8 @@ def _sync(session: Session, config: "Config | None", explicit: bool, replace: bo
 
             config = config or _load(session.installation)
             session.db.restore_triggers()
-            if (revisions := apply_file(session, config, explicit, replace)) is not None:
-                return Synced(revisions)
+            if (updates := apply_file(session, config, explicit, replace)) is not None:
+                return Synced(updates)
     except ConfigError as broken:
         if explicit or not (path := _last_good_path(session)):
             raise
@@ -67,9 +67,9 @@ def _sync(session: Session, config: "Config | None", explicit: bool, replace: bo
 def _last_good_path(session: Session) -> str | None:
     """Where the last good jobs count their paths from. None when they may not be this file's jobs at all."""
     if seen := files.of_host(session.db, session.installation.host):
-        return str(seen["config_path"])
+        return seen.config_path
     current, path = files.current(session.db), session.installation.config
-    return path if current and current["config_path"] == path else None
+    return path if current and current.config_path == path else None
 
 
 def file_has_changed(session: Session) -> bool:
@@ -77,15 +77,15 @@ def file_has_changed(session: Session) -> bool:
     seen = files.of_host(session.db, session.installation.host)
     return (
         seen is None
-        or seen["reported_broken"] is not None  # A sync forgets it, so that breaking it again is news.
-        or seen["fingerprint"] != fingerprint_on_disk(session.installation.config, files.includes(seen))
-        or seen["digest"] != files.digest(session.db)
-        or (seen["holiday_data"] is not None and seen["holiday_data"] != holiday_data_version())
+        or seen.reported_broken is not None  # A sync forgets it, so that breaking it again is news.
+        or seen.fingerprint != fingerprint_on_disk(session.installation.config, seen.includes)
+        or seen.digest != files.digest(session.db)
+        or (seen.holiday_data is not None and seen.holiday_data != holiday_data_version())
     )
 
 
-def sync_edits(session: Session) -> "list[Revision]":
-    if not jobs.edited_keys(session.db):
+def sync_edits(session: Session) -> "list[JobUpdate]":
+    if not work.edited_keys(session.db):
         return []
     from .apply import apply_edits
 

@@ -3,55 +3,49 @@
 import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
 
 from ..config.inserted_jobs import CRON_SEPARATOR
 from ..model import Action, Job
 from ..store.jobs import StoredJob
+from ..store.public import ActionRow, Cell, Declared
 
 # What an action is recognised by across edits: the name that its author gave it, and its command.
-Identity = tuple[str | None, str]
+Identity = tuple[Cell, Cell]
 
 
-def job_columns(job: Job) -> dict[str, Any]:
-    return {
-        "name": job.name,
-        "description": job.description,
-        "cron_expression": CRON_SEPARATOR.join(job.schedule.cron) or None,
-        "every": job.schedule.every,
-        "timezone": job.schedule.timezone,
-        "source": "yaml",
-    }
+def declared_columns(job: Job) -> Declared:
+    cron = CRON_SEPARATOR.join(job.schedule.cron) or None
+    return Declared(job.name, job.description, cron, job.schedule.every, job.schedule.timezone, source="yaml")
 
 
-def action_columns(action: Action, order: int) -> dict[str, Any]:
-    return {
-        "order": order,
-        "name": action.label(order),
-        "action_type": "task" if action.task else action.kind,
-        "command": action.command,
-        "params": json.dumps(action.params, ensure_ascii=False, sort_keys=True) if action.params else None,
-    }
+def action_row(key: str, action: Action, order: int, is_disabled: Cell) -> ActionRow:
+    params = json.dumps(action.params, ensure_ascii=False, sort_keys=True) if action.params else None
+    kind = "task" if action.task else action.kind
+    return ActionRow(key, order, action.label(order), kind, action.command, params, is_disabled)
 
 
-def hand_edits(stored: StoredJob, job: Job, action_keys: Sequence[str]) -> Iterator[tuple[str, Any, Any]]:
+def hand_edits(stored: StoredJob, job: Job, action_keys: Sequence[str]) -> Iterator[tuple[str, Cell, Cell]]:
     """Where the rows differ from the job that they were written for: (what, the edited value, the declared one)."""
     if stored.row is None:
         yield "the job", "(deleted)", job.name
         return
-    for column, value in job_columns(job).items():
-        if stored.row[column] != value:
-            yield column, stored.row[column], value
-    rows = {row["key"]: row for row in stored.actions}
+    yield from _differences("", stored.row.declared, declared_columns(job))
+    rows = {row.key: row for row in stored.actions}
     for order, (key, action) in enumerate(zip(action_keys, job.actions, strict=True)):
-        if (row := rows.pop(key, None)) is None:
-            yield f"action {action.label(order)}", "(deleted)", action.command
-            continue
-        for column, value in action_columns(action, order).items():
-            if row[column] != value:
-                yield f"action {action.label(order)}: {column}", row[column], value
+        what = f"action {action.label(order)}"
+        if row := rows.pop(key, None):
+            yield from _differences(f"{what}: ", row, action_row(key, action, order, row.is_disabled))
+        else:
+            yield what, "(deleted)", action.command
     for row in rows.values():
-        yield "an added action", row["command"], None
+        yield "an added action", row.command, None
+
+
+def _differences(
+    prefix: str, found: Declared | ActionRow, declared: Declared | ActionRow
+) -> list[tuple[str, Cell, Cell]]:
+    columns = zip(found._fields, found, declared, strict=True)
+    return [(prefix + name, edited, value) for name, edited, value in columns if edited != value]
 
 
 def identities(job: Job) -> list[Identity]:

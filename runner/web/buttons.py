@@ -4,8 +4,9 @@ from flask import Blueprint, flash, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from .. import statuses
-from ..engine import control
-from ..store import history
+from ..control import pausing
+from ..report.history import latest_runs
+from ..report.lookup import find_job, find_run
 from . import current
 from .launch import launch
 
@@ -22,22 +23,20 @@ def run_due() -> Response:
 
 @blueprint.post("/job/start")
 def start() -> Response:
-    record = current.session().find_job(request.form["name"])
-    return _new_run(
-        record["key"], ["start", "--quiet", "--", record["name"]], url_for("pages.job", name=record["name"])
-    )
+    record = find_job(current.session(), request.form["name"])
+    return _new_run(record.key, ["start", "--quiet", "--", record.name], url_for("pages.job", name=record.name))
 
 
 @blueprint.post("/runs/<int:run_id>/retry")
 def retry(run_id: int) -> Response:
-    key = current.session().find_run(str(run_id))["job_schedule_key"]
+    key = find_run(current.session(), str(run_id)).job_key
     return _new_run(key, ["retry", "--quiet", str(run_id)], url_for("pages.run", run_id=run_id))
 
 
 @blueprint.post("/runs/<int:run_id>/cancel")
 def cancel(run_id: int) -> Response:
     """This run and no other, however old the page is."""
-    if current.session().find_run(str(run_id))["status"] != statuses.RUNNING:
+    if find_run(current.session(), str(run_id)).run.status != statuses.RUNNING:
         flash("The run had ended already.")
     else:
         flash(launch(current.installation(), ["cancel", str(run_id)], lambda: False) or "The run was asked to stop.")
@@ -46,14 +45,14 @@ def cancel(run_id: int) -> Response:
 
 @blueprint.post("/job/pause")
 def pause() -> Response:
-    [name] = control.pause(current.session(), [request.form["name"]], request.form.get("reason", "").strip())
+    [name] = pausing.pause(current.session(), [request.form["name"]], request.form.get("reason", "").strip())
     flash(f"{name} is paused.")
     return redirect(url_for("pages.job", name=name), 303)
 
 
 @blueprint.post("/job/resume")
 def resume() -> Response:
-    [(name, outcome)] = control.resume(current.session(), [request.form["name"]], "skip_missed" in request.form).items()
+    [(name, outcome)] = pausing.resume(current.session(), [request.form["name"]], "skip_missed" in request.form).items()
     flash(f"{name} {outcome}.")
     return redirect(url_for("pages.job", name=name), 303)
 
@@ -69,4 +68,4 @@ def _new_run(key: str, words: list[str], otherwise: str) -> Response:
 
 def _newest_run(key: str | None) -> int | None:
     session = current.session_if_synced()
-    return next((row["run_id"] for row in history.latest_runs(session.db, key, 1)), None) if session else None
+    return next((run.run_id for run in latest_runs(session, key, 1)), None) if session else None

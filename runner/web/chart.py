@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..records import Run
+from ..run import Run
 
 _FEWEST_COLUMNS = 20  # So that a job with two runs does not get two slabs.
 

@@ -8,14 +8,13 @@ from datetime import timedelta
 from flask import Blueprint, render_template, request
 
 from .. import statuses
-from ..clock import from_stored, zone
-from ..records import ActionAttempt, Run
-from ..report import timeline
+from ..clock import zone
+from ..report import history, timeline
 from ..report.check import find_problems, job_problems
 from ..report.job_status import JobStatus, job_statuses, last_start
+from ..report.lookup import find_job, find_run
 from ..report.upcoming import coming_slots
 from ..session import nothing_synced
-from ..store import history, jobs, runs
 from . import current
 from .chart import duration_chart
 
@@ -44,7 +43,7 @@ def overview() -> str:
     every_job = job_statuses(session)
     findings = find_problems(session, every_job)
     page = _choose_jobs(every_job, {finding.job for finding in findings}, _JOBS_A_PAGE)
-    strips = {job.key: history.latest_statuses(session.db, job.key, _STRIP_LENGTH)[::-1] for job in page.jobs}
+    strips = {job.key: history.recent_results(session, job.key, _STRIP_LENGTH) for job in page.jobs}
     total = sum(job.status != statuses.REMOVED for job in every_job)
     started = last_start(session)
     return render_template("overview.html", page=page, findings=findings, strips=strips, started=started, total=total)
@@ -65,25 +64,24 @@ def day() -> str:
 def job() -> str:
     """The name is in the query, since `.` and `..` are valid names and not valid parts of a path."""
     session = current.session()
-    record = session.find_job(request.args.get("name", ""))
-    found = job_statuses(session, record["key"])
+    record = find_job(session, request.args.get("name", ""))
+    found = job_statuses(session, record.key)
     if not found:
-        return render_template("message.html", heading=record["name"], text="Its row has been deleted.")
-    [status], [stored] = found, jobs.load(session.db, [record["key"]])
+        return render_template("message.html", heading=record.name, text="Its row has been deleted.")
+    [status] = found
     before = request.args.get("before", 0, type=int)
-    past = history.latest_runs(session.db, status.key, _RUNS_A_PAGE + 1, before if 0 < before < 2**63 else None)
-    shown = [Run.from_row(row) for row in past[:_RUNS_A_PAGE]]
-    changes = history.changes(session.db, status.key, _CHANGES_SHOWN)
-    definition = status.definition if record["is_runnable"] else None
+    past = history.latest_runs(session, status.key, _RUNS_A_PAGE + 1, before if 0 < before < 2**63 else None)
+    shown = past[:_RUNS_A_PAGE]
+    definition = status.definition if record.is_runnable else None
     return render_template(
         "job.html",
         job=status,
         findings=job_problems(session, [status]),
-        actions=stored.actions,
+        actions=history.actions_of(session, status.key),
         runs=shown,
         has_older=len(past) > _RUNS_A_PAGE,
         chart=duration_chart(shown),
-        changes=[change | {"changed_at": from_stored(change["changed_at"])} for change in changes],
+        changes=history.changes_of(session, status.key, _CHANGES_SHOWN),
         slots=coming_slots(definition, record, session.clock.now(), _SLOTS_SHOWN) if definition else [],
     )
 
@@ -91,9 +89,8 @@ def job() -> str:
 @blueprint.get("/runs/<int:run_id>")
 def run(run_id: int) -> str:
     session = current.session()
-    row = session.find_run(str(run_id))
-    attempts = [ActionAttempt.from_row(attempt) for attempt in runs.attempts(session.db, run_id)]
-    return render_template("run.html", run=Run.from_row(row), retry_of=row["retry_of"], attempts=attempts)
+    record, attempts = find_run(session, str(run_id)), history.attempts_of(session, run_id)
+    return render_template("run.html", run=record.run, retry_of=record.retry_of, attempts=attempts)
 
 
 def _choose_jobs(every_job: Sequence[JobStatus], troubled: set[str | None], size: int) -> JobPage:

@@ -5,7 +5,9 @@ import jsonschema
 import pytest
 from duebook.config.load import load
 from duebook.config.schema_file import schema_text
+from duebook.config.shape import job_keys
 from duebook.errors import ConfigError
+from duebook.model import Job, Schedule, defaults_of
 
 FILE = """\
 timezone: Europe/Oslo
@@ -132,3 +134,14 @@ def test_the_schema_stands_by_itself_and_describes_every_key():
             yield from (key for value in part.values() for key in undescribed(value))
 
     assert list(undescribed(schema)) == []
+
+
+def test_every_job_key_of_the_schema_has_a_place_in_the_model():
+    assert set(job_keys()) <= {*defaults_of(Job), *defaults_of(Schedule)}
+
+
+def test_a_job_key_that_only_the_schema_knows_is_not_dropped(tmp_path, monkeypatch):
+    monkeypatch.setitem(job_keys(), "colour", {"type": "string"})
+    (tmp_path / "jobs.yaml").write_text("defaults: {colour: red}\njobs: {}")
+    with pytest.raises(NotImplementedError, match="colour"):
+        load(str(tmp_path / "jobs.yaml"))

@@ -1,5 +1,5 @@
 import pytest
-from support import HOLD, eventually, minute
+from support import HOLD, app_database, eventually, minute, query
 
 STEPS = ["echo charge >> out", {"name": "upload", "run": "test -e fixed"}, "echo mail $DUEBOOK_SCHEDULED_DATE >> out"]
 
@@ -235,3 +235,47 @@ def test_a_retry_ends_a_streak_that_a_run_by_hand_had_lengthened(project):
     project.touch("fixed")
     project.duebook("retry", 1)
     assert project.column("SELECT failures_in_a_row FROM job_status") == [0]
+
+
+@pytest.mark.parametrize("words", [["cancel"], ["history"], ["status"], ["logs"], ["retry"]])
+def test_an_empty_name_means_no_job_and_not_all_of_them(project, words):
+    project.job(HOLD)
+    runner = project.hold()
+    assert "unknown job" in project.duebook(*words, "", status=2)
+    assert not list(project.folder.glob(".duebook/*-runs/*.cancel"))
+    project.touch("release")
+    assert runner.wait(30) == 0
+
+
+def test_a_day_that_was_backfilled_at_a_new_time_is_not_retried(either):
+    either.job("test -e fixed", at="08:00", start="2026-03-10")
+    either.run("2026-03-10T08:00Z", status=1)
+    either.job("test -e fixed", at="06:00", start="2026-03-10")
+    either.touch("fixed")
+    either.duebook(*RANGE, "--yes")
+    assert "as run 2 (OK)" in either.duebook("retry", 1, status=2)
+
+
+def test_a_failed_slot_is_offered_though_another_schedule_ran_that_month(either):
+    either.job("test ! -e broken", workday=1)
+    either.run("2026-03-02T00:00Z")
+    either.job("test ! -e broken", workday=15)
+    either.run("2026-03-03T00:00Z")
+    either.touch("broken")
+    either.run("2026-03-20T00:00Z", status=None)
+    listed = either.json("backfill", "job", "--from", "2026-03-01", "--to", "2026-03-31", "--now", "2026-03-21")
+    assert listed["slots"] == ["2026-03-20T00:00:00+00:00"]
+
+
+def test_retry_notices_a_changed_script_file(project):
+    app_database(project.folder / "app.db", "CREATE TABLE paid (cents)")
+    project.write("INSERT INTO paid VALUES (1)", "sql/pay.sql")
+    script = {"sql": "${FOLDER}/pay.sql", "database": "app"}
+    project.job(script, "test -e fixed", env={"FOLDER": "sql"}, top={"databases": {"app": "app.db"}})
+    project.run(status=1)
+    project.touch("fixed")
+    project.write("INSERT INTO paid VALUES (2)", "sql/pay.sql")
+    assert "earlier actions have changed" in project.duebook("retry", "job", status=2)
+    project.write("INSERT INTO paid VALUES (1)", "sql/pay.sql")
+    project.duebook("retry", "job")
+    assert query(project.folder / "app.db", "SELECT * FROM paid") == [(1,)]

@@ -80,3 +80,21 @@ def test_against_a_commit_invents_no_date_for_a_rhythm_that_only_the_database_kn
     project.job("true", cron="0 10 * * *")
     [job] = project.json("plan", "--against", "HEAD", *NOW)["jobs"]
     assert (job["old_next_run"], job["new_next_run"]) == (None, "2026-03-10T10:00:00+00:00")
+
+
+def test_no_part_of_a_private_url_is_shown_or_logged(either):
+    either.job("true", notify=["${ALERTS}"])
+    either.duebook("sync", *NOW)
+    urls = ["${ALERTS}", "json://127.0.0.1/literal-token", "json://${HOST}/half-token"]
+    either.job("cat jobs.yaml", notify=urls, ping="http://127.0.0.1:1/ping-token/${DUEBOOK_JOB}")
+    printed = either.duebook("plan", *NOW)
+    assert "notify: ${ALERTS} -> ${ALERTS}; ***; ***${HOST}***" in printed
+    printed += either.duebook("sync", *NOW) + str(either.dump())
+    assert "-token" not in printed
+
+
+def test_a_dry_run_leaves_out_an_action_that_was_disabled_in_sql(either):
+    either.job({"name": "on", "run": "true"}, {"name": "off", "run": "false"})
+    either.duebook("sync", *NOW)
+    either.sql("UPDATE job_schedule_action SET is_disabled = 1 WHERE name = 'off'")
+    assert [run["actions"] for run in either.json("run", "--dry-run", *NOW)] == [["on"]]

@@ -1,8 +1,8 @@
 import pytest
 from duebook.config.load import load
-from duebook.engine.apply import apply_file
 from duebook.installation import Installation
 from duebook.session import require_existing
+from duebook.sync.apply import apply_file
 from support import minute
 
 FILE = """
@@ -208,3 +208,28 @@ def test_lost_triggers_are_put_back_and_missed_edits_found(project):
     project.sql("DROP TRIGGER duebook_saw_action_update")
     project.sql("UPDATE job_schedule_action SET command = 'x'")
     assert "put back" in project.run()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"name":', '"colour":"red","name":', "the key 'colour'"),
+        ('"kind":', '"colour":"red","kind":', "the key 'colour'"),
+        ('"kind":"run"', '"kind":"fax"', "the kind 'fax'"),
+        ("{", "[", "is damaged"),
+    ],
+)
+def test_a_definition_from_a_newer_release_stops_that_job_alone(either, old, new, cause):
+    either.write("defaults: {every: 1d}\njobs: {a: {actions: [{run: 'true'}]}, b: {actions: [{run: 'true'}]}}")
+    either.duebook("sync", "--now", "2026-03-09T09:00Z")
+    either.sql("UPDATE duebook_job SET definition = replace(definition, ?, ?) WHERE name = 'a'", old, new)
+    either.sql("""UPDATE duebook_file SET settings = replace(settings, '"workers"', '"later": 1, "workers"')""")
+    either.duebook("pause", "--all")
+    either.duebook("resume", "--all")
+    assert cause in either.run()
+    assert either.column("SELECT job_name FROM job_run") == ["b"]
+    assert [job["state"] for job in either.json("status")["jobs"]] == ["INVALID", "ACTIVE"]
+    assert cause in either.duebook("check", "--now", "2026-03-10T09:00Z", status=1)
+    either.duebook("sync", "--now", "2026-03-10T09:00Z")
+    either.run()
+    assert either.sql("SELECT job_name, missed_slots FROM job_run ORDER BY run_id") == [("b", 1), ("a", 1)]

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from duebook.model import Calendar, Job, Schedule
-from duebook.schedule import rhythms
+from duebook.schedule import beats
 from duebook.schedule.cursor import after_edit, first_cursor, set_by_hand, take_turn
 
 at = datetime.fromisoformat
@@ -77,11 +77,11 @@ def test_missed_policies_count_what_they_pass_over():
 
 
 def test_ten_years_off_cost_no_more_than_ten_days(monkeypatch):
-    made, beat = Counter(), rhythms.Beat
+    made, beat = Counter(), beats.Beat
     minutely = Schedule(cron=("* * * * *",))
     cursor = first_cursor(minutely, at("2026-03-10T00:00Z"))
     for now in ("2026-03-20T12:34:56Z", "2036-03-20T12:34:56Z"):
-        monkeypatch.setattr(rhythms, "Beat", lambda *values, now=now: made.update([now]) or beat(*values))
+        monkeypatch.setattr(beats, "Beat", lambda *values, now=now: made.update([now]) or beat(*values))
         result = turn(minutely, cursor, now)
         assert (result.slot.at, result.passed_over) == (at(now).replace(second=0), 1000)
     assert len(set(made.values())) == 1

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import psycopg
 import pytest
-from duebook.store import open_database
+from duebook.store.opening import open_database
 from duebook.store.tables import TABLES
 from postgres_server import PASSWORD, free_port
 from support import app_database, query

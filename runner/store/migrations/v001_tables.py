@@ -1,45 +1,9 @@
-"""The tables, indexes and view of version 001, for both databases. docs/tables.md says what the columns mean."""
+"""The first tables. They have been released, so nothing here may change."""
 
-from enum import Enum, auto
-from typing import NamedTuple
+from ..shape import ID, INTEGER, KEY, NEEDED_INTEGER, NEEDED_TEXT, NEEDED_TIME, NOW, TEXT, TIME, Table, starts_as
+from .builders import Builder
 
-
-class Kind(Enum):
-    TEXT = auto()
-    INTEGER = auto()
-    TIME = auto()
-    SERIAL = auto()  # A generated integer.
-
-
-class Generated(Enum):
-    UUID = auto()
-    NOW = auto()
-
-
-class Column(NamedTuple):
-    kind: Kind
-    required: bool = False
-    default: str | int | Generated | None = None
-
-
-class Table(NamedTuple):
-    primary_key: tuple[str, ...]
-    columns: dict[str, Column]
-    parent: tuple[str, str, str] | None = None  # (column, table, its key). Rows go when their parent does.
-
-
-TEXT, INTEGER, TIME = Column(Kind.TEXT), Column(Kind.INTEGER), Column(Kind.TIME)
-NEEDED_TEXT, NEEDED_INTEGER, NEEDED_TIME = (Column(kind, True) for kind in (Kind.TEXT, Kind.INTEGER, Kind.TIME))
-ID = Column(Kind.SERIAL)
-KEY = Column(Kind.TEXT, True, Generated.UUID)
-NOW = Column(Kind.TIME, True, Generated.NOW)
-
-
-def starts_as(default: str | int) -> Column:
-    return Column(Kind.TEXT if isinstance(default, str) else Kind.INTEGER, True, default)
-
-
-TABLES = {
+_TABLES = {
     "job_schedule": Table(
         ("key",),
         {
@@ -73,7 +37,6 @@ TABLES = {
         },
         parent=("job_schedule_key", "job_schedule", "key"),
     ),
-    # It has no parent, since history outlives a deleted job.
     "job_run": Table(
         ("run_id",),
         {
@@ -138,7 +101,6 @@ TABLES = {
             "new_value": TEXT,
         },
     ),
-    # The last good definition of each job, out of reach of an app that may write the two job tables.
     "duebook_job": Table(
         ("key",),
         {
@@ -218,8 +180,7 @@ TABLES = {
     ),
 }
 
-INDEXES = (
-    # These three are the promises: one start a slot, one run at a time a job, one at a time a lock.
+_INDEXES = (
     """CREATE UNIQUE INDEX duebook_run_once ON job_run (job_schedule_key, scheduled_at) WHERE "trigger" = 'schedule'""",
     "CREATE UNIQUE INDEX duebook_run_alone ON job_run (job_schedule_key) WHERE status = 'RUNNING'",
     "CREATE UNIQUE INDEX duebook_run_lock ON job_run (lock_name) WHERE status = 'RUNNING' AND lock_name IS NOT NULL",
@@ -238,8 +199,7 @@ INDEXES = (
     "CREATE INDEX duebook_start_last ON duebook_start (last_at)",
 )
 
-VIEW_NAME = "job_status"
-VIEW = """
+_JOB_STATUS = """
 SELECT s."key", COALESCE(j.name, s.name, s."key") AS name, s.description, j.schedule_text AS schedule, s.source,
        CASE WHEN r.status = 'RUNNING' THEN 'RUNNING'
             WHEN s.status <> 'ACTIVE' THEN s.status
@@ -254,7 +214,39 @@ LEFT JOIN duebook_job j ON j."key" = s."key"
 LEFT JOIN job_run r ON r.run_id = (SELECT max(run_id) FROM job_run WHERE job_schedule_key = s."key")
 """
 
-# A change to one of these columns leaves a row in duebook_edit. `next_run_time` does too, unless duebook set it.
-WATCHED_COLUMNS = (
-    '"key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source'
-)
+# The function runs as its owner, so that an app needs no right on duebook_edit.
+_POSTGRES_TRIGGERS = """
+CREATE FUNCTION duebook_saw_edit() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = {schema}, pg_temp AS $$
+BEGIN
+    IF TG_OP = 'TRUNCATE' THEN
+        INSERT INTO duebook_edit (job_key) SELECT "key" FROM duebook_job;
+    ELSIF TG_TABLE_NAME = 'job_schedule_action' THEN
+        INSERT INTO duebook_edit (job_key) VALUES (OLD.job_schedule_key), (NEW.job_schedule_key);
+    ELSIF TG_NARGS = 0 THEN
+        INSERT INTO duebook_edit (job_key) VALUES (OLD."key"), (NEW."key");
+    ELSIF NEW.next_run_time IS DISTINCT FROM (SELECT cursor_at FROM duebook_job WHERE "key" = NEW."key") THEN
+        INSERT INTO duebook_edit (job_key) VALUES (NEW."key");
+    END IF;
+    RETURN NULL;
+END $$;
+REVOKE ALL ON FUNCTION duebook_saw_edit() FROM PUBLIC;
+CREATE TRIGGER duebook_saw_job AFTER INSERT OR DELETE OR UPDATE OF
+    "key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source
+    ON job_schedule FOR EACH ROW EXECUTE FUNCTION duebook_saw_edit();
+CREATE TRIGGER duebook_saw_cursor AFTER UPDATE OF next_run_time ON job_schedule
+    FOR EACH ROW EXECUTE FUNCTION duebook_saw_edit('cursor');
+CREATE TRIGGER duebook_saw_action AFTER INSERT OR UPDATE OR DELETE ON job_schedule_action
+    FOR EACH ROW EXECUTE FUNCTION duebook_saw_edit();
+CREATE TRIGGER duebook_saw_truncate AFTER TRUNCATE ON job_schedule_action EXECUTE FUNCTION duebook_saw_edit();
+"""
+
+
+def apply(builder: Builder) -> None:
+    db = builder.db
+    for name, table in _TABLES.items():
+        builder.create_table(name, table)
+    for statement in (*_INDEXES, f"CREATE VIEW job_status AS {_JOB_STATUS}"):
+        db.define(statement)
+    if db.shared:
+        db.define(_POSTGRES_TRIGGERS.format(schema=db.value("SELECT quote_ident(current_schema())")))

@@ -1,0 +1,44 @@
+"""Short hashes of what actions do, by which `retry` tells whether those that a run got through are still the same."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..actions import sql
+from ..actions.base import make_context
+from ..errors import ActionError
+from ..model import Action, Job, canonical
+from ..session import Session
+from ..supervisor.protocol import Told
+
+
+def action_digests(session: Session, job: Job, told: Told) -> list[str]:
+    """Each is the hash of the action as declared, then a + and that of its script, where that is in a file."""
+    return [_declared(action) + _script_file(session, job, action, told) for action in job.actions]
+
+
+def are_same(stored: Sequence[str], current: Sequence[str]) -> bool:
+    """Where a run did not note its script, only the declaration can be compared."""
+    pairs = zip(stored, current, strict=False)
+    return len(stored) == len(current) and all(old in (new, new.partition("+")[0]) for old, new in pairs)
+
+
+def declares_same(job: Job, stored: Sequence[str]) -> bool:
+    return [digest.partition("+")[0] for digest in stored] == [_declared(action) for action in job.actions]
+
+
+def _declared(action: Action) -> str:
+    return _hash(canonical([action.kind, action.spec, action.params, action.database, action.env, action.cwd]))
+
+
+def _script_file(session: Session, job: Job, action: Action, told: Told) -> str:
+    if action.kind == "sql":
+        with suppress(ActionError):  # The action will fail for it, and say why.
+            context = make_context(job, action, session.folder, told, session.installation.variables)
+            if (script := sql._script(action.spec, context)) != action.spec:
+                return f"+{_hash(script)}"
+    return ""
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -1,0 +1,44 @@
+"""`job_run_action`: each attempt of each action of a run."""
+
+from collections.abc import Iterable
+
+from ..clock import from_stored
+from ..run import ActionAttempt, Attempt, Run
+from .database import Database, Row
+
+
+def save(db: Database, run_id: int, attempts: Iterable[Attempt]) -> None:
+    for attempt in attempts:
+        # What is not known yet must not wipe what was saved before, such as the output so far.
+        row: Row = {name: value for name, value in attempt.items() if value is not None}
+        times: Row = {name: from_stored(row[name]) for name in ("started_at", "finished_at") if name in row}
+        db.upsert("job_run_action", {"run_id": run_id, **row, **times}, "run_id", "order", "attempt")
+
+
+def close(db: Database, run: Run) -> None:
+    """One that never reported its end ends as its run did."""
+    ending = {"status": run.status, "finished_at": run.finished_at}
+    db.update("job_run_action", ending, run_id=run.run_id, status="RUNNING")
+
+
+def of_run(db: Database, run_id: int, with_output: bool = True) -> list[ActionAttempt]:
+    query = f"""
+        SELECT "order", name, command, attempt, started_at, finished_at, status, exit_code, message,
+               {"output" if with_output else "NULL AS output"}
+        FROM job_run_action WHERE run_id = :run_id ORDER BY "order", attempt
+    """
+    return [
+        ActionAttempt(
+            order=row["order"],
+            name=row["name"] or "",
+            command=row["command"] or "",
+            attempt=row["attempt"],
+            status=row["status"],
+            exit_code=row["exit_code"],
+            message=row["message"] or "",
+            started_at=from_stored(row["started_at"]),
+            finished_at=from_stored(row["finished_at"]),
+            output=row["output"] or "",
+        )
+        for row in db.rows(query, {"run_id": run_id})
+    ]

@@ -1,0 +1,82 @@
+"""`job_change`: who changed what about a job."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from ..clock import stored_time
+from .database import Database
+
+Event = Literal[
+    "added",
+    "changed",
+    "removed",
+    "returned",
+    "adopted",
+    "deleted",
+    "set",
+    "put back",
+    "invalid",
+    "fixed",
+    "skipped missed",
+    "late result",
+]
+
+
+class Change(NamedTuple):
+    event: Event
+    field: str | None = None
+    old_value: object = None
+    new_value: object = None
+    by: str | None = None  # Where it is not whoever writes the log.
+
+
+class LoggedChange(NamedTuple):
+    event: Event
+    field: str | None
+    old_value: str | None
+    new_value: str | None
+    by: str | None
+    at: datetime
+
+
+def log(db: Database, entries: Sequence[tuple[str, str, Change]], at: datetime, by: str) -> None:
+    """Each entry is a job's key, its name and the change."""
+    rows = [
+        {
+            "job_schedule_key": key,
+            "job_name": name,
+            "changed_at": at,
+            "changed_by": change.by or by,
+            "event": change.event,
+            "field": change.field,
+            "old_value": None if change.old_value is None else str(change.old_value),
+            "new_value": None if change.new_value is None else str(change.new_value),
+        }
+        for key, name, change in entries
+    ]
+    db.insert("job_change", rows)
+
+
+def latest(db: Database, key: str, limit: int) -> list[LoggedChange]:
+    """Newest first."""
+    query = "SELECT * FROM job_change WHERE job_schedule_key = :key ORDER BY change_id DESC LIMIT :limit"
+    return [
+        LoggedChange(
+            row["event"],
+            row["field"],
+            row["old_value"],
+            row["new_value"],
+            row["changed_by"],
+            stored_time(row["changed_at"]),
+        )
+        for row in db.rows(query, {"key": key, "limit": limit})
+    ]
+
+
+def key_of_deleted_job(db: Database, name: str) -> str | None:
+    query = (
+        "SELECT job_schedule_key FROM job_change WHERE lower(job_name) = lower(:name) ORDER BY change_id DESC LIMIT 1"
+    )
+    key: str | None = db.value(query, {"name": name})
+    return key

@@ -1,0 +1,45 @@
+"""Whether a start has anything to do. These are all that an idle one asks, so they need no model."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from ..clock import stored_time
+from .database import Database
+
+IS_DUE = "s.status = 'ACTIVE' AND s.is_active = 1 AND s.next_run_time <= :now"
+_SELECT = 'SELECT s."key", COALESCE(s.name, s."key") AS name, s.next_run_time FROM job_schedule s'
+_TURN = 's.next_run_time, COALESCE(s.name, s."key")'  # The order in which due jobs start.
+
+
+class DueJob(NamedTuple):
+    key: str
+    name: str
+    since: datetime
+
+
+def due_jobs(db: Database, now: datetime) -> list[DueJob]:
+    """In order of cursor, then name."""
+    query = f"""
+        {_SELECT} WHERE {IS_DUE} AND (SELECT is_runnable FROM duebook_job WHERE "key" = s."key") = 1 ORDER BY {_TURN}
+    """
+    return [DueJob(row["key"], row["name"], stored_time(row["next_run_time"])) for row in db.rows(query, {"now": now})]
+
+
+def lock_next_due(db: Database, after: DueJob, now: datetime) -> DueJob | None:
+    """The first due job past that one that no other runner is claiming."""
+    query = f"{_SELECT} WHERE {IS_DUE} AND ({_TURN}) > (:since, :name) ORDER BY {_TURN} LIMIT 1 {db.skip_locked_sql}"
+    row = db.row(query, {"since": after.since, "name": after.name, "now": now})
+    return DueJob(row["key"], row["name"], stored_time(row["next_run_time"])) if row else None
+
+
+def edited_keys(db: Database) -> list[str]:
+    """The jobs whose public rows someone has changed since the last sync."""
+    return db.column("SELECT DISTINCT job_key FROM duebook_edit WHERE job_key IS NOT NULL")
+
+
+def clear_edits(db: Database) -> None:
+    db.execute("DELETE FROM duebook_edit")
+
+
+def has_running(db: Database) -> bool:
+    return db.row("SELECT 1 FROM job_run WHERE status = 'RUNNING' LIMIT 1") is not None
