@@ -3,9 +3,9 @@
 import json
 import re
 
+from .. import installation
 from ..environment import expand_url
-from ..errors import ActionError
-from ..installation import is_postgres
+from ..errors import ActionError, UsageError
 from ..model import Action
 from ..text import decode
 from .base import Context, Launch, own_program
@@ -30,7 +30,12 @@ def prepare(action: Action, context: Context) -> Launch:
 def database_target(action: Action, context: Context) -> str:
     assert action.database
     target = expand_url(action.database, context.env)
-    return target if is_postgres(target) else context.path(action.database)
+    try:
+        installation.database_target(target, context.folder)
+    except UsageError as error:
+        scheme = re.match(r"[\w+:]+://", target)
+        raise ActionError(f"{error}, not {scheme[0]}…" if scheme else str(error)) from None
+    return target if installation.is_postgres(target) else context.path(action.database)
 
 
 def _script(text: str, context: Context) -> str:

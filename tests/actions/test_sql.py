@@ -1,36 +1,10 @@
 import sqlite3
 from contextlib import closing
 
-import psycopg
 import pytest
-from duebook.actions.standalone.sql_script import split
-from postgres_server import PASSWORD
-from support import app_database, eventually, query
-
-TABLE = "CREATE TABLE note (id integer, body text)"
-
-
-class Target:
-    """The database that a `sql` action works on."""
-
-    def __init__(self, project, url):
-        self.project, self.url = project, url
-        self.path = None if url else app_database(project.folder / "app.db", TABLE)
-        if url:
-            self.rows(TABLE)
-
-    def rows(self, statement="SELECT * FROM note ORDER BY id"):
-        if not self.url:
-            return query(self.path, statement)
-        with psycopg.connect(self.url) as connection:
-            cursor = connection.execute(statement)
-            return cursor.description and cursor.fetchall()
-
-    def run(self, sql, status=0, **keys):
-        database = self.url.replace(PASSWORD, "${PW}") if self.url else "app.db"
-        self.project.job({"sql": sql, "database": "app", **keys}, top={"databases": {"app": database}})
-        self.project.duebook("start", "job", "--now", "2026-03-10T09:00Z", status=status, env={"PW": PASSWORD})
-        return self.project.message()
+from duebook.actions.standalone import sql_postgres, sql_sqlite
+from sql_target import TABLE, Target
+from support import app_database, eventually
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -113,17 +87,17 @@ def test_cancel_ends_a_wait_for_the_lock(project):
 
 
 @pytest.mark.parametrize(
-    ("postgres_syntax", "first"),
+    ("dialect", "first"),
     [
-        (False, "CREATE TRIGGER t AFTER INSERT ON note BEGIN SELECT 1; SELECT 2; END;"),
-        (False, "SELECT [a;b], `c;d`, 'it''s;';"),
-        (True, "DO $body$ BEGIN PERFORM 1; RAISE NOTICE $$;$$; END $body$;"),
-        (True, "SELECT E'\\';', 1 /* a /* nested; */ comment; */, x::text;"),
-        (True, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; SELECT 2; END;"),
+        (sql_sqlite, "CREATE TRIGGER t AFTER INSERT ON note BEGIN SELECT 1; SELECT 2; END;"),
+        (sql_sqlite, "SELECT [a;b], `c;d`, 'it''s;';"),
+        (sql_postgres, "DO $body$ BEGIN PERFORM 1; RAISE NOTICE $$;$$; END $body$;"),
+        (sql_postgres, "SELECT E'\\';', 1 /* a /* nested; */ comment; */, x::text;"),
+        (sql_postgres, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; SELECT 2; END;"),
     ],
 )
-def test_splitting(postgres_syntax, first):
-    assert ["".join(each) for each in split(f"{first} SELECT 2; -- end", postgres_syntax)] == [first, " SELECT 2;"]
+def test_splitting(dialect, first):
+    assert [each.text for each in dialect.split(f"{first} SELECT 2; -- end")] == [first, " SELECT 2;"]
 
 
 def test_only_rows_that_statements_change_are_counted(target):
@@ -132,4 +106,52 @@ def test_only_rows_that_statements_change_are_counted(target):
         INSERT INTO parent VALUES (1), (2); DROP TABLE child; DROP TABLE parent
     """
     assert target.run(script) == "2 rows changed"
-    assert target.run("SELECT CAST('infinity' AS timestamp), NULL -- as in report.sql") == "0 rows changed"
+    assert target.run("SELECT CAST('infinity' AS timestamp), NULL -- as in report.sql") == "1 row returned"
+    assert target.project.attempts("output")[0].endswith("\tNULL\n")
+    assert target.run("WITH n AS (SELECT 1) DELETE FROM note; SELECT 1") == "0 rows changed"
+
+
+def test_a_query_says_how_many_rows_it_returned(target):
+    numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 250) SELECT i FROM n"
+    assert target.run(numbers) == "250 rows returned"
+    assert target.project.attempts("output")[0].endswith("\n100\n… and 150 more rows\n")
+    assert target.run("SELECT * FROM note") == "0 rows returned"
+
+
+def test_an_unknown_name_is_named(target):
+    message = target.run("SELECT 'ü', :days, :dayz", status=1, params={"days": 1})
+    assert "unknown param ':dayz'; did you mean ':days'?" in message
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Los_Angeles"])
+def test_an_incremental_query_gets_just_the_new_rows_whatever_the_zone(target, zone):
+    target.rows("CREATE TABLE sale (id integer, at timestamp DEFAULT CURRENT_TIMESTAMP)")
+    hour_ago = "now() - interval '1 hour'" if target.url else "datetime('now', '-1 hour')"
+    target.rows(f"INSERT INTO sale VALUES (1, {hour_ago})")
+    target.job_keys = {"timezone": zone}
+    copy = "INSERT INTO note (id) SELECT id FROM sale WHERE id > :above AND at >= :last_success_at"
+    target.run(copy, params={"above": 0})
+    target.rows("INSERT INTO sale (id) VALUES (2)")
+    target.run(copy, params={"above": 0})
+    assert target.rows() == [(2, None)]
+
+
+def test_a_fault_found_at_the_commit_says_so(target):
+    target.rows("CREATE TABLE parent (id integer PRIMARY KEY)")
+    target.rows("CREATE TABLE child (id integer REFERENCES parent DEFERRABLE INITIALLY DEFERRED)")
+    assert target.run("INSERT INTO child VALUES (1)", status=1).endswith("(at the commit)")
+    assert target.rows("SELECT * FROM child") == []
+
+
+@pytest.mark.parametrize(
+    ("url", "ending"),
+    [
+        ("mysql://app:hunter2@127.0.0.1/shop", "URL, not mysql://…"),
+        ("dbname=shop password=hunter2", "URL"),
+        ("", "URL"),
+    ],
+)
+def test_a_database_of_an_unknown_kind_is_not_taken_for_a_file(project, url, ending):
+    project.job({"sql": "SELECT 1", "database": "app"}, top={"databases": {"app": "${SHOP}"}})
+    assert "hunter2" not in project.run(status=1, env={"SHOP": url})
+    assert project.message().endswith(f"postgresql:// {ending}")

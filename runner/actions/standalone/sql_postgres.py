@@ -1,0 +1,166 @@
+"""`sql` on PostgreSQL."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from decimal import Decimal
+
+import psycopg
+from psycopg import errors, pq
+from psycopg.types.numeric import Int4
+
+from ... import postgres_client
+from ...errors import ActionError
+from .postgres_script import split
+from .sql_dialect import Counts, NeedsNoTransactionError, Session, TakesRow, Value, Values, unknown_value
+from .sql_script import Plan, Statement, in_one_transaction, refusal, words_of
+
+__all__ = ["connect", "plan", "split"]
+
+_CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "MERGE")
+_NEEDS_NO_TRANSACTION = (
+    errors.ActiveSqlTransaction,
+    errors.InvalidTransactionTermination,
+    errors.UnsafeNewEnumValueUsage,
+)
+_TYPES = psycopg.postgres.types
+
+
+def plan(statements: Sequence[Statement], transaction: bool) -> Plan:
+    for statement in statements:
+        if "\\" in statement.words:
+            raise refusal(statement, "a backslash command is for psql, not the server; use `run` to start psql")
+        if statement.words[0] == "COPY" and (
+            stream := re.search(r" (FROM STDIN|TO STDOUT)\b", " ".join(statement.words))
+        ):
+            raise refusal(statement, f"COPY … {stream[1]} needs psql to carry its rows; use `run` to start psql")
+    return in_one_transaction(statements, lambda _: False) if transaction else Plan(before=statements)
+
+
+@contextmanager
+def connect(target: str) -> Iterator[Session]:
+    try:
+        connection = postgres_client.connect(target, cursor_factory=psycopg.RawCursor, prepare_threshold=None)
+    except psycopg.Error as error:
+        cause = postgres_client.explain(error, target)
+        raise ActionError(f"cannot connect to {postgres_client.describe(target)}: {cause}") from None
+    with closing(connection):
+        # Else the statement of a killed action goes on. Servers before 14, and those on Windows, refuse this.
+        with suppress(psycopg.Error):
+            connection.execute("SET client_connection_check_interval = '100ms'")
+        connection.add_notice_handler(lambda notice: print(f"{notice.severity}: {_in_full(notice)}"))
+        yield _Session(connection, target)
+
+
+class _Session:
+    def __init__(self, connection: psycopg.Connection[object], url: str) -> None:
+        self._connection = connection
+        self._url = url
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.info.transaction_status != pq.TransactionStatus.IDLE
+
+    def begin(self) -> None:
+        with self._explained("BEGIN", {}):
+            self._connection.execute("BEGIN")
+
+    def commit(self) -> None:
+        with self._explained("COMMIT", {}):
+            self._connection.execute("COMMIT")
+
+    def execute(self, statement: Statement, values: Values, take_row: TakesRow) -> Counts:
+        sql, bound = _bind(statement, values)
+        if any(isinstance(value, datetime) for value in bound):
+            with self._explained(sql, values):
+                sql, bound = _bind(statement, values, self._zoneless_times(sql, bound))
+        with self._explained(sql, values):
+            cursor = self._connection.execute(sql.encode(self._encoding), list(map(_as_literal, bound)))
+        result = cursor.pgresult
+        assert result
+        for number in range(result.ntuples):
+            # As the server spells them: Python has no value for some, such as an infinite time.
+            row = (result.get_value(number, column) for column in range(result.nfields))
+            take_row(number + 1, [None if value is None else value.decode(self._encoding, "replace") for value in row])
+        return Counts(
+            changed=cursor.rowcount if str(cursor.statusmessage).startswith(_CHANGES_ROWS) else None,
+            returned=result.ntuples if result.status == pq.ExecStatus.TUPLES_OK else None,
+        )
+
+    @property
+    def _encoding(self) -> str:
+        return self._connection.info.encoding
+
+    def _zoneless_times(self, sql: str, bound: Sequence[Value]) -> list[int]:
+        """The positions of times that the server would read as `timestamp`, which drops their offset unheeded."""
+        transformer = psycopg.adapt.Transformer(self._connection)
+        transformer.dump_sequence(list(map(_as_literal, bound)), [psycopg.adapt.PyFormat.AUTO] * len(bound))
+        link = self._connection.pgconn
+        prepared = link.prepare(b"", sql.encode(self._encoding), transformer.types)
+        if prepared.status != pq.ExecStatus.COMMAND_OK:
+            raise errors.error_from_result(prepared, self._encoding)
+        described = link.describe_prepared(b"")
+        times = [position for position, value in enumerate(bound) if isinstance(value, datetime)]
+        return [position for position in times if described.param_type(position) == _TYPES["timestamp"].oid]
+
+    @contextmanager
+    def _explained(self, sql: str, values: Values) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            if error.diag.context:
+                print(f"CONTEXT: {error.diag.context}")
+            said = _in_full(error.diag) if error.diag.message_primary else postgres_client.explain(error, self._url)
+            kind = NeedsNoTransactionError if isinstance(error, _NEEDS_NO_TRANSACTION) else ActionError
+            raise kind("; ".join(filter(None, [said, _advice(error, sql, values)]))) from None
+
+
+def _bind(statement: Statement, values: Values, zoneless: Collection[int] = ()) -> tuple[str, list[Value]]:
+    """The statement with $1, $2, … Each use gets its own number, so that the server types each by its place."""
+    tokens = list(statement.tokens)
+    bound: list[Value] = []
+    for index, token in enumerate(statement.tokens):
+        if token.startswith(":") and token[1:] in values:
+            value = values[token[1:]]
+            cast = ""
+            if len(bound) in zoneless:
+                cast = "::timestamptz::timestamp"  # In the session's zone, as now() is stored in such a column.
+            elif not isinstance(value, int | float) and " ".join(words_of(tokens[index + 1 : index + 8])).startswith(
+                "IS N"
+            ):
+                cast = "::text"  # `$1 IS NULL` gives the server nothing to infer a type from.
+            bound.append(value)
+            tokens[index] = f"${len(bound)}{cast}"
+    return "".join(tokens), bound
+
+
+def _as_literal(value: Value) -> object:
+    """A value gets the type that it would have if it were written in the statement."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, float):
+        return Decimal(repr(value))
+    # psycopg picks the smallest type that fits, which is right only from `integer` up.
+    return Int4(value) if type(value) is int and abs(value) < 2**31 else value
+
+
+def _in_full(diagnostic: errors.Diagnostic) -> str:
+    extras = {"DETAIL": diagnostic.message_detail, "HINT": diagnostic.message_hint}
+    return "; ".join([str(diagnostic.message_primary), *(f"{name}: {text}" for name, text in extras.items() if text)])
+
+
+def _advice(error: psycopg.Error, sql: str, values: Values) -> str | None:
+    """Only the server can tell a wrong :name from the colon in `list[1:n]`, so this goes by where it stopped."""
+    if isinstance(error, errors.IndeterminateDatatype):
+        return "give it one, as in CAST(:name AS text)"
+    if not isinstance(error, errors.SyntaxError | errors.UndefinedParameter) or not error.diag.statement_position:
+        return None
+    rest = sql[int(error.diag.statement_position) - 1 :]
+    if re.match(r"\$[0-9]", rest):
+        return "a value cannot stand here, only where a query or a change of rows takes one"
+    if re.match(r":['\"]", rest):
+        return "write a value as :name, with no quotes"
+    if name := re.match(r":([A-Za-z_]\w*)", rest):
+        return f"{name[0]} is not bound inside a $$ body" if name[1] in values else unknown_value(name[0], values)
+    return None

@@ -1,0 +1,93 @@
+"""`sql` on SQLite."""
+
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime
+
+from ...clock import to_text
+from ...errors import ActionError
+from ...store.sqlite import patiently
+from . import sqlite_pragmas
+from .serving import LONGEST_LOCK_WAIT, open_existing
+from .sql_dialect import Counts, NeedsNoTransactionError, Session, TakesRow, Values, unknown_value
+from .sql_script import QUOTED, Plan, Statement, numbered, refusal
+
+_TOKEN = re.compile(rf"--[^\n]*|/\*.*?(?:\*/|\Z)|{QUOTED}|`[^`]*`|\[[^\]]*\]|:?\w+|\s+|.", re.DOTALL)
+_CHANGES_ROWS = ("INSERT", "REPLACE", "UPDATE", "DELETE")
+
+
+def split(script: str) -> list[Statement]:
+    pieces: list[list[str]] = [[]]
+    for token in _TOKEN.findall(script):
+        pieces[-1].append(token)
+        if token == ";" and sqlite3.complete_statement("".join(pieces[-1])):
+            pieces.append([])
+    return numbered(pieces)
+
+
+def plan(statements: Sequence[Statement], transaction: bool) -> Plan:
+    for statement in statements:
+        if statement.words[0] == ".":
+            raise refusal(statement, "a line that begins with a dot is for the sqlite3 program; use `run` to start it")
+    planned = sqlite_pragmas.around_transaction(statements) if transaction else Plan(before=statements)
+    sqlite_pragmas.check(planned)
+    return planned
+
+
+@contextmanager
+def connect(target: str) -> Iterator[Session]:
+    with closing(open_existing(target)) as connection:
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.execute("PRAGMA foreign_keys = ON")
+        yield _Session(connection, target)
+
+
+class _Session:
+    def __init__(self, connection: sqlite3.Connection, path: str) -> None:
+        self._connection = connection
+        self._path = path
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.in_transaction
+
+    def begin(self) -> None:
+        with self._explained():
+            self._start("BEGIN IMMEDIATE", {})
+
+    def commit(self) -> None:
+        with self._explained():
+            self._start("COMMIT", {})
+
+    def execute(self, statement: Statement, values: Values, take_row: TakesRow) -> Counts:
+        for token in statement.tokens:
+            if token.startswith(":") and token[1:] not in values:
+                raise ActionError(unknown_value(token, values))
+        # Times are compared as text, so they must look like those that SQLite writes.
+        bound = {name: to_text(value) if isinstance(value, datetime) else value for name, value in values.items()}
+        before, returned = self._connection.total_changes, 0
+        with self._explained():
+            cursor = self._start(statement.text, bound)
+            for returned, row in enumerate(cursor, 1):
+                take_row(returned, row)
+            if sqlite_pragmas.has_failed_silently(statement, self._connection):
+                raise ActionError("PRAGMA foreign_keys cannot take effect inside a transaction")
+            # The cursor's own count misses WITH … UPDATE, and the total includes what triggers did.
+            verb, has_changed = statement.words[0], self._connection.total_changes > before
+            changed = None
+            if verb in _CHANGES_ROWS or (verb == "WITH" and (has_changed or not cursor.description)):
+                changed = self._connection.execute("SELECT changes()").fetchone()[0]
+        return Counts(changed, returned if cursor.description else None)
+
+    def _start(self, sql: str, values: Values) -> sqlite3.Cursor:
+        return patiently(lambda: self._connection.execute(sql, values), LONGEST_LOCK_WAIT)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OverflowError) as error:
+            kind = NeedsNoTransactionError if re.search(r"(within|inside) a transaction", str(error)) else ActionError
+            raise kind(f"{self._path}: {error}") from None

@@ -1,0 +1,32 @@
+"""The database that a `sql` action works on."""
+
+import sqlite3
+from contextlib import closing
+
+import psycopg
+from postgres_server import PASSWORD
+
+TABLE = "CREATE TABLE note (id integer, body text)"
+
+
+class Target:
+    def __init__(self, project, url=None):
+        self.project, self.url = project, url
+        self.path = project.folder / "app.db"
+        self.job_keys = {}
+        self.rows(TABLE)
+
+    def rows(self, statement="SELECT * FROM note ORDER BY id"):
+        with closing(psycopg.connect(self.url) if self.url else sqlite3.connect(self.path, timeout=30)) as db, db:
+            cursor = db.execute(statement)
+            return cursor.description and cursor.fetchall()
+
+    def write(self, sql, **keys):
+        database = self.url.replace(PASSWORD, "${PW}") if self.url else "app.db"
+        self.project.env["PW"] = PASSWORD
+        self.project.job({"sql": sql, "database": "app", **keys}, top={"databases": {"app": database}}, **self.job_keys)
+
+    def run(self, sql, status=0, **keys):
+        self.write(sql, **keys)
+        self.project.duebook("start", "job", "--now", "2026-03-10T09:00Z", status=status)
+        return self.project.message()
