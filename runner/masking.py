@@ -1,10 +1,11 @@
 """Which values are secret, and hiding them in text and in streams."""
 
+import binascii
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from urllib.parse import quote, unquote
+from urllib.parse import quote, quote_plus, unquote
 
 from .environment import expand_url
 from .errors import ActionError
@@ -14,6 +15,8 @@ SECRET_NAME = re.compile(r"PASS|SECRET|TOKEN|WEBHOOK|KEY$|_PWD$", re.IGNORECASE)
 _SHORTEST_GUESSED = 6
 # Shorter lines of a multi-line secret are punctuation, such as the braces of a JSON key file.
 _SHORTEST_LINE = 4
+_BASE64_LINE = 57  # The bytes in a line of the `base64` program.
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")
 _CODE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 _CODE_BEGINNING = re.compile(rb"\x1b(\[[ -?]{0,64})?")
 # After the user's name. The first branch allows a raw @ in it, the second a raw ? or #; a port is no password.
@@ -49,16 +52,29 @@ def passwords_in(text: str) -> set[str]:
     return {form for password in url_passwords(text) for form in (password, unquote(password))}
 
 
+def _forms(secret: str) -> Iterator[bytes]:
+    """The secret, and how programs write it into a URL, a log, a traceback or an Authorization header."""
+    raw = secret.encode(errors="surrogateescape")
+    texts = [secret.strip(), quote(raw, safe=""), quote(raw), quote_plus(raw)]
+    texts += [quoted[1:-1] for quoted in (repr(secret), json.dumps(secret), json.dumps(secret, ensure_ascii=False))]
+    texts += [line for line in map(str.strip, secret.splitlines()) if len(line) >= _SHORTEST_LINE]
+    yield from (text.encode(errors="surrogateescape") for text in texts)
+    for encoded in _in_base64(raw.strip()):
+        yield from (encoded, encoded.translate(_URL_SAFE))
+
+
+def _in_base64(data: bytes) -> Iterator[bytes]:
+    """Base64 takes three bytes at a time, so a secret in longer text has three spellings, less their mixed ends."""
+    pieces = [(0, data), (1, data), (2, data)]
+    pieces += [(0, data[start : start + _BASE64_LINE]) for start in range(0, len(data), _BASE64_LINE)]
+    for shift, piece in pieces:
+        if len(piece) >= _SHORTEST_GUESSED:
+            yield binascii.b2a_base64(bytes(shift) + piece)[(shift * 4 + 2) // 3 : (shift + len(piece)) * 4 // 3]
+
+
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
-        forms = set()
-        for secret in secrets:
-            lines = [line.strip() for line in secret.splitlines()]
-            forms.update([secret.strip(), quote(secret, safe="", errors="replace") if secret.strip() else ""])
-            # As programs quote it in a log or a traceback.
-            forms.update(each[1:-1] for each in (repr(secret), json.dumps(secret)) if secret.strip())
-            forms.update(line for line in lines if len(line) >= _SHORTEST_LINE)
-        self.needles = [form.encode(errors="surrogateescape") for form in forms if form]
+        self.needles = list({form for secret in secrets if secret.strip() for form in _forms(secret)})
 
     def mask(self, text: str) -> str:
         stream = MaskedStream(self)

@@ -1,6 +1,8 @@
+import base64
 import itertools
 import json
 import random
+from urllib.parse import quote, urlencode
 
 import pytest
 from duebook.environment import expand, expand_url, overlay
@@ -94,3 +96,18 @@ def test_a_secret_split_by_colour_codes_or_quoted_by_a_program():
     coloured = f"{secret[:4]}\x1b[01;31m\x1b[K{secret[4:]}\x1b[m!".encode()
     assert b"".join([*(stream.feed(bytes([byte])) for byte in coloured), stream.close()]) == b"***!"
     assert Masker([secret]).mask(f"{secret!r} {json.dumps(secret)}") == "'***' \"***\""
+
+
+@pytest.mark.parametrize("user", ["a", "ab", "abc"])
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+def test_a_secret_in_base64_wherever_it_begins(user, encode):
+    secret = "s3???>>>cr3t"
+    before, after = Masker([secret]).mask(encode(f"{user}:{secret}".encode()).decode()).split("***")
+    assert len(before) <= 6 and len(after.rstrip("=")) <= 1
+
+
+def test_a_secret_in_wrapped_base64_a_form_or_a_path():
+    secret = "a b/c" + "0123456789" * 9
+    masker = Masker([secret])
+    assert masker.mask(f"{urlencode({'k': secret})} /{quote(secret)}") == "k=*** /***"
+    assert masker.mask(base64.encodebytes(secret.encode()).decode()) == "***\n***k=\n"
