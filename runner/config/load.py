@@ -15,6 +15,7 @@ from ..settings import Settings
 from .actions import ActionBuilder
 from .calendars import build_calendar
 from .checks import check_expanded, check_http_url, checked, read_duration, read_zone
+from .copies import TOO_MANY_COPIES, has_too_many_copies
 from .document import Document
 from .jobs import JobBuilder
 from .nodes import Parser
@@ -104,6 +105,8 @@ class _Loader:
         )
         builder = JobBuilder(library, actions, Clock().real(), self._report)
         jobs = {name: builder.build(name, raw or {}) for name, raw in self._gather("jobs", documents).items()}
+        if has_too_many_copies(library, jobs):
+            self._report(("jobs",), TOO_MANY_COPIES)
         return Config(jobs, library, self._settings(library, jobs))
 
     def _databases(self) -> dict[str, str | None]:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ..errors import ConfigError, Problem
-from .sources import Source, display_path
+from .sources import MOST_BYTES, Source, display_path
 from .syntax_errors import MOST_LEVELS, TOO_DEEP, explain
 
 MOST_NODES = 2_000_000
@@ -29,16 +29,17 @@ class Node:
 
 
 class Parser:
-    """Parses the files of one configuration, which share the node limit."""
+    """Parses the files of one configuration, which share the limits."""
 
     def __init__(self, problems: list[Problem]) -> None:
         self._problems = problems
         self._count = 0
+        self._bytes = 0
 
     def parse(self, source: Source) -> Node | None:
         """None for a file with no content. Raises ConfigError when it cannot be parsed at all."""
         self._file = display_path(source.path)
-        self._anchors: dict[str, tuple[Node, int, int]] = {}
+        self._anchors: dict[str, tuple[Node, int, int, int]] = {}
         self._deepest = 0
         self._events: Iterator[Any] = iter(_Loader(source.data).get_event, None)
         try:
@@ -54,12 +55,12 @@ class Parser:
         kind = type(event)
         if kind is yaml.AliasEvent:
             return self._alias(event, level)
-        count_before, deepest_outside = self._count, self._deepest
+        count_before, bytes_before, deepest_outside = self._count, self._bytes, self._deepest
         if event.anchor:
             self._deepest = 0
         if kind is yaml.ScalarEvent:
             node = Node(event.value, event.start_mark, not event.style and not event.tag)
-            self._grow(node, 1, level - 1)
+            self._grow(node, 1, level - 1, len(event.value.encode(errors="replace")))
             if "\0" in event.value:
                 self._report(node, "this text has a NUL character, which no program can be given; remove it")
         elif kind is yaml.SequenceStartEvent:
@@ -74,7 +75,12 @@ class Parser:
         if event.tag and event.tag not in ("tag:yaml.org,2002:str", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq"):
             self._report(node, "a leading ! makes a YAML tag, which duebook does not use; quote the value")
         if event.anchor:
-            self._anchors[event.anchor] = (node, self._count - count_before, self._deepest - level)
+            self._anchors[event.anchor] = (
+                node,
+                self._count - count_before,
+                self._bytes - bytes_before,
+                self._deepest - level,
+            )
             self._deepest = max(self._deepest, deepest_outside)
         return node
 
@@ -102,12 +108,15 @@ class Parser:
         place = Node(None, event.start_mark)
         if event.anchor not in self._anchors:
             self._refuse(place, f"*{event.anchor} names no anchor that ends above it; if it is text, quote it")
-        node, size, height = self._anchors[event.anchor]
-        self._grow(place, size, level + height)
+        node, size, text_bytes, height = self._anchors[event.anchor]
+        self._grow(place, size, level + height, text_bytes)
         return node
 
-    def _grow(self, node: Node, size: int, level: int) -> None:
+    def _grow(self, node: Node, size: int, level: int, text_bytes: int = 0) -> None:
         self._count += size
+        self._bytes += text_bytes
+        if self._bytes > MOST_BYTES:
+            self._refuse(node, "more than 16 MB of text after aliases are expanded, which is the limit")
         if self._count > MOST_NODES:
             self._refuse(node, "more than 2 million nodes after aliases are expanded, which is the limit")
         if level > self._deepest:

@@ -98,6 +98,13 @@ def test_an_error_in_an_included_file_names_that_file(tmp_path):
     assert "jobs.yaml:2" in caught.value.problems[0].message
 
 
+MEGABYTE = "a" * 1_000_000
+
+
+def many_jobs(top, action):
+    return f"{top}\njobs:\n" + "".join(f"  job-{n}: {{actions: [{{{action}}}]}}\n" for n in range(2000))
+
+
 def alias_bomb():
     return "x-0: &a0 [x]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12)) + "jobs: {}"
 
@@ -110,8 +117,12 @@ def alias_bomb():
         (alias_bomb(), "2 million"),
         ("x-a: &a [*a]\njobs: {}", "no anchor"),
         ("#" * (16 * 1024 * 1024 + 1), "16 MB"),
+        (f"x-a: &a [{MEGABYTE}]\nx-b: [{'*a,' * 2000}]\njobs: {{}}", "16 MB of text after aliases"),
+        (many_jobs(f"defaults: {{env: {{A: {MEGABYTE}}}}}", "run: a"), "32 MB"),
+        (many_jobs(f"tasks: {{t: {{run: {MEGABYTE}}}}}", "task: t"), "32 MB"),
+        (many_jobs(f"databases: {{d: {MEGABYTE}}}", "sql: a, database: d"), "32 MB"),
     ],
-    ids=["deep", "deep by alias", "bomb", "cycle", "large"],
+    ids=["deep", "deep by alias", "bomb", "cycle", "large", "large by alias", "defaults", "task", "database"],
 )
 def test_limits(tmp_path, content, limit):
     with pytest.raises(ConfigError, match=limit):
