@@ -22,6 +22,11 @@ _PR_SET_CHILD_SUBREAPER = 36
 _LOCK_DESCRIPTOR = 217  # Scripts redirect the low numbers, and bash keeps 255.
 _CHUNK = 1 << 16
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin")
+# A shell's exit codes for a command that a signal ended without a word.
+_BY_SIGNAL = {
+    128 + signal.SIGPIPE: "a broken pipe, as when `head` stops reading",
+    128 + signal.SIGKILL: "killed, as when memory runs out",
+}
 
 
 def try_lock(descriptor: int, exclusive: bool) -> bool:
@@ -78,7 +83,9 @@ def reap_orphans() -> None:
 
 
 def describe_exit(code: int) -> str:
-    return f"exit code {code}" if code >= 0 else f"killed by signal {-code}, {signal.strsignal(-code)}"
+    if code < 0:
+        return f"killed by signal {-code}, {signal.strsignal(-code)}"
+    return f"exit code {code}, {_BY_SIGNAL[code]}" if code in _BY_SIGNAL else f"exit code {code}"
 
 
 @cache
@@ -92,6 +99,11 @@ def machine() -> str:
 
 def own_marks(tag: str, session: int | None = None) -> Marks:
     return Marks(tag, session, machine(), Clock().real().timestamp(), os.getpid())
+
+
+def load_ahead() -> None:
+    """For a process that outlasts actions. When one must be ended, an upgrade may have the package half removed."""
+    from . import posix_tree  # noqa: F401
 
 
 def find_strays(marks: Marks) -> list[int]:
@@ -116,6 +128,7 @@ class Nursery:
     """Starts a supervisor's children, one at a time, and inherits whatever they orphan."""
 
     def __init__(self) -> None:
+        load_ahead()
         if sys.platform == "linux":
             import ctypes
 

@@ -1,4 +1,4 @@
-"""Finds and ends trees of processes. Apart from `posix`, since a run that ends cleanly never needs psutil."""
+"""Finds and ends trees of processes. Apart from `posix`, since a start that runs nothing never needs psutil."""
 
 import os
 import signal
@@ -48,7 +48,7 @@ def is_running(pid: int, was_running_at: float) -> bool:
     """Whether a process that was alive at that Unix time still is."""
     try:
         process = psutil.Process(pid)
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= was_running_at + _START_TOLERANCE
+        return _is_alive(process) and process.create_time() <= was_running_at + _START_TOLERANCE
     except psutil.NoSuchProcess:
         return False
 
@@ -95,13 +95,22 @@ def _snapshot() -> dict[int, _Process]:
         listed |= new
         for pid in new:
             with suppress(psutil.Error, OSError), (process := psutil.Process(pid)).oneshot():
-                if process.status() != psutil.STATUS_ZOMBIE:
+                if _is_alive(process):
                     processes[pid] = _Process(pid, process.ppid(), os.getsid(pid), _tag(process), process.create_time())
     return processes
 
 
+def _is_alive(process: psutil.Process) -> bool:
+    """Linux shows a process as a zombie once its main thread has ended, though the others go on."""
+    return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+
+
 def _tag(process: psutil.Process) -> str:
     try:
+        if process.status() == psutil.STATUS_ZOMBIE:  # Only a live thread still shows the environment.
+            process = psutil.Process(
+                next((each.id for each in process.threads() if each.id != process.pid), process.pid)
+            )
         return process.environ().get(TAG_VARIABLE, "")
     except (psutil.Error, OSError):
         return ""

@@ -138,6 +138,10 @@ def own_marks(tag: str) -> Marks:
     return Marks(tag)
 
 
+def load_ahead() -> None:
+    """Ending a tree imports nothing here."""
+
+
 def find_strays(marks: Marks) -> list[int]:
     return []
 
