@@ -49,6 +49,8 @@ def test_rebuilding_a_parent_table_keeps_its_children(target, script, transactio
         (f"DELETE FROM invoice; BEGIN; PRAGMA foreign_keys=OFF; {REBUILD} COMMIT", False, "before BEGIN"),
         (f"SAVEPOINT a; PRAGMA foreign_keys=OFF; {REBUILD} RELEASE a", False, "cannot take effect"),
         (f"PRAGMA foreign_key=OFF; {REBUILD}", True, "did you mean 'foreign_keys'?"),
+        (REBUILD, True, "dropping customer would delete or change the rows of invoice"),
+        ('DROP TABLE IF EXISTS main."Customer"', False, "begin with PRAGMA foreign_keys = OFF"),
         ("PRAGMA foreign_keys=OFF", True, "ends with its action"),
         (f"PRAGMA journal_mode=OFF; {REBUILD}", True, "cannot be rolled back"),
         ("DELETE FROM invoice; PRAGMA journal_mode=TRUNCATE; SELECT 1", True, "cannot take effect"),
@@ -60,6 +62,14 @@ def test_rebuilding_a_parent_table_keeps_its_children(target, script, transactio
 def test_what_cannot_take_effect_changes_nothing(target, script, transaction, cause):
     assert cause in target.run(script, status=1, transaction=transaction)
     assert shop(target) == UNCHANGED
+
+
+@pytest.mark.parametrize(
+    "script", ["DROP TABLE customer; DROP TABLE Invoice", "DELETE FROM customer; DROP TABLE customer"]
+)
+def test_a_parent_may_be_dropped_when_its_children_are_meant_to_go(target, script):
+    target.run(script)
+    assert target.rows("SELECT name FROM sqlite_master WHERE name = 'customer'") == []
 
 
 def test_a_pragma_that_asks_for_what_holds_already_may_stand_anywhere(target):

@@ -14,7 +14,7 @@ from ... import postgres_client
 from ...errors import ActionError
 from .postgres_script import split
 from .sql_dialect import Counts, NeedsNoTransactionError, Session, TakesRow, Value, Values, unknown_value
-from .sql_script import Plan, Statement, in_one_transaction, refusal, words_of
+from .sql_script import Plan, Statement, in_one_transaction, is_code, refusal
 
 __all__ = ["connect", "plan", "split"]
 
@@ -126,13 +126,15 @@ def _bind(statement: Statement, values: Values, zoneless: Collection[int] = ()) 
             cast = ""
             if len(bound) in zoneless:
                 cast = "::timestamptz::timestamp"  # In the session's zone, as now() is stored in such a column.
-            elif not isinstance(value, int | float) and " ".join(words_of(tokens[index + 1 : index + 8])).startswith(
-                "IS N"
-            ):
+            elif not isinstance(value, int | float) and _is_null_test(tokens[index + 1 : index + 8]):
                 cast = "::text"  # `$1 IS NULL` gives the server nothing to infer a type from.
             bound.append(value)
             tokens[index] = f"${len(bound)}{cast}"
     return "".join(tokens), bound
+
+
+def _is_null_test(following: Sequence[str]) -> bool:
+    return " ".join(filter(is_code, following)).upper().startswith("IS N")
 
 
 def _as_literal(value: Value) -> object:

@@ -26,8 +26,13 @@ class Statement:
         return "".join(self.tokens)
 
     @cached_property
+    def code(self) -> list[str]:
+        """Its tokens, without spaces, comments and semicolons."""
+        return [token for token in self.tokens if is_code(token) and token != ";"]
+
+    @cached_property
     def words(self) -> list[str]:
-        return words_of(self.tokens)
+        return [token.upper() for token in self.code]
 
     @property
     def outline(self) -> str:
@@ -50,13 +55,13 @@ def is_code(token: str) -> bool:
     return not token.isspace() and not token.startswith(("--", "/*"))
 
 
-def words_of(tokens: Sequence[str]) -> list[str]:
-    return [token.upper() for token in tokens if is_code(token) and token != ";"]
-
-
 def numbered(pieces: Sequence[Sequence[str]]) -> list[Statement]:
     """The pieces of a script that hold more than comments."""
-    return [Statement(number, tokens) for number, tokens in enumerate(filter(words_of, pieces), 1)]
+    statements: list[Statement] = []
+    for tokens in pieces:
+        if (statement := Statement(len(statements) + 1, tokens)).code:
+            statements.append(statement)
+    return statements
 
 
 def in_one_transaction(statements: Sequence[Statement], is_setting: Callable[[Statement], bool]) -> Plan:

@@ -13,6 +13,7 @@ from . import sqlite_pragmas
 from .serving import LONGEST_LOCK_WAIT, open_existing
 from .sql_dialect import Counts, NeedsNoTransactionError, Session, TakesRow, Values, unknown_value
 from .sql_script import QUOTED, Plan, Statement, numbered, refusal
+from .sqlite_drops import Drops
 
 _TOKEN = re.compile(rf"--[^\n]*|/\*.*?(?:\*/|\Z)|{QUOTED}|`[^`]*`|\[[^\]]*\]|:?\w+|\s+|.", re.DOTALL)
 _CHANGES_ROWS = ("INSERT", "REPLACE", "UPDATE", "DELETE")
@@ -48,16 +49,20 @@ class _Session:
     def __init__(self, connection: sqlite3.Connection, path: str) -> None:
         self._connection = connection
         self._path = path
+        self._drops = Drops(connection)
+        self._commits_at_end = False
 
     @property
     def in_transaction(self) -> bool:
         return self._connection.in_transaction
 
     def begin(self) -> None:
+        self._commits_at_end = True
         with self._explained():
             self._start("BEGIN IMMEDIATE", {})
 
     def commit(self) -> None:
+        self._drops.refuse_harm()
         with self._explained():
             self._start("COMMIT", {})
 
@@ -69,6 +74,9 @@ class _Session:
         bound = {name: to_text(value) if isinstance(value, datetime) else value for name, value in values.items()}
         before, returned = self._connection.total_changes, 0
         with self._explained():
+            patiently(lambda: self._drops.note(statement), LONGEST_LOCK_WAIT)
+            if not self._commits_at_end:  # Else the script may yet drop the children too.
+                self._drops.refuse_harm()
             cursor = self._start(statement.text, bound)
             for returned, row in enumerate(cursor, 1):
                 take_row(returned, row)
