@@ -1,12 +1,13 @@
 """${NAME} references, and the layers of `env` that may hold them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from urllib.parse import quote
 
 from .errors import ActionError
 
-REFERENCE = re.compile(r"\$\$|\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+NAME = "[A-Za-z_][A-Za-z0-9_]*"
+REFERENCE = re.compile(rf"\$\$|\$\{{({NAME})\}}")
 
 
 def expand(text: str, variables: Mapping[str, str], escape: Callable[[re.Match[str], str], str] | None = None) -> str:
@@ -21,6 +22,15 @@ def expand(text: str, variables: Mapping[str, str], escape: Callable[[re.Match[s
         return escape(match, variables[name]) if escape else variables[name]
 
     return REFERENCE.sub(replace, text) if "$" in text else text
+
+
+def expand_all(value: object, variables: Mapping[str, str]) -> object:
+    """Expands every string in JSON data, except the keys."""
+    if isinstance(value, dict):
+        return {key: expand_all(item, variables) for key, item in value.items()}
+    if isinstance(value, list):
+        return [expand_all(item, variables) for item in value]
+    return expand(value, variables) if isinstance(value, str) else value
 
 
 def expand_url(text: str, variables: Mapping[str, str]) -> str:
@@ -40,24 +50,36 @@ def expand_url(text: str, variables: Mapping[str, str]) -> str:
     return expand(text, variables, escape)
 
 
-def overlay(below: Mapping[str, str], layer: Mapping[str, str]) -> dict[str, str]:
-    """`below` with an `env` mapping on top.
+class Layer(Mapping[str, str]):
+    """Names on top of `below`. Each is worked out when first asked for, so they may use each other in any order.
 
-    Entries may use each other in any order. One that uses its own name, as PATH does, gets the value from below.
+    One that uses its own name, as PATH does, gets the value from below.
     """
-    variables = dict(below)
-    started: set[str] = set()
 
-    def settle(name: str) -> None:
-        if name in layer and name not in started:
-            started.add(name)
-            for used in REFERENCE.findall(layer[name]):
-                settle(used)
-            variables[name] = expand(layer[name], variables)
+    def __init__(self, below: Mapping[str, str], names: Collection[str], work_out: Callable[[str], str]) -> None:
+        self._below = below
+        self._names = names
+        self._work_out = work_out
+        self._waiting = set(names)
+        self._values: dict[str, str] = {}
 
-    for name in layer:
-        settle(name)
-    return variables
+    def __getitem__(self, name: str) -> str:
+        if name in self._waiting:
+            self._waiting.remove(name)
+            self._values[name] = self._work_out(name)
+        return self._values[name] if name in self._values else self._below[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys([*self._names, *self._below]))
+
+    def __len__(self) -> int:
+        return len({*self._names, *self._below})
+
+
+def overlay(below: Mapping[str, str], entries: Mapping[str, str]) -> Mapping[str, str]:
+    """`below` with an `env` mapping on top."""
+    layer: Layer = Layer(below, entries, lambda name: expand(entries[name], layer))
+    return layer if entries else below
 
 
 def inline(text: str, layer: Mapping[str, str]) -> str:

@@ -1,9 +1,9 @@
 """Where things are: the jobs file, its .env, the database, and the names of this host and user."""
 
-import io
 import os
 import sys
 import zlib
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from .errors import DatabaseError, UsageError
 from .text import decode
 
 if TYPE_CHECKING:
-    from dotenv.parser import Binding
+    from .dotenv_file import Dotenv
 
 _POSTGRES_SCHEMES = ("postgresql://", "postgres://")
 
@@ -26,24 +26,30 @@ class Installation:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """The runner's environment, then .env for names not yet set."""
+        """The runner's environment, then .env for names not yet set.
+
+        Raises UsageError if one of those has no value: shell text would take it for empty, as in `rm -r $OUT/`.
+        """
+        if not self._dotenv_text:
+            return dict(os.environ)
+        if faults := [fault for name, fault in self._dotenv.faults.items() if name not in os.environ]:
+            raise UsageError(faults[0])
         return {**self.dotenv, **os.environ}
 
-    @cached_property
+    @property
     def dotenv(self) -> dict[str, str]:
-        return {each.key: each.value for each in self._dotenv_entries if each.key and each.value is not None}
+        """The names that have a value, even if others have none."""
+        return self._dotenv.values if self._dotenv_text else {}
 
     @property
-    def unreadable_dotenv_lines(self) -> list[int]:
-        return [each.original.line for each in self._dotenv_entries if each.error]
+    def unreadable_dotenv_lines(self) -> Sequence[int]:
+        return self._dotenv.unreadable_lines if self._dotenv_text else []
 
     @cached_property
-    def _dotenv_entries(self) -> "list[Binding]":
-        if not self._dotenv_text:
-            return []
-        from dotenv.parser import parse_stream  # An idle start does without it. The parser expands nothing.
+    def _dotenv(self) -> "Dotenv":
+        from .dotenv_file import parse  # An idle start does without it.
 
-        return list(parse_stream(io.StringIO(self._dotenv_text, newline=None)))
+        return parse(self._dotenv_text, os.environ)
 
     @cached_property
     def _dotenv_text(self) -> str:
@@ -59,7 +65,11 @@ class Installation:
             raise UsageError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
     def _setting(self, name: str) -> str | None:
-        return os.environ.get(name) or (self.dotenv.get(name) if name in self._dotenv_text else None)
+        if os.environ.get(name) or name not in self._dotenv_text:
+            return os.environ.get(name) or None
+        if fault := self._dotenv.faults.get(name):
+            raise UsageError(fault)
+        return self.dotenv.get(name)
 
     @cached_property
     def db(self) -> str:

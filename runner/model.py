@@ -63,6 +63,7 @@ class Action:
     always: bool = False
     params: Mapping[str, Any] = field(default_factory=dict)
     params_as_typed: Mapping[str, str] = field(default_factory=dict)  # Only where JSON spells it otherwise: 1.10.
+    expanded_params: Sequence[str] = ()  # Those that the file wrote with a ${NAME}. All others are data.
     ok_exit_codes: Sequence[int] = ()
     skip_exit_codes: Sequence[int] = ()
     env: Mapping[str, str] = field(default_factory=dict)

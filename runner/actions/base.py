@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol
 
-from ..environment import expand, overlay
+from ..environment import Layer, expand, expand_all, overlay
 from ..errors import ActionError
 from ..model import Action, Job
 from ..process import native, own_command
@@ -18,6 +18,7 @@ class Context:
     job: Job
     folder: str  # The main file's.
     told: Mapping[str, Any]  # job, run_id, attempt and the rest.
+    params: Mapping[str, object]  # Expanded.
     env: Mapping[str, str]
 
     def path(self, text: str) -> str:
@@ -31,6 +32,7 @@ class Launch:
     # For duebook's own child programs. They find it on standard input, and leave their message in its place.
     request: Mapping[str, Any] | None = None
     has_exit_code: bool = True  # Whether the exit code is the user's, and so worth naming.
+    script: str | None = None  # Goes into a file, whose path ends the command.
 
 
 class ActionKind(Protocol):
@@ -43,13 +45,29 @@ class ActionKind(Protocol):
 def make_context(
     job: Job, action: Action, folder: str, told: Mapping[str, Any], variables: Mapping[str, str]
 ) -> Context:
+    params = dict(action.params)
     own = {f"DUEBOOK_{name.upper()}": _as_text(value) for name, value in told.items()}
-    for name, value in action.params.items():
-        own[f"PARAM_{name.upper()}"] = action.params_as_typed.get(name) or _as_text(value)
-    env = {**variables, **own}
-    for layer in filter(None, (job.env, action.env)):
-        env = overlay(env, layer)
-    return Context(job, folder, told, env)
+    pending = {param_variable(name): name for name in action.expanded_params}
+    for name, value in params.items():
+        if name not in action.expanded_params:
+            own[param_variable(name)] = action.params_as_typed.get(name) or _as_text(value)
+
+    def expand_param(variable: str) -> str:
+        name = pending[variable]
+        params[name] = expand_all(params[name], env)
+        return _as_text(params[name])
+
+    # A param may use `env`, and `env` may use a param.
+    below = {**variables, **own}
+    with_params = Layer(below, pending, expand_param)
+    env = overlay(overlay(with_params, job.env), action.env)
+    # Asked for by name, since `env` may hide a param's variable while Python and SQL still get the param.
+    below |= {variable: with_params[variable] for variable in pending}
+    return Context(job, folder, told, params, below | {name: env[name] for name in (*job.env, *action.env)})
+
+
+def param_variable(name: str) -> str:
+    return f"PARAM_{name.upper()}"
 
 
 def _as_text(value: Any) -> str:

@@ -16,7 +16,7 @@ DEFAULT_TIMEOUT: int | None = None
 def prepare(action: Action, context: Context) -> Launch:
     values = {
         name: json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
-        for name, value in {**context.told, **action.params}.items()
+        for name, value in {**context.told, **context.params}.items()
     }
     request = {
         "database": database_target(action, context),

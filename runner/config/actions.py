@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..environment import REFERENCE
 from ..installation import is_postgres
 from ..model import ACTION_KINDS, TOLD_NAMES, Action
 from .checks import (
@@ -19,7 +20,7 @@ from .checks import (
     read_delay,
     read_duration,
 )
-from .raw import Path, Raw, Report, Spelled, listed
+from .raw import Path, Raw, Report, Spelled, listed, texts
 
 _APPLIES_TO = {
     "ok_exit_codes": ("run", "python"),
@@ -34,7 +35,15 @@ _BROKEN = Action("", None)  # Stands for an action whose fault has been reported
 
 
 class ActionBuilder:
-    def __init__(self, tasks: Mapping[str, Action], databases: Mapping[str, str | None], report: Report) -> None:
+    def __init__(
+        self,
+        tasks: Mapping[str, Action],
+        databases: Mapping[str, str | None],
+        report: Report,
+        params_are_data: bool = False,
+    ) -> None:
+        """Params from outside the file are data: were they expanded, their author could read any secret."""
+        self._params_are_data = params_are_data
         self.tasks = dict(tasks)
         self._databases = databases
         self._report = report
@@ -100,6 +109,9 @@ class ActionBuilder:
                 options[key] = self._database(value, place)
             elif key == "params":
                 options["params"], options["params_as_typed"] = self._params(value, place, base)
+                options["expanded_params"] = self._expanded_params(value, place, base)
+            elif key not in (*ACTION_KINDS, "task") and _is_in_schema(key):  # Any other has been reported.
+                self._report(place, f"`{key}` is in the schema, but this version of duebook cannot carry it out")
         return options
 
     def _params(self, raw: Raw, path: Path, task: Action | None) -> tuple[dict[str, Any], dict[str, str]]:
@@ -118,6 +130,13 @@ class ActionBuilder:
                 as_typed[name] = value.text
         check_no_password(dict(raw), path, self._report)
         return values, as_typed
+
+    def _expanded_params(self, raw: Raw, path: Path, task: Action | None) -> tuple[str, ...]:
+        names = {name for name in task.expanded_params if name not in raw} if task else set()
+        if not self._params_are_data:
+            check_references(dict(raw), path, self._report)
+            names |= {name for name in raw if any(REFERENCE.search(text) for _, text in texts(raw[name], ()))}
+        return tuple(sorted(names))
 
     def _spec(self, kind: str, raw: Raw, path: Path, options: dict[str, Any]) -> Any:
         spec, place = raw[kind], (*path, kind)
@@ -157,3 +176,9 @@ class ActionBuilder:
         if name not in self._databases:
             self._report(path, self._unknown("database", name, self._databases))
         return self._databases.get(name)
+
+
+def _is_in_schema(key: str) -> bool:
+    from .shape import schemas  # Jobs inserted with SQL are built without jsonschema.
+
+    return key in schemas()[0]["properties"]["tasks"]["additionalProperties"]["properties"]

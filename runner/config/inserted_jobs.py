@@ -26,7 +26,8 @@ _MOST_LEVELS = 64
 class RowReader:
     def __init__(self, library: Library, now: datetime) -> None:
         self._faults: list[str] = []
-        self._builder = JobBuilder(library, ActionBuilder(library.tasks, {}, self._report), now, self._report)
+        actions = ActionBuilder(library.tasks, {}, self._report, params_are_data=True)
+        self._builder = JobBuilder(library, actions, now, self._report)
 
     def read(self, name: str, row: Row, actions: Sequence[Row]) -> Job:
         """Raises ValueError with the causes, for `disabled_reason`."""

@@ -42,10 +42,11 @@ def run_process(
     with ExitStack() as stack:
         try:
             exchange = stack.enter_context(_exchange_file(launch)) if launch.request is not None else None
+            command = launch.command if launch.script is None else [*launch.command, _script_file(launch.script, stack)]
             # A lock of its own, so that releasing it frees whatever the action leaves in the background.
             inherited = file.share()
             stack.callback(inherited.release)
-            child = nursery.start(launch.command, context.env, launch.cwd, exchange, inherited.descriptor)
+            child = nursery.start(command, context.env, launch.cwd, exchange, inherited.descriptor)
         except (OSError, ValueError) as error:
             raise ActionError(_why_not_started(launch, error)) from None
         stack.callback(child.close)
@@ -90,6 +91,16 @@ def _exchange_file(launch: Launch) -> IO[bytes]:
     file.write(b"\0" + json.dumps(launch.request).encode())
     file.seek(1)
     return file
+
+
+def _script_file(text: str, stack: ExitStack) -> str:
+    """In a private folder, since Python and others import from beside their script."""
+    import tempfile
+
+    path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)), "script")
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        file.write(text)
+    return path
 
 
 def _reply(exchange: IO[bytes]) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from .. import statuses
 from ..actions import KINDS
-from ..actions.base import make_context
+from ..actions.base import make_context, param_variable
 from ..clock import Clock, monotonic, to_text
 from ..errors import ActionError
 from ..masking import Masker, find_secrets, passwords_in, secrets_in_urls
@@ -84,7 +84,8 @@ class Execution:
                 self._reporter.send_if_due()
                 time.sleep(min(TICK, max(0, resume_at - monotonic())))
             if stop:
-                return Outcome(stop["status"], f"{stop['reason']}, while waiting to retry after: {outcome.message}")
+                failure = ": ".join(filter(None, [outcome.cause, outcome.message])) or "a failure"
+                return Outcome(stop["status"], f"{stop['reason']}, while waiting to retry after {failure}")
             if not self._limits.may_start_anything:
                 return outcome
             delay = max(delay, min(delay * 2, _LONGEST_RETRY_DELAY))
@@ -101,7 +102,8 @@ class Execution:
             told = {**self._order["told"], "attempt": number}
             variables = self._setup["variables"] | {TAG_VARIABLE: f"{name_of(self._file.path)}/{position}/{number}/"}
             context = make_context(self._job, action, self._setup["folder"], told, variables)
-            added = {name: context.env[name] for name in (*self._job.env, *action.env)}
+            names = (*self._job.env, *action.env, *map(param_variable, action.expanded_params))
+            added = {name: context.env[name] for name in names}
             self._secrets |= find_secrets(added, self._setup["secret_names"])
             self._secrets |= secrets_in_urls(filter(None, [*self._job.notify, self._job.ping]), context.env)
             launch = kind.prepare(action, context)

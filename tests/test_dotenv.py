@@ -1,0 +1,48 @@
+import pytest
+from duebook.dotenv_file import parse
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("A=${DATA}/out # note", "/srv/out"),
+        ('export A = "${DATA} it\'s\\n${HOME}"', "/srv it's\n/home/app"),
+        ("export A = '${DATA} ${'", "${DATA} ${"),
+        ("A=pa$$word$DATA", "pa$$word$DATA"),
+        ("A=${NOPE:-x}${EMPTY:-y}${DATA:-z}${EMPTY}", "xy/srv"),
+        ("B='${DATA}'\nA=${B}", "${DATA}"),
+        ("A=1\nA=${A}2", "12"),
+        ("A=${NOPE}\nA=mended", "mended"),
+    ],
+)
+def test_values(line, value):
+    parsed = parse(f"DATA=/srv\nHOME=/overridden\nEMPTY=\n{line}", {"HOME": "/home/app"})
+    assert (parsed.values["A"], parsed.faults) == (value, {})
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("A=${LATER}", "${LATER} is not set"), ("A=s3${cr3t", "write a reference"), ("A=${B:-${C}}", "write a reference")],
+)
+def test_faults_name_their_own_line(line, cause):
+    parsed = parse(f'A="one\r\ntwo"\r\n\r\n  \r\n{line}\n\nnot a setting\nLATER=1', {})
+    assert parsed.faults["A"].startswith(f".env:5: {cause}") and "cr3t" not in parsed.faults["A"]
+    assert (parsed.values, parsed.unreadable_lines) == ({"LATER": "1"}, [7])
+
+
+def test_no_job_runs_with_a_value_missing_and_its_slot_stays_due(project):
+    project.write('OUT="${DATA}/out"', ".env")
+    project.job('echo "$OUT" >> out')
+    assert ".env:1: ${DATA} is not set" in project.run(status=2)
+    assert ".env:1:" in project.duebook("start", "job", status=2)
+    assert "job" in project.duebook("status")
+    project.run("2026-03-10T09:01Z", env={"DATA": "/srv"})
+    project.duebook("start", "job", env={"OUT": "overridden"})
+    assert (project.read("out"), project.statuses()) == (["/srv/out", "overridden"], ["OK", "OK"])
+
+
+def test_a_fault_in_the_databases_name_does_not_lead_to_another_database(project):
+    project.write("DUEBOOK_DB=${STATE}/jobs.db", ".env")
+    project.job("true")
+    assert ".env:1: ${STATE} is not set" in project.duebook("sync", status=2)
+    assert not project.file.exists()
