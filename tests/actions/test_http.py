@@ -1,4 +1,5 @@
 import json
+from base64 import b64encode
 
 import pytest
 from endpoint import Endpoint
@@ -72,3 +73,69 @@ def test_a_value_cannot_add_a_header(project, endpoint):
     )
     assert "line break" in project.run(status=1)
     assert endpoint.requests == []
+
+
+@pytest.mark.parametrize(
+    ("login", "headers", "sent"),
+    [
+        ("", {}, None),
+        ("", {"authorization": "Bearer mine"}, "Bearer mine"),
+        ("me:${PW}@", {"Authorization": "Bearer mine"}, "Bearer mine"),
+        ("me:${PW}@", {}, "Basic " + b64encode("me:5 €/kg".encode()).decode()),
+    ],
+)
+def test_only_the_actions_own_login_is_sent_also_after_a_redirect(project, endpoint, login, headers, sent):
+    project.write("default login someone password else", ".netrc")
+    endpoint.routes["/"] = 302, {"Location": f"{endpoint.url}/new"}
+    project.job({"http": {"url": f"http://{login}{endpoint.address}/", "headers": headers}})
+    project.run(env={"HOME": str(project.folder), "PW": "5 €/kg"})
+    received = [{name.lower(): value for name, value in each.headers.items()} for each in endpoint.requests]
+    assert [each.get("authorization") for each in received] == [sent, sent]
+
+
+def test_a_proxy_in_the_environment_is_used(project, endpoint):
+    with Endpoint() as target:
+        project.job({"http": f"{target.url}/page", "env": {"http_proxy": endpoint.url, "no_proxy": "", "NO_PROXY": ""}})
+        project.run()
+        assert (endpoint.paths, target.paths) == ([f"{target.url}/page"], [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "encoding"),
+    [
+        ("text/plain; charset=ISO-8859-1", "latin-1"),
+        ('application/json;Charset="utf-16"', "utf-16"),
+        ("text/plain", "utf-8"),
+        ("text/plain; charset=utf8mb4", "utf-8"),
+    ],
+)
+def test_a_response_is_read_in_its_charset(project, endpoint, kind, encoding):
+    endpoint.routes["/"], endpoint.reply = (200, {"Content-Type": kind}), "Größe".encode(encoding)
+    project.job({"http": endpoint.url})
+    project.run()
+    assert project.attempts("output") == ["Größe"]
+
+
+@pytest.mark.parametrize(("own", "sent"), [({}, "seen=new"), ({"Cookie": "a=1; seen=old"}, "a=1; seen=new")])
+def test_a_cookie_that_a_redirect_sets_is_sent(project, endpoint, own, sent):
+    endpoint.routes["/"] = 302, {"Location": "/inside", "Set-Cookie": "seen=new; Path=/"}
+    project.job({"http": {"url": endpoint.url, "headers": own}})
+    project.run()
+    assert [each.headers.get("Cookie") for each in endpoint.requests] == [own.get("Cookie"), sent]
+
+
+@pytest.mark.parametrize(
+    ("location", "path"),
+    [("/café".encode(), "/caf%C3%A9"), (b"/caf%C3%A9?a=b c", "/caf%C3%A9?a=b%20c"), (b"/caf\xe9", "/caf%E9")],
+)
+def test_a_location_keeps_its_bytes(project, endpoint, location, path):
+    endpoint.routes["/"] = 302, {"Location": location.decode("latin-1")}
+    project.job({"http": endpoint.url})
+    project.run()
+    assert endpoint.paths == ["/", path]
+
+
+def test_a_redirect_loop_is_named(project, endpoint):
+    endpoint.routes["/"] = 302, {"Location": "/"}
+    project.job({"http": endpoint.url})
+    assert "redirected more than 10 times" in project.run(status=1)
