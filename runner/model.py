@@ -22,6 +22,7 @@ class Calendar:
     weekend: Sequence[int] | None = None  # Monday is 0.
     closed: Sequence[str] = ()  # YYYY-MM-DD, or MM-DD for each year.
     open: Sequence[str] = ()
+    categories: Sequence[str] | None = None  # The holiday lists besides the public one. None is the de facto days.
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,17 @@
 
 from ..model import Calendar
 from ..schedule.cron_syntax import DAY_NAMES
+from ..schedule.working_days import holidays_of
 from ..text import nearest, unknown
 from .checks import checked, read_date
 from .raw import Path, Raw, Report, placed
 
 _FROM_MONDAY = (*DAY_NAMES[1:], DAY_NAMES[0])
+# In most subdivisions of these, two or more working days a year are holidays that the country's own list lacks.
+REGIONAL_COUNTRIES = frozenset({"AU", "BA", "CA", "CH", "ES", "FM", "GB", "IN", "MY"})
 
 
-def build_calendar(name: str, raw: Raw, report: Report) -> Calendar:
+def build_calendar(name: str, raw: Raw, report: Report, warn: Report) -> Calendar:
     path: Path = ("calendars", name)
     country = checked(_read_country, raw.get("country"), (*path, "country"), report)
     market = checked(_read_market, raw.get("market"), (*path, "market"), report)
@@ -21,6 +24,18 @@ def build_calendar(name: str, raw: Raw, report: Report) -> Calendar:
         report((*path, "market"), "a calendar has a `country` or a `market`, not both")
     if "subdivision" in raw and "country" not in raw:
         report((*path, "subdivision"), "`subdivision` needs a `country`")
+    if country in REGIONAL_COUNTRIES and "subdivision" not in raw:
+        codes = ", ".join(holidays_of(Calendar(country=country)).subdivisions)
+        cause = f"many holidays of {country} are regional, and count as working days without a `subdivision`"
+        warn((*path, "country"), f"{cause}; add one of {codes}")
+    if "categories" in raw and "country" not in raw and "market" not in raw:
+        report((*path, "categories"), "`categories` needs a `country` or a `market`")
+    categories = None
+    if (country or market) and raw.get("categories") is not None:
+        known = holidays_of(Calendar(country=country, market=market)).supported_categories
+        named = placed(raw["categories"], (*path, "categories"))
+        read = {checked(lambda text: _read_category(known, text), text, place, report) for place, text in named}
+        categories = tuple(sorted(read - {None, "public"}))
 
     closed, opened = (
         {checked(_read_day, text, place, report) for place, text in placed(raw.get(key), (*path, key))} - {None}
@@ -38,6 +53,7 @@ def build_calendar(name: str, raw: Raw, report: Report) -> Calendar:
         weekend=None if raw.get("weekend") is None else tuple(weekend),
         closed=tuple(sorted(closed)),
         open=tuple(sorted(opened)),
+        categories=categories,
     )
 
 
@@ -71,6 +87,12 @@ def _read_market(text: str) -> str:
     if text.upper() not in codes:
         raise ValueError(unknown("market", text, codes, most=200))
     return text.upper()
+
+
+def _read_category(known: tuple[str, ...], text: str) -> str:
+    if text.lower() not in known:
+        raise ValueError(unknown("category", text, known))
+    return text.lower()
 
 
 def _read_subdivision(country: str, text: str) -> str:

@@ -78,7 +78,7 @@ class _Loader:
             if glob.escape(pattern) == pattern:
                 self._report(place, f"there is no file {pattern!r}; for a folder, write {pattern.rstrip('/')}/*.yaml")
             else:
-                self._warnings.append(self._main.problem(place, f"warning: {pattern!r} matches no file"))
+                self._warn(place, f"{pattern!r} matches no file")
         return [pattern for _, pattern in patterns]
 
     def _included_document(self, source: Source) -> Document | None:
@@ -100,7 +100,9 @@ class _Loader:
             timezone=checked(read_zone, data.get("timezone"), ("timezone",), self._report) or "UTC",
             defaults=data.get("defaults") or {},
             tasks=actions.tasks,
-            calendars={name: build_calendar(name, raw or {}, self._report) for name, raw in calendars.items()},
+            calendars={
+                name: build_calendar(name, raw or {}, self._report, self._warn) for name, raw in calendars.items()
+            },
         )
         builder = JobBuilder(library, actions, Clock().real(), self._report)
         jobs = {name: builder.build(name, raw or {}) for name, raw in self._gather("jobs", documents).items()}
@@ -149,3 +151,6 @@ class _Loader:
 
     def _report(self, path: Path, message: str) -> None:
         self._problems.append(self._homes.get(path[:2], self._main).problem(path, message))
+
+    def _warn(self, path: Path, message: str) -> None:
+        self._warnings.append(self._main.problem(path, f"warning: {message}"))

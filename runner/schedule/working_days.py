@@ -21,8 +21,7 @@ class WorkingDays:
         self._spec = spec
         self._closed = frozenset(spec.closed)
         self._open = frozenset(spec.open)
-        named = spec.country or spec.market
-        self._holidays = _public_holidays(spec.country, spec.subdivision, spec.market) if named else None
+        self._holidays = holidays_of(spec) if spec.country or spec.market else None
         # Past the end of its data the package lists no holidays, which would read as "all open".
         self.last_known_year: int = LAST_YEAR if self._holidays is None else self._holidays.end_year
 
@@ -58,9 +57,13 @@ class WorkingDays:
 
 
 @cache
-def _public_holidays(country: str | None, subdivision: str | None, market: str | None) -> "HolidayBase":
+def holidays_of(spec: Calendar) -> "HolidayBase":
     import holidays  # Slow to import, and most files name no country.
 
-    if market:
-        return holidays.financial_holidays(market, language="en_US")
-    return holidays.country_holidays(str(country), subdiv=subdivision, language="en_US")
+    make = holidays.financial_holidays if spec.market else holidays.country_holidays
+    code = str(spec.market or spec.country)
+    more = spec.categories
+    if more is None:
+        # Days that are off by law without being called public holidays, such as Sweden's Midsummer Eve.
+        more = ["de_facto"] if "de_facto" in make(code).supported_categories else []
+    return make(code, subdiv=spec.subdivision, language="en_US", categories=["public", *more])

@@ -189,7 +189,7 @@ def test_new_holiday_data_moves_the_cursor_with_no_edit(project):
     project.write(
         """
         class Data(dict):
-            end_year = 2100
+            end_year, supported_categories = 2100, ("public",)
             def is_working_day(self, day): return day.weekday() < 5
         def country_holidays(*_, **__):
             import datetime
