@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build -f examples/deploy/Dockerfile -t duebook-example .
-#   docker run -d --stop-timeout 90 -v duebook-state:/var/lib/duebook duebook-example
+#   docker build -f examples/deploy/Dockerfile -t duebook-example:1 .
+#   docker run -d --stop-timeout 90 -v duebook-state:/var/lib/duebook duebook-example:1
 FROM python:3.13-slim
 
 COPY pyproject.toml README.md /usr/src/duebook/

@@ -16,13 +16,19 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 0  # A failed run is recorded, and `retries` is duebook's business.
+      # Ends a pod that never got to start, as when its image cannot be pulled; else one more piles up each minute.
+      # It ends a running pod too, so keep it above your longest run.
+      activeDeadlineSeconds: 7200
       template:
         spec:
           restartPolicy: Never
           terminationGracePeriodSeconds: 90  # Ten seconds for the action, and a minute for clean-up.
           containers:
             - name: duebook
-              image: duebook-example  # Built from the Dockerfile beside this file.
+              # Built from the Dockerfile beside this file. Give each build a new tag: with none, or `latest`,
+              # every start would pull the image, and fail while the registry is down.
+              image: duebook-example:1
+              imagePullPolicy: IfNotPresent
               args: ["duebook", "run"]
               envFrom:
                 - secretRef:

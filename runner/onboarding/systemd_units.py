@@ -2,11 +2,17 @@
 
 import getpass
 import os
+import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UsageError
 from .entry import Entry, call
+
+# What cron's own unit waits for, and the network. A user's manager has none of these.
+_AFTER = "network-online.target remote-fs.target nss-user-lookup.target"
+_FIRST_WITH_OOM_POLICY = 243
 
 
 def render(entry: Entry) -> str:
@@ -27,28 +33,38 @@ def write(entry: Entry) -> str:
         call("systemctl", *_scope(), "enable", "--now", f"{entry.name}.timer")
     except UsageError as error:
         raise UsageError(f"wrote {folder / entry.name}.timer and .service, but {error}") from None
-    linger = (
-        f"\nSo that it runs while you are logged out: loginctl enable-linger {getpass.getuser()}" if _scope() else ""
-    )
-    return f"Wrote and started {folder / entry.name}.timer{linger}"
+    done = f"Wrote and started {folder / entry.name}.timer"
+    return f"{done}\n{_linger()}" if _scope() else done
+
+
+def _linger() -> str:
+    """A user's timers stop at logout, unless the user lingers."""
+    user = getpass.getuser()
+    try:
+        call("loginctl", "--no-ask-password", "enable-linger", user)
+    except UsageError as error:
+        return f"It stops when you log out, since {error}\nTo keep it going: sudo loginctl enable-linger {user}"
+    return "Ran `loginctl enable-linger`, so that it goes on while you are logged out."
 
 
 def units(entry: Entry) -> dict[str, str]:
     hours = entry.minutes // 60
     times = "00:00" if hours == 24 else f"0/{hours}:00" if hours else f"*:0/{entry.minutes}"
     # The service only hands over to a transient unit: while a oneshot is active, its timer starts no other.
-    # KillMode lets the runner end its own actions, and leaves alone what they put in the background.
-    hand_over = [shutil.which("systemd-run") or "/usr/bin/systemd-run", *_scope(), "--collect", "--quiet"]
-    hand_over += ["--property=KillMode=process", f"--setenv=PATH={entry.path}", "--"]
+    systemd_run = shutil.which("systemd-run") or "/usr/bin/systemd-run"
+    hand_over = [systemd_run, *_scope(), "--collect", "--quiet"]
+    hand_over += [f"--property={each}" for each in _properties(systemd_run)]
+    hand_over += [*(f"--setenv={name}={value}" for name, value in _environment(entry).items()), "--"]
     # The transient unit expands $ in arguments a second time.
     program, *arguments = entry.command
     words = [*hand_over, program, *(word.replace("$", "$$") for word in arguments)]
     description = f"duebook for {entry.config}".replace("%", "%%")
+    order = "" if _scope() else f"Wants=network-online.target\nAfter={_AFTER}\n"
     return {
         f"{entry.name}.service": f"""\
 [Unit]
 Description={description}
-
+{order}
 [Service]
 Type=oneshot
 ExecStart={" ".join(map(_quote, words))}
@@ -66,6 +82,31 @@ Persistent=true
 WantedBy=timers.target
 """,
     }
+
+
+def _properties(systemd_run: str) -> list[str]:
+    # The runner ends its own actions, and what they put in the background is left alone.
+    properties = ["KillMode=process"]
+    if _knows_oom_policy(systemd_run):
+        properties.append("OOMPolicy=continue")  # Else one action that is killed for memory stops all the others.
+    if not _scope():
+        properties.append(f"After={_AFTER}")  # At shutdown, runs end while their network and disks are still there.
+    return properties
+
+
+def _knows_oom_policy(systemd_run: str) -> bool:
+    """An older systemd-run refuses the property, and so would start nothing."""
+    with suppress(UsageError):  # The units may be printed for another machine.
+        if version := re.match(rb"systemd (\d+)", call(systemd_run, "--version")):
+            return int(version[1]) >= _FIRST_WITH_OOM_POLICY
+    return True
+
+
+def _environment(entry: Entry) -> dict[str, str]:
+    """A system unit is not told whose it is, though cron's jobs are. Under sudo, $HOME may be someone else's."""
+    user = getpass.getuser()
+    home = os.path.expanduser("~" if _scope() else "~root")
+    return {"PATH": entry.path, "HOME": home, "USER": user, "LOGNAME": user}
 
 
 def _scope() -> list[str]:

@@ -85,11 +85,16 @@ def test_a_release_link_stays_unresolved_and_no_password_is_printed(project, tmp
 def test_systemd_accepts_the_units(awkward, tmp_path, every):
     if not shutil.which("systemd-analyze"):
         unavailable("systemd-analyze is not installed")
-    awkward.write("#!/bin/sh\necho $* >> called", "bin/systemctl").chmod(0o755)
+    for tool in ("systemctl", "loginctl"):
+        awkward.write("#!/bin/sh\necho $* >> called", f"bin/{tool}").chmod(0o755)
     env = {"LOGNAME": "someone", "XDG_CONFIG_HOME": str(tmp_path), "PATH": f"{awkward.folder}/bin:/usr/bin:/bin"}
     assert "enable-linger" in awkward.duebook("install", "systemd", "--write", "--every", every, env=env)
     service, timer = sorted((tmp_path / "systemd/user").iterdir())
-    assert awkward.read("called") == ["--user daemon-reload", f"--user enable --now {timer.name}"]
+    assert awkward.read("called") == [
+        "--user daemon-reload",
+        f"--user enable --now {timer.name}",
+        "--no-ask-password enable-linger someone",
+    ]
     assert "100%% $$$$mine" in service.read_text()
     result = subprocess.run(["systemd-analyze", "verify", service, timer], capture_output=True, text=True, check=True)
     assert "duebook" not in result.stderr
