@@ -12,7 +12,7 @@ _SCHEDULERS: dict[str, Scheduler] = {"cron": cron_entry, "systemd": systemd_unit
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("scheduler", choices=_SCHEDULERS)
+    parser.add_argument("scheduler", choices=list(_SCHEDULERS))  # shtab takes a dict for subcommands.
     parser.add_argument("--every", default="1m", metavar="DURATION", help="how often to start it; default: 1m")
     parser.add_argument("--write", action="store_true", help="install it, in place of this file's earlier entry")
 
