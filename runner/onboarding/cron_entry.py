@@ -5,6 +5,7 @@ import shlex
 
 from ..errors import UsageError
 from .entry import Entry, call
+from .leftovers import refuse_leftovers
 
 _LONGEST_COMMAND = 998  # Debian's cron refuses more.
 
@@ -23,6 +24,7 @@ def render(entry: Entry) -> str:
 
 def write(entry: Entry) -> str:
     before, line, mark = read_own_crontab(), os.fsencode(render(entry)), f" # {entry.name}".encode()
+    refuse_leftovers(entry.config, before)
     lines = before.removesuffix(b"\n").split(b"\n") if before else []
     own = [
         index for index, each in enumerate(lines) if each.rstrip().endswith(mark) and not each.lstrip().startswith(b"#")

@@ -1,56 +1,58 @@
 """Keeps a crontab's secrets out of a file that is meant for git."""
 
-import re
+from collections.abc import Collection
+from itertools import count
 
-from ..masking import PASSWORD_IN_URL, SECRET_NAME, url_passwords
-
-_IN_COMMAND = re.compile(
-    r"""(?<![\w-])(?:--)?(?P<name>[A-Za-z_][\w-]*)=(?P<value>'[^']*'|"[^"]*"|[^\s;&|)'"]+)"""
-    rf"""|{PASSWORD_IN_URL}|[?&](?:ssl)?pass(?:word)?=(?P<query>[^&#\s"']+)"""
-    r"""|\b(?:mysql|mariadb)[\w-]*\s[^;&|]*?(?<=\s)-p(?P<mysql>'[^']*'|"[^"]*"|[^\s;&|)'"]+)"""
-    r"""|\b(?:Bearer|Basic) (?P<token>[\w.~+/=-]{8,})"""
-    r"""|\bcurl\s[^;&|]*?(?<=\s)(?:-u|--user) ['"]?[^\s:'"]+:(?P<login>[^\s'"]+)"""
-)
+from ..masking import MASK
+from .secret_places import find_secrets_in, is_secret
+from .shell_words import Word
 
 
 class SecretNames:
     """Gives each secret value a variable. Two values never share one."""
 
-    def __init__(self) -> None:
-        self._names: dict[tuple[str, str], str] = {}
+    def __init__(self, settings: Collection[str]) -> None:
+        self._settings = settings  # The names that the crontab sets, which would hide those of `.env` from a command.
+        self._names: dict[tuple[str, str, bool], str] = {}
 
-    def name_for(self, wanted: str, value: str) -> str:
-        if (wanted, value) not in self._names:
-            twins = sum(name == wanted for name, _ in self._names)
-            self._names[wanted, value] = f"{wanted}_{twins + 1}" if twins else wanted
-        return self._names[wanted, value]
+    def name_for(self, wanted: str, value: str, is_setting: bool) -> str:
+        key = (wanted, value, is_setting)
+        if key not in self._names:
+            taken = {*self._names.values(), *(name for name in self._settings if name != wanted or not is_setting)}
+            names = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
+            self._names[key] = next(name for name in names if name not in taken)
+        return self._names[key]
 
     def hide_in_command(self, command: str) -> tuple[str, list[str]]:
         """The command with shell variables in place of its secrets, and the names of those."""
-        names: list[str] = []
-        position = 0
-        while match := _IN_COMMAND.search(command, position):
-            group = match.lastgroup or ""
-            value, position = match[group], match.start() + 1
-            wanted = (match["name"] or ("TOKEN" if group == "token" else "PASSWORD")).upper().replace("-", "_")
-            is_literal = value.startswith("'") or not re.search(r"\$[\w{(]|`", value)
-            if not is_literal or (group == "value" and not is_secret(wanted, value.strip("'\""), urls_count=False)):
-                continue
-            names.append(self.name_for(wanted, value.strip("'\"")))
-            before = command[: match.start(group)]
-            # With :? the command fails while the variable is unset, and does not run with an empty secret.
-            reference = {"'": "'\"${%s:?}\"'", '"': "${%s:?}", "": '"${%s:?}"'}[_open_quote(before)] % names[-1]
-            command, position = before + reference + command[match.end(group) :], len(before + reference)
+        secrets = find_secrets_in(command)
+        names = [self.name_for(secret.name, secret.value.text, is_setting=False) for secret in secrets]
+        for secret, name in reversed(list(zip(secrets, names, strict=True))):
+            command = _replace(command, secret.value, name)
         return command, names
 
 
-def is_secret(name: str, value: str, urls_count: bool = True) -> bool:
-    """A path, as in PGPASSFILE or SSH_KEY, only says where a secret is."""
-    if urls_count and url_passwords(value):
-        return True
-    return bool(value and SECRET_NAME.search(name)) and not re.fullmatch(r"~?(/[\w.-]+){2,}", value)
+def holds_secret(name: str, value: str) -> bool:
+    """Of a setting, which may be a whole command, or options for the program that it is named after."""
+    return is_secret(name, value) or bool(find_secrets_in(f"{name.partition('_')[0].lower()} {value}"))
 
 
-def _open_quote(text: str) -> str:
-    rest = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|[^'"\\]+|(['"].*)""", r"\1", text, flags=re.DOTALL)
-    return rest[:1] if rest[:1] in ("'", '"') else ""
+def hide_in_comment(comment: str) -> str:
+    for secret in reversed(find_secrets_in(f"#{comment}")):
+        first, last = secret.value.origins[0], secret.value.origins[-1]
+        comment = comment[: first.start - 1] + MASK.decode() + comment[last.end - 1 :]
+    return comment
+
+
+def _replace(command: str, value: Word, name: str) -> str:
+    first, last = value.origins[0], value.origins[-1]
+    before, after = command[: first.start], command[last.end :]
+    # With :? the command fails while the variable is unset, and does not run with an empty secret.
+    # In place of a URL's user, the colon would read as the start of a password.
+    reference = f"${{{name}?}}" if before.endswith("://") else f"${{{name}:?}}"
+    if first.quote == last.quote == '"':
+        return before + reference + after
+    # The open quote is closed and opened again, unless that would leave an empty pair.
+    before = before[:-1] if first.quote == before[-1:] == "'" else before + first.quote
+    after = after[1:] if last.quote == after[:1] == "'" else last.quote + after
+    return f'{before}"{reference}"{after}'

@@ -8,7 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UsageError
+from .cron_entry import read_own_crontab
 from .entry import Entry, call
+from .leftovers import refuse_leftovers
 
 # What cron's own unit waits for, and the network. A user's manager has none of these.
 _AFTER = "network-online.target remote-fs.target nss-user-lookup.target"
@@ -20,6 +22,7 @@ def render(entry: Entry) -> str:
 
 
 def write(entry: Entry) -> str:
+    refuse_leftovers(entry.config, _crontab())
     user_folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user")
     folder = user_folder if _scope() else Path("/etc/systemd/system")
     try:
@@ -35,6 +38,13 @@ def write(entry: Entry) -> str:
         raise UsageError(f"wrote {folder / entry.name}.timer and .service, but {error}") from None
     done = f"Wrote and started {folder / entry.name}.timer"
     return f"{done}\n{_linger()}" if _scope() else done
+
+
+def _crontab() -> bytes:
+    try:
+        return read_own_crontab()
+    except UsageError:  # cron is not installed, or not for this user.
+        return b""
 
 
 def _linger() -> str:

@@ -75,8 +75,7 @@ def test_settings_apply_below_and_comments_become_descriptions(tmp_path):
         "Asia/Tokyo",
         "Europe/Oslo",
     )
-    assert (first.name[:6], second.name, first.missed) == ("rsync-", f"{first.name}.2", "skip")
-    assert set(jobs) < set(imported(tmp_path, f"0 0 * * * rsync other\n{crontab}")[0])
+    assert (first.name, second.name, first.missed) == ("rsync", "rsync.2", "skip")
 
 
 def test_what_cannot_be_carried_over_is_named_and_the_rest_stays_valid(tmp_path, project):
@@ -106,3 +105,85 @@ def test_two_values_of_a_secret_get_two_names_and_paths_are_no_secrets(tmp_path)
         False,
         True,
     )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "root anything",
+        "www-data /usr/bin/php x.php",
+        "www-data\tphp x.php",
+        "postgres vacuumdb --all",
+        "deployer cd /srv && ./sync",
+        "app_user /srv/app/nightly.sh",
+        "app_user RAILS_ENV=production bin/rake a",
+        "app_user test -x /opt/a && /opt/a",
+        "daemon /srv/tidy",
+    ],
+)
+def test_a_user_column_gets_the_hint(tmp_path, command):
+    jobs, result = imported(tmp_path, f"5 * * * * {command}")
+    [note] = result.notes
+    assert (jobs, note.is_lost, "import it with --system" in note.text) == ({}, True, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *["php /srv/a.php", "python3.9 /srv/a.py", "nice /usr/bin/a", "source /srv/a.sh; a"],
+        *["mysql -e x", "rclone sync a b", "docker exec a b", "npm test", "sync", "wp cron event run", "make A=1"],
+        *["aws s3 sync a b", "kubectl exec a -- b", "ansible-playbook /srv/a.yml", "terraform env list"],
+    ],
+)
+def test_a_program_is_no_user_even_if_this_machine_lacks_it(tmp_path, command):
+    jobs, result = imported(tmp_path, f"PATH=/nowhere\n5 * * * * {command}")
+    assert (len(jobs), result.notes) == (1, [])
+
+
+def test_a_missing_user_column_gets_a_hint_too(tmp_path):
+    assert "without --system" in imported(tmp_path, "@daily /opt/a b", "me")[1].notes[0].text
+
+
+@pytest.mark.parametrize(
+    ("setting", "noted"),
+    [
+        ("SHELL=/bin/bash -l", "/bin/bash -l -c"),
+        ("SHELL=/bin/bash # for arrays", "/bin/bash -c"),
+        ("SHELL=/no/such/shell", "cannot start"),
+        ("SHELL=/usr/sbin/nologin", "cannot start"),
+        ("SHELL=", "empty"),
+        ("CRON_TZ=Asia/Tokyo", "Debian's and Ubuntu's cron ignore it"),
+        ("TZ=Asia/Tokyo", "set `timezone`"),
+        ("PATH=$PATH:/opt/bin", "kept as text"),
+        ("LEVEL=3 # verbose", "part of LEVEL"),
+    ],
+)
+def test_a_setting_that_may_surprise_gets_a_note(tmp_path, setting, noted):
+    jobs, result = imported(tmp_path, f"{setting}\n@daily a")
+    [note] = result.notes
+    assert (len(jobs), note.line) == (1, 1) and noted in note.text
+
+
+def test_a_shell_with_options_starts_in_the_crontabs_home(project):
+    crontab = f"HOME={project.folder}\nSHELL=/bin/bash -o pipefail\n0 9 * * * false | true; echo $? $SHELL $PWD"
+    project.write(convert(crontab, "UTC", None).yaml)
+    project.run()
+    assert project.attempts("output") == [f"1 /bin/bash {project.folder}\n"]
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "out"),
+    [
+        ("[ -e absent ] && echo a >> out", "SKIPPED", []),
+        ('test -e jobs.yaml && [ "$(echo a && echo b)" ] && echo a >> out', "OK", ["a"]),
+        ("[ -e absent ] && (echo a; echo b) >> out", "SKIPPED", []),
+        ("[ -e absent ] && { echo a; echo b; } >> out", "SKIPPED", []),
+        ("[ -e jobs.yaml ] && false", "ERROR", []),
+        ("[ -e absent ] && echo a >> out || echo b >> out", "OK", ["b"]),
+        ("[ -e absent ] && (echo a) >> out; echo b >> out", "OK", ["b"]),
+    ],
+)
+def test_a_test_that_says_no_is_no_failure(project, command, status, out):
+    project.write(convert(f"HOME={project.folder}\n0 9 * * * {command}", "UTC", None).yaml)
+    project.run(status=None)
+    assert (project.statuses(), project.read("out")) == ([status], out)

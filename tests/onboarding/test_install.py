@@ -68,6 +68,21 @@ def test_import_reads_the_users_own_crontab_without_duebooks_line(awkward, cront
     assert awkward.duebook("import-crontab", stderr=subprocess.DEVNULL).count("- run:") == 1
 
 
+@pytest.mark.parametrize("scheduler", ["cron", "systemd"])
+def test_no_entry_is_written_beside_the_lines_that_were_imported(awkward, crontab, scheduler):
+    for tool in ("systemctl", "loginctl"):
+        awkward.write("#!/bin/sh", f"bin/{tool}").chmod(0o755)
+    env = {"LOGNAME": "someone", "XDG_CONFIG_HOME": str(awkward.folder)}
+    left = "0 2 * * MON [ -e a ] && mysqldump -ptwo shop\n"
+    crontab.write_text(f"@daily mysql -pone\n{left}")
+    awkward.write(awkward.duebook("import-crontab", stderr=subprocess.DEVNULL))
+    crontab.write_text(left)
+    assert "run twice: line 1 is mysqldump" in awkward.duebook("install", scheduler, "--write", env=env, status=2)
+    assert crontab.read_text() == left and not (awkward.folder / "systemd").exists()
+    crontab.write_text(f"# {left}")
+    awkward.duebook("install", scheduler, "--write", env=env)
+
+
 def test_a_release_link_stays_unresolved_and_no_password_is_printed(project, tmp_path):
     project.job("true")
     (link := tmp_path / "current").symlink_to(project.folder)

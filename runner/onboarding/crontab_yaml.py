@@ -1,0 +1,74 @@
+"""Writes imported jobs as a jobs file."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import yaml
+
+from .crontab_names import name_jobs
+
+CRON_PATH = "/usr/bin:/bin"
+CRON_SHELL: tuple[str, ...] = ("/bin/sh", "-c")
+_MOST_WORKERS = 16
+
+
+@dataclass(frozen=True)
+class ImportedJob:
+    line: int
+    times: str
+    guard: str  # A test that comes before the command, or nothing.
+    command: str
+    description: str
+    env: Mapping[str, str]
+    shell: tuple[str, ...]
+    timezone: str | None
+    secrets: Sequence[str]  # The variables that it needs from `.env`.
+
+
+def render_jobs(jobs: Sequence[ImportedJob], zone_name: str) -> str:
+    """Settings that all of several jobs have go to `defaults`."""
+    shell, timezone, env = CRON_SHELL, None, {}
+    if len(jobs) > 1:
+        first = jobs[0]
+        shell = first.shell if all(job.shell == first.shell for job in jobs) else shell
+        timezone = first.timezone if all(job.timezone == first.timezone for job in jobs) else None
+        env = {name: value for name, value in first.env.items() if all(job.env.get(name) == value for job in jobs)}
+    names = name_jobs([(job.times, f"{job.guard} && {job.command}" if job.guard else job.command) for job in jobs])
+    # What cron gives a job when the crontab sets nothing. It does not catch up either.
+    defaults = {"missed": "skip", "shell": shell, "cwd": "${HOME}", "env": {"PATH": CRON_PATH, **env}}
+    document = _filled(
+        timezone=zone_name,
+        workers=max(1, min(len(jobs), _MOST_WORKERS)),  # cron runs jobs side by side.
+        secrets=sorted({name for job in jobs for name in job.secrets}),
+        defaults=defaults | _filled(timezone=timezone),
+    )
+    document["jobs"] = {
+        name: _filled(
+            description=job.description,
+            cron=job.times,
+            timezone=job.timezone if job.timezone != timezone else None,
+            shell=job.shell if job.shell != shell else None,
+            env={name: value for name, value in job.env.items() if name not in env},
+            actions=[*([{"run": job.guard, "skip_exit_codes": [1]}] if job.guard else []), {"run": job.command}],
+        )
+        for name, job in zip(names, jobs, strict=True)
+    }
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
+
+
+def _filled(**keys: object) -> dict[str, object]:
+    return {key: value for key, value in keys.items() if value}
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # PyYAML leaves 1e3 and 08 bare, which other tools would read as numbers.
+        style = "|" if "\n" in data else '"' if re.match(r"[-+.*@0-9]", data) else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
