@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=schema/jobs.schema.json
 #
 # The recurring work of the small customer app in examples/crm. The app makes its own sample data on first use.
+# Each of the daily jobs does all that is outstanding, so they are `cumulative`: a run makes up for missed days.
 
 timezone: Europe/Berlin
 keep: 90d
@@ -33,6 +34,7 @@ jobs:
   SUBSCRIPTIONS:
     description: Draft an invoice for every subscription period that has begun
     every: 1d
+    cumulative: true
     lock: invoices
     actions:
       - task: draft-invoices
@@ -40,6 +42,7 @@ jobs:
   DUNNING:
     description: Raise the reminder level of overdue invoices, at most once a week each
     every: 1d
+    cumulative: true
     lock: invoices
     actions:
       - task: raise-reminders
@@ -47,18 +50,21 @@ jobs:
   TICKET_CLOSE:
     description: Close tickets that were solved over two weeks ago
     every: 1d
+    cumulative: true
     actions:
       - task: close-tickets
 
   PRICE_CAPTURE:
     description: Keep a snapshot of every price that has changed
     every: 1d
+    cumulative: true
     actions:
       - task: capture-prices
 
   BACKUP:
     description: Keep fourteen checked copies of the customer database
     every: 1d
+    cumulative: true
     actions:
       - task: open-database
       - task: back-up

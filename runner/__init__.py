@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from .api import BlockedError, ConfigError, DuebookError, JobStatus, Run, run_due, start, status
+    from .api import AuditSlot, BlockedError, ConfigError, DuebookError, JobStatus, Run, audit, run_due, start, status
 
 __all__ = [
+    "AuditSlot",
     "BlockedError",
     "ConfigError",
     "DuebookError",
     "JobStatus",
     "Run",
     "__version__",
+    "audit",
     "run_due",
     "start",
     "status",

@@ -3,19 +3,34 @@
 import logging
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 
+from .clock import parse_date, parse_typed
 from .control import start as starting
 from .engine.runner import Runner
 from .errors import BlockedError, ConfigError, DuebookError
 from .installation import Installation
+from .report import audit as auditing
+from .report.audit import AuditSlot
 from .report.job_status import JobStatus, job_statuses
 from .run import Run
 from .session import Now, open_for_report
 from .sync.gate import open_and_sync
 
-__all__ = ["BlockedError", "ConfigError", "DuebookError", "JobStatus", "Run", "run_due", "start", "status"]
+__all__ = [
+    "AuditSlot",
+    "BlockedError",
+    "ConfigError",
+    "DuebookError",
+    "JobStatus",
+    "Run",
+    "audit",
+    "run_due",
+    "start",
+    "status",
+]
 
 Location = str | os.PathLike[str] | None
 
@@ -29,10 +44,43 @@ def run_due(config: Location = None, db: Location = None, now: Now = None, *, fo
     return runner.runs
 
 
-def start(job: str, config: Location = None, db: Location = None, now: Now = None, *, force: bool = False) -> Run:
-    """Runs the job now, even if it is paused, and waits for it. Raises BlockedError while it or its lock is busy."""
+def start(
+    job: str,
+    config: Location = None,
+    db: Location = None,
+    now: Now = None,
+    *,
+    force: bool = False,
+    for_date: Now = None,
+) -> Run:
+    """Runs the job now, even if it is paused, and waits for it. Raises BlockedError while it or its lock is busy.
+
+    It is an extra run, unless `for_date` names a slot by its business date or its time.
+    """
+    when = None if for_date is None else parse_typed(str(for_date), "for_date")
     with _runner(config, db, now, force) as runner:
-        return starting.start(runner, job)
+        return starting.start(runner, job, when)
+
+
+def audit(
+    jobs: str | Sequence[str] = (),
+    config: Location = None,
+    db: Location = None,
+    now: Now = None,
+    *,
+    from_date: date | str | None = None,
+    to_date: date | str | None = None,
+) -> list[AuditSlot]:
+    """The book's slots in a range of business dates; by default every job's, for this month and last."""
+    first, last = (
+        parse_date(None if value is None else str(value), name)
+        for name, value in (("from_date", from_date), ("to_date", to_date))
+    )
+    if (session := open_for_report(_installation(config, db), now, _warn)) is None:
+        return []
+    with session:
+        names = [jobs] if isinstance(jobs, str) else jobs
+        return auditing.audit(session, names, *auditing.default_range(session, first, last))
 
 
 def status(config: Location = None, db: Location = None, now: Now = None) -> list[JobStatus]:

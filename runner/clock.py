@@ -90,8 +90,19 @@ def parse_typed(text: str, label: str) -> date | datetime:
     return typed
 
 
+def parse_date(text: str | None, label: str) -> date | None:
+    typed = None if text is None else parse_typed(text, label)
+    if isinstance(typed, datetime):
+        raise UsageError(f"{label}: {text!r} is a time; write a date like 2026-10-13")
+    return typed
+
+
 def start_of_day(day: date, place: tzinfo) -> datetime:
     return datetime(day.year, day.month, day.day, tzinfo=place).astimezone(UTC)
+
+
+def start_of_minute(moment: datetime) -> datetime:
+    return moment.replace(second=0, microsecond=0)
 
 
 def span_of(typed: date | datetime, place: tzinfo) -> tuple[datetime, datetime]:

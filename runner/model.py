@@ -5,14 +5,23 @@ Every value is plain JSON data, so a definition is stored, compared and handed t
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
 from typing import Any, TypeVar
 
 Model = TypeVar("Model")
 
 ACTION_KINDS = ("run", "python", "sql", "http", "backup")
-TOLD_NAMES = ("job", "run_id", "attempt", "scheduled_at", "scheduled_date", "run_date", "last_success_at")
+TOLD_NAMES = (
+    "job",
+    "run_id",
+    "attempt",
+    "scheduled_at",
+    "scheduled_date",
+    "business_date",
+    "run_date",
+    "last_success_at",
+)
 
 
 @dataclass(frozen=True)
@@ -108,13 +117,17 @@ class Job:
     ping: str | None = None
     hosts: Sequence[str] = ()
     takeover: int | None = None
+    cumulative: bool | None = None  # None leaves it to the schedule.
+    keep: int | None = None
+    renamed_from: str | None = None
 
     @property
     def labels(self) -> list[str]:
         return [action.label(order) for order, action in enumerate(self.actions)]
 
     def to_json(self) -> str:
-        return canonical(self)
+        """As it is stored. `renamed_from` is only a word to the sync."""
+        return canonical(replace(self, renamed_from=None) if self.renamed_from else self)
 
     @staticmethod
     def from_json(text: str) -> "Job":

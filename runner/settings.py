@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+FOREVER = 10**12  # As a `keep`, in seconds.
+
 
 class Settings(NamedTuple):
     timezone: str = "UTC"
     workers: int = 1
     keep: int | None = None
+    job_keeps: Sequence[int] = ()  # Each `keep` that some job has for itself.
     heartbeat: str | None = None
     notify: Sequence[str] = ()  # `defaults.notify`, which is told about a broken file.
     secrets: Sequence[str] = ()

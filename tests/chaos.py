@@ -19,6 +19,7 @@ from postgres_server import PostgresServer
 from support import Project, eventually
 
 RUNNERS = 4
+MINUTE = timedelta(minutes=1)
 JOBS = {"a": None, "b": None, "c": None, "d": "shared", "e": "shared", "f": None}
 # The action takes a lock of its own, which its children inherit. Finding it taken is an overlap;
 # flock being killed, which also makes it fail, is not.
@@ -102,14 +103,33 @@ def check(project, now):
     assert {int(run_id) for _, _, run_id, _ in starts} <= runs.keys(), "a start has no row"
     assert all(f"{run_id} 2" in ends for run_id, status in runs.items() if status == "OK"), "an OK run did not finish"
     # Every slot since the first sync is a run, or is counted by one.
-    accounts = "SELECT min(due_since), count(*) + sum(missed_slots) FROM job_run GROUP BY job_name"
-    for first, slots in project.sql(accounts):
-        first = first if isinstance(first, datetime) else datetime.fromisoformat(f"{first}Z")
-        assert slots == (now - first) // timedelta(minutes=1) + 1, "a slot was dropped"
+    first = {job: as_time(at) for job, at in project.sql("SELECT job_name, min(scheduled_at) FROM job_slot GROUP BY 1")}
+    for job, slots in project.sql("SELECT job_name, count(*) + sum(missed_slots) FROM job_run GROUP BY job_name"):
+        assert slots == (now - first[job]) // MINUTE + 1, "a slot was dropped"
+    check_book(project, first, now, runs)
     assert "Traceback" not in "".join(project.read("printed"))
     if not project.url:
         assert project.sql("PRAGMA integrity_check") == [("ok",)]
         assert project.sql("PRAGMA foreign_key_check") == []
+
+
+def as_time(value):
+    return value if isinstance(value, datetime) else datetime.fromisoformat(f"{value}Z")
+
+
+def check_book(project, first, now, runs):
+    """Every slot has exactly one outcome, and it is that of its run."""
+    ran = project.sql("SELECT job_name, scheduled_at, run_id FROM job_run")
+    run_ids = {(job, as_time(at)): run_id for job, at, run_id in ran}
+    entered = Counter()
+    for job, at, count, outcome in project.sql("SELECT job_name, scheduled_at, slot_count, outcome FROM job_slot"):
+        for slot in ((job, as_time(at) + number * MINUTE) for number in range(count)):
+            entered[slot] += 1
+            status = runs.get(run_ids.get(slot))
+            expected = ["OK"] if status == "OK" else ["FAILED" if status else "MISSED", "COVERED"]
+            assert outcome in expected, f"{slot} is {outcome}, and its run {status}"
+    owed = {(job, at + number * MINUTE) for job, at in first.items() for number in range((now - at) // MINUTE + 1)}
+    assert entered == dict.fromkeys(owed, 1), "a slot has no outcome, or several"
 
 
 def main():

@@ -42,3 +42,10 @@ def either(request, make_project):
 def endpoint():
     with Endpoint() as server:
         yield server
+
+
+@pytest.fixture
+def alerted(either, endpoint):
+    """With the endpoint's URL in ALERTS."""
+    either.env["ALERTS"] = f"json://{endpoint.address}/s3cr3t-path"
+    return either

@@ -1,5 +1,6 @@
 """An HTTP server on loopback that remembers what it was sent."""
 
+import json
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -51,6 +52,15 @@ class Endpoint(ThreadingHTTPServer):
         self.open.set()
         self.shutdown()
         self.server_close()
+
+    @property
+    def titles(self):
+        """Of the notifications that it was sent as JSON."""
+        return [json.loads(request.body)["title"].removeprefix("duebook: ") for request in self.requests]
+
+    @property
+    def messages(self):
+        return [json.loads(request.body)["message"] for request in self.requests]
 
     @property
     def paths(self):

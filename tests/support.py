@@ -134,6 +134,16 @@ class Project:
     def cursor(self, name="job"):
         return minute(self.column("SELECT next_run_time FROM job_schedule WHERE name = ?", name)[0])
 
+    def book(self, now, job="job"):
+        """The outcome of each business date, by month and day."""
+        slots = self.json("audit", job, "--from", "2026-01-01", "--to", "2027-12-31", "--now", now, status=None)[
+            "slots"
+        ]
+        return {slot["business_date"][5:]: slot["outcome"] for slot in slots}
+
+    def findings(self, now):
+        return [each["kind"] for each in self.json("check", "--now", now, status=None)["problems"]]
+
     def dump(self, *tables):
         tables = tables or ("job_schedule", "job_schedule_action", "job_change", "job_run")
         return [sorted(self.sql(f"SELECT * FROM {table}"), key=str) for table in tables]

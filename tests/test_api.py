@@ -1,6 +1,6 @@
 import dataclasses
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import duebook
 import pytest
@@ -35,3 +35,11 @@ def test_errors_are_exceptions(project):
         duebook.start("job", config)
     with pytest.raises(duebook.DuebookError, match="future"):
         duebook.run_due(config, now="2999-01-01")
+
+
+def test_start_for_a_date_and_audit(project):
+    project.job("echo $DUEBOOK_BUSINESS_DATE", cron="0 6 * * *")
+    where = {"config": project.folder / "jobs.yaml", "now": NOW}
+    assert duebook.start("job", for_date=date(2026, 3, 12), **where).message == "2026-03-12"
+    [slot] = duebook.audit("job", from_date="2026-03-12", **where)
+    assert (slot.business_date, slot.outcome, slot.run_id) == (date(2026, 3, 12), "OK", 1)

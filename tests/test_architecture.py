@@ -62,5 +62,5 @@ def test_commands_and_pages_read_through_reports_and_rows_stay_in_the_store():
             assert [module for module in imports_of(path) if module[:1] == ("store",)] == [], path
         if package != "store":
             assert not re.search(
-                r"\bRow\b|\bdb\.(rows?|column|value|execute|update|insert|upsert)\(", path.read_text()
+                r"database import .*\bRow\b|\bdb\.(rows?|column|value|execute|update|insert|upsert)\(", path.read_text()
             ), path

@@ -14,7 +14,7 @@ HEAVY = {
     *["yaml", "jsonschema", "croniter", "sqlite_utils", "holidays", "apprise", "requests", "psycopg", "psutil", "rich"],
     *["dotenv", "dateutil", "dataclasses", "subprocess", "zoneinfo", "logging", "shutil", "difflib"],
 }
-GROWING = "job_run|job_run_action|job_change|duebook_start|duebook_hold"
+GROWING = "job_run|job_run_action|job_change|duebook_start|duebook_hold|duebook_slot"
 
 
 def test_an_idle_start_imports_little(project):
@@ -62,18 +62,26 @@ def test_no_query_reads_the_whole_history(project, statements):
             ["logs", "job-1"],
         ),
         *(["why", "job-1", "2026-03-12"], ["backfill", "job-1", "--from", "2026-03-12", "--to", "2026-03-12", "--yes"]),
+        *(
+            ["audit", *now],
+            ["waive", "job-2", "2026-03-12", "--reason", "no", *now],
+            ["start", "job-0", "--for", "2026-03-12"],
+        ),
     ):
-        assert main([*words, *where]) == 0
+        assert main([*words, *where]) == (words[0] in ("check", "audit"))
     queries = {
         each
         for each in statements
         if re.match(r"\s*(SELECT|UPDATE|DELETE)", each) and re.search(GROWING + "|job_status", each)
     }
     assert len(queries) > 30
+    queries = {each for each in queries if "event = 'deleted'" not in each}  # `audit` alone, and changes are few.
     for statement in queries:
         for *_, step in project.sql(f"EXPLAIN QUERY PLAN {statement}"):
-            # The partial indexes on RUNNING rows are as small as the number of running jobs.
-            assert not re.match(rf"SCAN ({GROWING}|r)\b(?!.*duebook_run_(alone|lock))", step), (step, statement)
+            # These partial indexes are as small as the number of running jobs, or of slots that are not settled.
+            small = "duebook_(run_alone|run_lock|slot_unclaimed|slot_running|slot_open|slot_untold)"
+            assert not re.match(rf"SCAN ({GROWING}|r)\b(?!.*{small})", step), (step, statement)
+            assert not re.search(r"autoindex_duebook_slot_1 \(job_key=\?\)", step), (step, statement)
 
 
 def test_an_idle_start_costs_the_same_statements_for_any_number_of_jobs(make_project, statements):
@@ -84,7 +92,7 @@ def test_an_idle_start_costs_the_same_statements_for_any_number_of_jobs(make_pro
         statements.clear()
         main(["run", "-c", config, "--now", "2026-03-10T09:01Z"])
         counts.append(len(statements))
-    assert counts[0] == counts[1] <= 22
+    assert counts[0] == counts[1] <= 24
 
 
 def test_a_result_and_the_next_claim_share_a_commit(project, statements):

@@ -20,7 +20,7 @@ def prepare(action: Action, context: Context) -> Launch:
     }
     request = {
         "database": database_target(action, context),
-        "script": _script(action.spec, context),
+        "script": script_of(action.spec, context),
         "values": values,
         "transaction": action.transaction,
     }
@@ -38,7 +38,7 @@ def database_target(action: Action, context: Context) -> str:
     return target if installation.is_postgres(target) else context.path(action.database)
 
 
-def _script(text: str, context: Context) -> str:
+def script_of(text: str, context: Context) -> str:
     if " --" in text or not re.fullmatch(r"[^\n;'\"]+\.sql", text.strip(), re.IGNORECASE):
         return text
     path = context.path(text.strip())

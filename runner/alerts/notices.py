@@ -5,10 +5,11 @@ A notice is stored in the transaction that records its event, so it is neither l
 
 import hashlib
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from .. import statuses
+from ..book import wording
 from ..clock import show
 from ..config.sources import fingerprint_on_disk
 from ..environment import inline
@@ -18,6 +19,7 @@ from ..postgres_client import describe
 from ..process.output import last_lines
 from ..run import Run
 from ..session import Session
+from ..slot import Entry
 from ..store import attempts, files, messages
 from ..store.messages import Message
 from ..text import count, one_line
@@ -45,9 +47,21 @@ def failed(session: Session, job: Job, run: Run, failures: int, last_told: datet
     return True
 
 
-def recovered(session: Session, job: Job, run: Run, failures: int) -> None:
+def recovered(session: Session, job: Job, run: Run, failures: int, still_open: Sequence[Entry]) -> None:
     lines = [*_about(run), f"OK again after {count(failures, 'failure')}: {run.message}".removesuffix(": ")]
+    if still_open:
+        lines += [
+            "",
+            f"It still has {wording.counted(still_open, 'open')}.",
+            wording.how_to_settle(job.name, still_open, where(session)),
+            "If each run makes up for earlier ones, give the job `cumulative: true`.",
+        ]
     _add(session, job, f"{job.name} recovered", lines, is_good_news=True)
+
+
+def removed(session: Session, name: str, job: Job | None) -> None:
+    lines = [f"Job: {name}", f"Host: {session.installation.host}", "It has left the file, so it will not run."]
+    _add(session, job or Job(name, notify=files.settings(session.db).notify), f"{name} was removed", lines)
 
 
 def stuck(session: Session, job: Job, run: Run, cause: str) -> None:
@@ -85,14 +99,21 @@ def _about(run: Run) -> list[str]:
     return [f"Job: {run.job} (run {run.run_id})", f"Host: {run.host}", f"Slot: {slot}"]
 
 
-def _command(session: Session, *words: str) -> str:
+def where(session: Session) -> str:
+    """The options that lead a command to this installation, with a space before them."""
     installation = session.installation
     db = describe(installation.db) if session.db.shared else installation.db
-    return shlex.join(
-        ["duebook", *words, "-c", installation.config, *([] if installation.has_usual_db else ["--db", db])]
-    )
+    return " " + shlex.join(["-c", installation.config, *([] if installation.has_usual_db else ["--db", db])])
+
+
+def add(session: Session, urls: Iterable[str], title: str, body: str, is_good_news: bool = False) -> None:
+    now = session.clock.now()
+    messages.add(session.db, [Message(url, f"duebook: {title}", body, is_good_news, now) for url in urls])
+
+
+def _command(session: Session, *words: str) -> str:
+    return shlex.join(["duebook", *words]) + where(session)
 
 
 def _add(session: Session, job: Job, title: str, lines: Sequence[str], is_good_news: bool = False) -> None:
-    text, now = (f"duebook: {title}", "\n".join(lines)), session.clock.now()
-    messages.add(session.db, [Message(for_job(url, job), *text, is_good_news, now) for url in job.notify])
+    add(session, (for_job(url, job) for url in job.notify), title, "\n".join(lines), is_good_news)

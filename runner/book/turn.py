@@ -1,36 +1,74 @@
-"""What a due job would run now, and what keeps it from starting. The claim and `plan` both ask."""
+"""What a due job runs now, and what keeps it from starting. The claim and `plan` both ask."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from ..clock import EPOCH, TICK
 from ..model import Job
-from ..schedule.cursor import Turn, take_turn
-from ..schedule.identity import schedule_id
-from ..schedule.timetable import Slot
-from ..store.database import Database
-from ..store.jobs import JobRecord
+from ..slot import Entry, Outcome, count_slots
 from ..store.runs import RunRecord
-from .done import is_used_up, runs_for
+from .causes import Causes
+from .ledger import Ledger
+
+MOST_COUNTED = 1000
+
+
+class Turn(NamedTuple):
+    at: datetime
+    entries: Sequence[Entry] = ()  # The slots that share the run. None for an extra run.
+    passed_over: Sequence[Entry] = ()
+    is_too_late: bool = False  # A SKIPPED row stands for the run.
+
+    @property
+    def missed_slots(self) -> int:
+        missed = [*self.passed_over, *(self.entries if self.is_too_late else ())]
+        return min(MOST_COUNTED, count_slots({entry.at: entry for entry in missed}.values()))
 
 
 class Held(NamedTuple):
     reason: str
     by_run: int | None = None
     lock: str | None = None
+    late_slot: datetime | None = None  # When it only keeps the order of the night.
 
 
-def next_turn(db: Database | None, record: JobRecord, job: Job, now: datetime) -> Turn:
-    """`plan` may have no database, in which case nothing has run."""
-    # Wound back past what `keep` has pruned, it would find no sign that those slots had run.
-    pruned_through = record.pruned_through if record.cursor.by_hand else None
+def next_turn(ledger: Ledger) -> Turn | None:
+    """It changes nothing."""
+    job, now, set_for = ledger.job, ledger.now, ledger.record.set_for
+    if set_for and set_for <= now:
+        return Turn(set_for)
+    due = [part for entry in ledger.having(Outcome.DUE) if (part := entry.between(EPOCH, now))]
+    if not due:
+        return None
+    if job.missed == "all":
+        return Turn(due[0].at, _between(due, due[0].at, due[0].at))
+    at = max(entry.last_at for entry in due)
+    is_too_late = job.missed == "skip" and is_catching_up(job, at, now)
+    return Turn(at, _between(due, at, at), _between(due, EPOCH, at - TICK), is_too_late)
 
-    def has_run(slot: Slot) -> bool:
-        if pruned_through and slot.at <= pruned_through:
-            return True
-        return db is not None and is_used_up(runs_for(db, record.key, [slot], schedule_id(job.schedule))[0])
 
-    return take_turn(job, record.cursor, now, has_run)
+def is_catching_up(job: Job, at: datetime, now: datetime) -> bool:
+    return now - at > timedelta(seconds=job.grace)
+
+
+def own_entry(ledger: Ledger, turn: Turn) -> Entry | None:
+    """Of slots that were moved onto one instant, the one of that day, or else the latest."""
+    day = ledger.date_of(turn.at)
+    return max(turn.entries, key=lambda entry: (entry.day == day, entry.id), default=None)
+
+
+def business_date(ledger: Ledger, turn: Turn) -> date:
+    return entry.day if (entry := own_entry(ledger, turn)) else ledger.date_of(turn.at)
+
+
+def pass_over(ledger: Ledger, entries: Sequence[Entry], fate: str) -> None:
+    causes = Causes(ledger) if entries else None
+    for entry in entries:
+        assert causes
+        cause, reason = causes.of(entry.at)
+        ledger.put(replace(entry, outcome=Outcome.MISSED, cause=cause, reason=f"{reason}; {fate}", is_told=False))
 
 
 def why_held(own_run: int | None, lock_holder: RunRecord | None) -> Held | None:
@@ -46,3 +84,8 @@ def switched_off(job: Job, action_keys: Sequence[str], disabled_keys: Collection
     """The positions of the actions that a run passes over, by the file's wish or by one made in SQL."""
     by_hand = {position for position, key in enumerate(action_keys) if key in disabled_keys}
     return [position for position, action in enumerate(job.actions) if position in by_hand or not action.enabled]
+
+
+def _between(entries: Sequence[Entry], first: datetime, last: datetime) -> list[Entry]:
+    reaching = (entry for entry in entries if entry.at <= last and entry.last_at >= first)
+    return [part for entry in reaching if (part := entry.between(first, last))]

@@ -1,4 +1,4 @@
-"""Exits 1 if a job has failed, is overdue, stuck, INVALID or self-paused, or the file is broken. It writes nothing."""
+"""Exits 1 if a job has failed or has open slots, is overdue, stuck, INVALID or self-paused, or the file is broken."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -8,7 +8,7 @@ from typing import TextIO
 from ..text import printable
 
 _COLOURS = {"OK": 32, "RUNNING": 36, "PAUSED": 33, "CANCELLED": 33, "SKIPPED": 2, "DISABLED": 2, "REMOVED": 2}
-_COLOURS |= dict.fromkeys(("ERROR", "TIMEOUT", "INTERRUPTED", "CRASHED", "INVALID"), 31)
+_COLOURS |= dict.fromkeys(("ERROR", "TIMEOUT", "INTERRUPTED", "CRASHED", "INVALID", "FAILED", "MISSED"), 31)
 
 
 def complain(text: str, prefix: str = "duebook: ") -> None:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import shutil
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -41,6 +41,7 @@ def print_json(value: Any) -> None:
 def _plain(value: Any, zone_name: str) -> Any:
     """Times are written in the zone of the nearest object that has one."""
     if dataclasses.is_dataclass(value):
+        zone_name = getattr(value, "timezone", zone_name)
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
     elif hasattr(value, "_asdict"):
         value = value._asdict()
@@ -51,4 +52,6 @@ def _plain(value: Any, zone_name: str) -> Any:
         return [_plain(item, zone_name) for item in value]
     if isinstance(value, datetime):
         return value.astimezone(zone(zone_name)).isoformat()
+    if isinstance(value, date):
+        return value.isoformat()
     return value.decode(errors="replace") if isinstance(value, bytes) else value

@@ -1,4 +1,4 @@
-"""Shows the coming slots, from the file as it is now and the anchors that the database holds."""
+"""Shows the coming slots, from the file as it is now and the book."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
@@ -6,10 +6,10 @@ from contextlib import nullcontext
 from ..clock import iso, show, zone
 from ..config.load import load
 from ..errors import UsageError
-from ..report.upcoming import coming_slots, known_jobs
+from ..report.upcoming import ledgers_as_if_synced, upcoming
 from ..schedule.words import describe
 from ..session import now_for, open_existing
-from ..text import unknown
+from ..text import one_line, unknown
 from .console import complain
 from .layout import print_json
 from .options import add_json, add_now, installation_of, whole_number
@@ -26,21 +26,19 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     installation = installation_of(options)
-    declared = load(installation.config).jobs.values()
+    config = load(installation.config)
     with open_existing(installation, options.now, complain) or nullcontext() as session:
-        now, known = now_for(options.now, installation, session), known_jobs(declared, session)
-    if missing := [name for name in options.jobs if name.lower() not in known]:
-        raise UsageError(unknown("job", missing[0], [job.name for job, _ in known.values()]))
-
-    pairs = [known[name.lower()] for name in options.jobs] or list(known.values())
-    chosen = [job for job, _ in pairs]
-    slots = {job.name: coming_slots(job, record, now, options.count) if job.enabled else [] for job, record in pairs}
+        known = ledgers_as_if_synced(config, session, now_for(options.now, installation, session))
+        if missing := [name for name in options.jobs if name.lower() not in known]:
+            raise UsageError(unknown("job", missing[0], [ledger.job.name for ledger in known.values()]))
+        chosen = [upcoming(known[name.lower()], options.count) for name in options.jobs or known]
     if options.json:
-        print_json({job.name: [iso(at, job.schedule.timezone) for at in slots[job.name]] for job in chosen})
+        print_json({each.job.name: [iso(at, each.job.schedule.timezone) for at in each.slots] for each in chosen})
         return 0
-    for job in chosen:
-        zone_name = job.schedule.timezone
+    for each in chosen:
+        job, zone_name = each.job, each.job.schedule.timezone
         print(f"{job.name}: {describe(job.schedule)} ({zone_name})")
-        lines = [f"{at.astimezone(zone(zone_name)):%a} {show(at, zone_name)}" for at in slots[job.name]]
-        print("  " + "\n  ".join(lines or ["no coming slot" if job.enabled else "disabled"]))
+        lines = [f"{at.astimezone(zone(zone_name)):%a} {show(at, zone_name)}" for at in each.slots]
+        lines = lines or ["no coming slot" if job.enabled else "disabled"]
+        print("  " + "\n  ".join([*lines, *map(one_line, each.notes)]))
     return 0

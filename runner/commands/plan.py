@@ -59,6 +59,8 @@ def _print_job(job: JobPlan) -> None:
         )
         note = " (an edit by hand, put back)" if change.event == "put back" else ""
         print(f"    {new}" if change.field is None else f"    {one_line(change.field)}: {old} -> {new}{note}")
+    for text in job.notes:
+        print(f"    {text}")
     old, new = show(job.old_next_run, job.old_timezone), show(job.new_next_run, job.timezone)
     if job.depends_on_anchor:
         print("    next run: it counts from the day of its first run, which only `plan` with the database knows")

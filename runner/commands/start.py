@@ -1,8 +1,9 @@
-"""Runs one job now, even if it is paused, and shows its output. Its next scheduled run stays as it is."""
+"""Runs one job now, even if it is paused, and shows its output. It is an extra run, unless --for names a slot."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
+from ..clock import parse_typed
 from ..control.start import Echo, start
 from ..engine.runner import Runner
 from ..run import Run
@@ -11,16 +12,20 @@ from .layout import print_json
 from .options import add_json, add_now
 from .running import open_runner, print_run
 
-EXAMPLE = "duebook start nightly"
+EXAMPLE = "duebook start invoice --for 2026-10-13"
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("job")
+    parser.add_argument(
+        "--for", dest="slot", metavar="DATE", help="run the slot of this business date, or of this time"
+    )
     add_output_options(parser)
 
 
 def execute(options: Namespace) -> int:
-    return show_one_run(options, lambda runner, echo: start(runner, options.job, echo))
+    when = None if options.slot is None else parse_typed(options.slot, "--for")
+    return show_one_run(options, lambda runner, echo: start(runner, options.job, when, echo))
 
 
 def add_output_options(parser: ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from .. import statuses
+from ..book import wording
 from ..clock import show
 from ..report.job_status import JobStatus, job_statuses, last_start, undelivered
 from ..report.lookup import find_job
@@ -53,6 +54,7 @@ def _row(job: JobStatus) -> list[str]:
     notes = [
         job.state == statuses.RUNNING and job.status != statuses.ACTIVE and job.status,
         job.reason,
+        job.open_entries and wording.counted(job.open_entries, "open"),
         job.disabled_actions and f"disabled actions: {', '.join(job.disabled_actions)}",
         job.failures_in_a_row > 1 and f"{job.failures_in_a_row} failures in a row",
         last and last.message,

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from ..clock import FIRST_YEAR, LAST_YEAR
 from ..environment import REFERENCE
 from ..masking import url_passwords
+from ..settings import FOREVER
 from ..text import nearest, one_line, parse_duration, unknown
 from .raw import Path, Report, texts
 
@@ -38,6 +39,10 @@ def read_duration(text: str) -> int:
     if not (seconds := read_delay(text)):
         raise ValueError("it must be at least 1s; leave the key out for the default")
     return seconds
+
+
+def read_keep(text: str) -> int:
+    return FOREVER if text == "forever" else read_duration(text)
 
 
 def read_date(text: str) -> str:

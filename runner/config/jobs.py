@@ -1,12 +1,13 @@
 """Builds a job from its own keys and the defaults, whether the file declares it or a row does."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from ..model import Job, Library, Schedule
+from ..model import Job, Library, Schedule, canonical
 from ..schedule.cron_syntax import parse_cron
 from ..schedule.feasibility import why_no_slot
 from ..schedule.steps import parse_step
@@ -20,6 +21,7 @@ from .checks import (
     checked,
     read_date,
     read_duration,
+    read_keep,
     read_zone,
 )
 from .raw import Path, Raw, Report, listed, placed
@@ -27,7 +29,17 @@ from .shape import job_keys
 
 _SCHEDULE_KINDS = ("cron", "every", "workday")
 _SCHEDULE_KEYS = (*_SCHEDULE_KINDS, "at", "start", "end", "timezone", "calendar", "on_closed")
-_PLAIN_KEYS = ("missed", "enabled", "pause_after", "notify_after", "at", "on_closed", "workday")
+_PLAIN_KEYS = (
+    "missed",
+    "enabled",
+    "pause_after",
+    "notify_after",
+    "at",
+    "on_closed",
+    "workday",
+    "cumulative",
+    "renamed_from",
+)
 _SHORTEST_TAKEOVER = 2
 
 
@@ -74,6 +86,8 @@ class JobBuilder:
                 return checked(read_zone, value, path, report)
             case "grace" | "timeout":
                 return checked(read_duration, value, path, report)
+            case "keep":
+                return checked(read_keep, value, path, report)
             case "takeover":
                 return checked(_read_takeover, value, path, report)
             case "calendar":
@@ -135,6 +149,11 @@ class JobBuilder:
                 self._report((*place, "name"), f"another action of this job is called {name!r}; rename one")
             elif name:
                 seen.add(name)
+
+
+def names_its_date(job: Job) -> bool:
+    written = canonical([job.env, *([action.spec, action.env, action.params] for action in job.actions)])
+    return re.search(r"(?::|DUEBOOK_)(scheduled_date|scheduled_at|business_date)", written, re.IGNORECASE) is not None
 
 
 def _read_cron(text: str) -> str:

@@ -14,10 +14,10 @@ from ..model import Job, Library
 from ..settings import Settings
 from .actions import ActionBuilder
 from .calendars import build_calendar
-from .checks import check_expanded, check_http_url, checked, read_duration, read_zone
+from .checks import check_expanded, check_http_url, checked, read_duration, read_keep, read_zone
 from .copies import TOO_MANY_COPIES, has_too_many_copies
 from .document import Document
-from .jobs import JobBuilder
+from .jobs import JobBuilder, names_its_date
 from .nodes import Parser
 from .raw import Path, listed, placed
 from .shape import schemas
@@ -107,6 +107,10 @@ class _Loader:
         )
         builder = JobBuilder(library, actions, Clock().real(), self._report)
         jobs = {name: builder.build(name, raw or {}) for name, raw in self._gather("jobs", documents).items()}
+        for job in jobs.values():
+            if job.cumulative and names_its_date(job):
+                advice = "its actions name their slot's date, so a later run cannot make up for an earlier one"
+                self._warn(("jobs", job.name, "cumulative"), f"{job.name} is `cumulative`, but {advice}")
         if has_too_many_copies(library, jobs):
             self._report(("jobs",), TOO_MANY_COPIES)
         return Config(jobs, library, self._settings(library, jobs))
@@ -146,6 +150,7 @@ class _Loader:
             timezone=library.timezone,
             workers=data.get("workers") or 1,
             keep=checked(read_duration, keep, ("keep",), self._report),
+            job_keeps=sorted({job.keep for job in jobs.values() if job.keep} | _default_keep(library)),
             heartbeat=data.get("heartbeat"),
             notify=notify,
             secrets=sorted(listed(data.get("secrets"))),
@@ -156,4 +161,10 @@ class _Loader:
         self._problems.append(self._homes.get(path[:2], self._main).problem(path, message))
 
     def _warn(self, path: Path, message: str) -> None:
-        self._warnings.append(self._main.problem(path, f"warning: {message}"))
+        self._warnings.append(self._homes.get(path[:2], self._main).problem(path, f"warning: {message}"))
+
+
+def _default_keep(library: Library) -> set[int]:
+    """Jobs inserted with SQL have it too."""
+    keep = checked(read_keep, library.defaults.get("keep"), ("keep",), lambda *_: None)  # The builder reports a fault.
+    return {keep} if keep else set()

@@ -25,6 +25,7 @@ _TYPE_HINTS = {
     "shell": "write the program and its option for text, such as [/bin/sh, -c]",
     "workday": "the first is 1 and the last is -1",
 }
+_NOT_DEFAULTS = {"actions": "share them as `tasks`", "renamed_from": "give it to the one job that was renamed"}
 # What other schedulers call these keys. Spelling alone would not find them.
 _OTHER_NAMES = {
     "schedule": "cron",
@@ -131,7 +132,8 @@ def _fault(error: Any) -> Fault:
         case "anyOf":
             return Fault(path, "the file needs `jobs`, or an `include` that has them", in_key=True)
         case "not" if key == "defaults":
-            return Fault((*path, "actions"), "`actions` cannot be a default; share them as `tasks`", in_key=True)
+            own = next(name for name in _NOT_DEFAULTS if name in value)
+            return Fault((*path, own), f"`{own}` cannot be a default; {_NOT_DEFAULTS[own]}", in_key=True)
         case "not":
             message = f"{subject} cannot be 0; the first is 1 and the last is -1"
         case "type":

@@ -1,81 +1,64 @@
-"""Runs past slots that have no OK run. The tables say which those are, so it can always be started again."""
+"""Runs past slots that are not settled. The book says which those are, so it can always be started again."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
 from typing import ClassVar
 
-from ..book.done import has_succeeded, runs_for
-from ..book.turn import Held
-from ..clock import TICK, monotonic, show, span_of, zone
+from ..book.finding import When, find, sharing
+from ..book.ledger import Ledger
+from ..book.turn import Held, Turn
+from ..clock import monotonic, show
 from ..engine.claim import Claim, runnable_job
 from ..engine.queue import Queue
 from ..engine.runner import Runner
 from ..engine.triggers import Decision, Request, Scheduled
 from ..errors import UsageError
-from ..model import Job
 from ..run import Trigger
-from ..schedule.identity import schedule_id
-from ..schedule.timetable import Slot, Timetable
 from ..session import Session
-from ..store import holds, runs
-from ..store.database import Database
+from ..slot import Cause, Entry
+from ..store import holds
 from ..store.jobs import JobRecord
 
-MOST_SLOTS = 100_000
 _WAIT_WHILE_HELD = 0.5
 
 
-def missing_slots(session: Session, record: JobRecord, first: date | datetime, last: date | datetime) -> list[Slot]:
-    job, cursor = runnable_job(record, session.installation.host), record.cursor
-    if not job.schedule.exists:
+def offered_slots(session: Session, record: JobRecord, first: When, last: When) -> list[Entry]:
+    """One entry a run, oldest first. Those that are left to a person are listed, and not to be started."""
+    job = runnable_job(record, session.installation.host)
+    found = find(Ledger(session.db, record, job, session.clock.now()), first, last)
+    if not found and not job.schedule.exists:
         raise UsageError(f"{job.name} has no schedule, so it has no slots; use `duebook start`")
-    zone_name = job.schedule.timezone
-    since, until = span_of(first, zone(zone_name))[0], span_of(last, zone(zone_name))[1]
-    if until < since:
-        raise UsageError("--to is before --from")
-    if (pruned := record.pruned_through) and since <= pruned:
-        raise UsageError(
-            f"`keep` has pruned the runs of {job.name} up to {show(pruned, zone_name)}, "
-            "so it is not known which of those slots ran; choose a later --from"
+    unsettled = (entry for entry in found if entry.outcome.is_open)
+    offered = [entry for entry in unsettled if entry.cause not in (Cause.PRUNED, Cause.NOT_OWED, Cause.TWIN)]
+    if any(entry.cause is Cause.PRUNED for entry in found):
+        text = (
+            f"`keep` has pruned the runs of {job.name} up to {show(record.pruned_through, job.schedule.timezone)}, "
+            "so it is not known which of those slots ran"
         )
-    until = min(until, session.clock.now(), cursor.at - TICK if cursor.at else until)
-    timetable = Timetable(job.schedule, cursor.anchor, reaches_back=True)
-    in_range = itertools.takewhile(lambda slot: slot.at <= until, timetable.slots(since - TICK))
-    slots = list(itertools.islice(in_range, MOST_SLOTS + 1))
-    if len(slots) > MOST_SLOTS:
-        raise UsageError(f"the range has more than {MOST_SLOTS:,} slots, which is the limit; choose a shorter one")
-    missing = _without_success(session.db, record.key, job, slots)
-    rhythms = {run.schedule_id for run in runs.for_slots(session.db, record.key, [since, until])}
-    if missing and rhythms - {None, schedule_id(job.schedule)}:
-        session.warn(
-            f"{job.name} also ran in this range under another schedule, whose runs do not count for these slots"
-        )
-    return missing
-
-
-def _without_success(db: Database, key: str, job: Job, slots: Sequence[Slot]) -> list[Slot]:
-    found = runs_for(db, key, slots, schedule_id(job.schedule))
-    return [slot for slot, its_runs in zip(slots, found, strict=True) if not has_succeeded(its_runs)]
+        if all(entry.cause is Cause.BEFORE_THE_BOOK for entry in offered):
+            raise UsageError(f"{text}; choose a later --from")
+        session.warn(f"{text}; they are left out")
+    by_time = {single.at: single for entry in offered for single in entry.singles()}
+    return [by_time[at] for at in sorted(by_time)]
 
 
 @dataclass(frozen=True)
 class Backfill:
     key: str
-    slot: Slot
+    entry: Entry
     trigger: ClassVar[Trigger] = "backfill"
 
-    def decide(self, session: Session, record: JobRecord, job: Job, now: datetime) -> Decision:
-        """Another backfill may have run the slot since it was listed."""
-        return Decision(next(iter(_without_success(session.db, self.key, job, [self.slot])), None))
+    def decide(self, session: Session, ledger: Ledger) -> Decision | None:
+        """Someone may have settled the slot since it was listed."""
+        entries = sharing(ledger, self.entry)
+        return Decision(Turn(self.entry.at, entries)) if all(each.outcome.is_open for each in entries) else None
 
 
 class BackfillQueue(Queue):
     """Waits for its turn, gives way to the schedule, and stops at the first failure."""
 
-    def __init__(self, runner: Runner, key: str, slots: Sequence[Slot]) -> None:
-        super().__init__(Backfill(key, slot) for slot in slots)
+    def __init__(self, runner: Runner, key: str, entries: Sequence[Entry]) -> None:
+        super().__init__(Backfill(key, entry) for entry in entries)
         self._runner = runner
         self._told: str | None = None
 
@@ -96,6 +79,4 @@ class BackfillQueue(Queue):
     def before_claims(self, ended: Sequence[Claim]) -> None:
         """A scheduled runner would never find a gap between these runs, so what it had to leave is run here."""
         for claim in ended:
-            self.requests.extendleft(
-                Scheduled(key) for key in holds.keys_held_by(self._runner.session.db, claim.run_id)
-            )
+            self.requests.extendleft(map(Scheduled, holds.keys_held_by(self._runner.session.db, claim.run_id)))

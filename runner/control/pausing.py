@@ -1,13 +1,13 @@
 """Pausing and resuming. Each is the edit an operator could make in SQL, synced at once under their name."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from .. import statuses
+from ..book import by_hand
+from ..book.ledger import Ledger
 from ..clock import show, to_text
 from ..errors import UsageError
 from ..report.lookup import find_job
-from ..schedule.cursor import afresh
 from ..session import Session
 from ..store import changes, jobs, public
 from ..store.changes import Change
@@ -70,14 +70,14 @@ def set_status(session: Session, record: JobRecord, status: str, reason: str | N
 def _skip_missed(session: Session, record: JobRecord) -> str | None:
     if not record.job:
         return None
-    schedule, cursor, now = record.job.schedule, record.cursor, session.clock.now()
-    if (record.cursor_moved_at or now) > now:  # The clock jumped, and used up slots that lie ahead.
-        cursor = replace(cursor, floor=None)
-    moved, skipped = afresh(schedule, cursor, now)
-    if moved.at == cursor.at:
+    ledger = Ledger(session.db, record, record.job, session.clock.now())
+    skipped = by_hand.skip_missed(ledger, session.installation.user)
+    ledger.save()
+    before, after = record.next_run_time, ledger.record.next_run_time
+    if after == before:
         return None
-    jobs.move_cursor(session.db, record.key, moved, now)
-    before, after = (to_text(each.at) if each.at else None for each in (cursor, moved))
-    change = Change("skipped missed", "next_run_time", before, after)
-    changes.log(session.db, [(record.key, record.name, change)], now, session.installation.user)
-    return f"{count(skipped, 'missed slot')} skipped, and the next run is at {show(moved.at, schedule.timezone)}"
+    change = Change("skipped missed", "next_run_time", before and to_text(before), after and to_text(after))
+    changes.log(session.db, [(record.key, record.name, change)], ledger.now, session.installation.user)
+    return (
+        f"{count(skipped, 'missed slot')} skipped, and the next run is at {show(after, record.job.schedule.timezone)}"
+    )

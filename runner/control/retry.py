@@ -1,11 +1,12 @@
 """A new run for the slot of an earlier one, from the action that failed."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import ClassVar
 
 from .. import statuses
-from ..book.done import runs_for
+from ..book.finding import sharing
+from ..book.ledger import Ledger
+from ..book.turn import Turn
 from ..engine.claim import told_about
 from ..engine.digests import action_digests, are_same
 from ..engine.runner import Runner
@@ -14,9 +15,9 @@ from ..errors import UsageError
 from ..model import Job
 from ..report.lookup import find_run, is_run_id
 from ..run import Run, Trigger
-from ..schedule.timetable import Slot
 from ..session import Session
-from ..store import attempts, history, runs
+from ..slot import Entry, Outcome
+from ..store import attempts, runs, slots
 from ..store.jobs import JobRecord
 from ..store.runs import RunRecord
 from ..supervisor.protocol import DISABLED
@@ -25,14 +26,22 @@ from .start import Echo, run_one
 
 
 def retry(runner: Runner, target: str, from_action: str | None, echo: Echo = None) -> Run:
-    """`target` is a run's id, or a job, which means its latest run other than a backfill that ended well."""
+    """`target` is a run's id, or a job, which means its latest run that is worth a retry."""
     runner.recover()
     record = find_run(runner.session, target)
-    run = record.run
+    run_id = record.run_id
     if not is_run_id(target):
-        recent = history.latest_runs(runner.session.db, record.job_key, 1000)
-        run = next((each for each in recent if (each.trigger, each.status) != ("backfill", statuses.OK)), run)
-    return run_one(runner, Retry(record.job_key, run.run_id, from_action), echo)
+        run_id = _latest_worth_a_retry(runner.session, record, from_action is not None)
+    return run_one(runner, Retry(record.job_key, run_id, from_action), echo)
+
+
+def _latest_worth_a_retry(session: Session, latest: RunRecord, may_be_ok: bool) -> int:
+    """Where the latest run ended well, that of the latest slot that is still FAILED."""
+    is_meant = may_be_ok and latest.run.trigger != "backfill"
+    if latest.run.status != statuses.OK or is_meant:
+        return latest.run_id
+    failed = [entry.run_id for entry in slots.open_of(session.db, latest.job_key) if entry.run_id]
+    return failed[-1] if failed else latest.run_id
 
 
 @dataclass(frozen=True)
@@ -42,24 +51,40 @@ class Retry:
     from_action: str | None
     trigger: ClassVar[Trigger] = "retry"
 
-    def decide(self, session: Session, record: JobRecord, job: Job, now: datetime) -> Decision:
+    def decide(self, session: Session, ledger: Ledger) -> Decision:
         earlier = runs.get(session.db, self.run_id)
         if earlier is None:
             raise UsageError(f"run {self.run_id} has been pruned")
-        slot = Slot(earlier.run.scheduled_at or now, (earlier.slot_origin,) if earlier.slot_origin else ())
+        at, entry = earlier.run.scheduled_at or ledger.now, _entry_of(ledger, earlier)
         if self.from_action is None:
-            _refuse_if_run_again(runs_for(session.db, self.key, [slot], earlier.schedule_id)[0], earlier, job)
-            first = _where_it_failed(session, earlier, record, job)
+            _refuse_if_run_again(session, earlier, entry, ledger.job)
+            first = _where_it_failed(session, earlier, ledger.record, ledger.job)
         else:
-            first = _position(job, self.from_action)
-        return Decision(slot, retry_of=self.run_id, first_action=first)
+            first = _position(ledger.job, self.from_action)
+        return Decision(Turn(at, sharing(ledger, entry) if entry else ()), self.run_id, first)
 
 
-def _refuse_if_run_again(same_slot: list[RunRecord], earlier: RunRecord, job: Job) -> None:
-    if later := [each.run for each in same_slot if each.run_id > earlier.run_id]:
-        run = later[-1]
-        way = f"to run it once more, {_advice(job)}" if run.status == statuses.OK else f"retry run {run.run_id} instead"
-        raise UsageError(f"run {earlier.run_id} has been run again already, as run {run.run_id} ({run.status}); {way}")
+def _entry_of(ledger: Ledger, earlier: RunRecord) -> Entry | None:
+    """None for an extra run."""
+    at, slot = earlier.run.scheduled_at or ledger.now, earlier.slot
+    if slot is None:  # An OK run from before the book does not name its slot.
+        return next((each for each in ledger.at_instant(at) if each.run_id == earlier.run_id), None)
+    for entry in ledger.on_dates(slot.day, slot.day):
+        if own := entry.having(lambda part: part == slot.part):
+            return own
+    return Entry(slot, at, Outcome.FAILED)
+
+
+def _refuse_if_run_again(session: Session, earlier: RunRecord, entry: Entry | None, job: Job) -> None:
+    if entry and entry.outcome in (Outcome.OK, Outcome.FAILED, Outcome.SKIPPED) and entry.run_id:
+        run_id, status = entry.run_id, str(entry.outcome)
+    elif again := runs.latest_retry(session.db, earlier):
+        run_id, status = again.run_id, again.run.status
+    else:
+        return
+    if run_id != earlier.run_id:
+        way = f"to run it once more, {_advice(job)}" if status == statuses.OK else f"retry run {run_id} instead"
+        raise UsageError(f"run {earlier.run_id} has been run again already, as run {run_id} ({status}); {way}")
 
 
 def _where_it_failed(session: Session, earlier: RunRecord, record: JobRecord, job: Job) -> int:

@@ -1,30 +1,38 @@
-"""Runs a job because someone asks for it by name."""
+"""Runs a job because someone asks for it by name: as an extra run, or for one of its slots."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import ClassVar
 
+from ..book import wording
+from ..book.finding import When, find_one
+from ..book.ledger import Ledger
+from ..book.outcomes import needing_attention
+from ..book.turn import Turn
 from ..engine.claim import runnable_job
 from ..engine.queue import Queue
 from ..engine.runner import Runner
 from ..engine.triggers import Decision, Request
-from ..errors import BlockedError
-from ..model import Job
+from ..errors import BlockedError, UsageError
 from ..report.lookup import find_job
 from ..run import Run, Trigger
-from ..schedule.timetable import Slot
 from ..session import Session
-from ..store.jobs import JobRecord
+from ..slot import Cause, Outcome
+from ..store import slots
 
 Echo = Callable[[str], None] | None
 
 
-def start(runner: Runner, name: str, echo: Echo = None) -> Run:
-    record = find_job(runner.session, name)
-    runnable_job(record, runner.session.installation.host)  # Refuses before anything is written.
+def start(runner: Runner, name: str, when: When | None = None, echo: Echo = None) -> Run:
+    session = runner.session
+    record = find_job(session, name)
+    job = runnable_job(record, session.installation.host)  # Refuses before anything is written.
     runner.recover()
-    return run_one(runner, Manual(record.key), echo)
+    run = run_one(runner, Extra(record.key) if when is None else ForSlot(record.key, when), echo)
+    if when is None and (left := needing_attention(job, slots.open_of(session.db, record.key))):
+        advice = wording.how_to_settle(job.name, left)
+        session.warn(f"this was an extra run, so {job.name} still has {wording.counted(left, 'open')}; {advice}")
+    return run
 
 
 def run_one(runner: Runner, request: Request, echo: Echo) -> Run:
@@ -36,9 +44,29 @@ def run_one(runner: Runner, request: Request, echo: Echo) -> Run:
 
 
 @dataclass(frozen=True)
-class Manual:
+class Extra:
     key: str
     trigger: ClassVar[Trigger] = "manual"
 
-    def decide(self, session: Session, record: JobRecord, job: Job, now: datetime) -> Decision:
-        return Decision(Slot(now, ()))
+    def decide(self, session: Session, ledger: Ledger) -> Decision:
+        return Decision(Turn(ledger.now))
+
+
+@dataclass(frozen=True)
+class ForSlot:
+    key: str
+    when: When
+    trigger: ClassVar[Trigger] = "manual"
+
+    def decide(self, session: Session, ledger: Ledger) -> Decision:
+        entries = find_one(ledger, self.when)
+        entry, name = entries[-1], ledger.job.name
+        if entry.outcome is Outcome.OK:
+            slot = wording.describe(entry, ledger.job.schedule.timezone)
+            raise UsageError(
+                f"{name} is OK for {slot} already (run {entry.run_id}); "
+                f"to do it a second time, `duebook retry {entry.run_id} --from 1`"
+            )
+        if entry.cause is Cause.TWIN:
+            raise UsageError(f"{name} was not started for {entry.day}: {entry.reason}")
+        return Decision(Turn(entry.at, entries))

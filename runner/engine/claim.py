@@ -1,4 +1,4 @@
-"""Claims a run: rechecks the job, moves the cursor and writes the RUNNING row, all in the caller's transaction."""
+"""Claims a run: rechecks the job, enters it in the book and writes the RUNNING row, all in the caller's transaction."""
 
 import os
 from dataclasses import dataclass, replace
@@ -6,14 +6,15 @@ from datetime import datetime
 from enum import Enum, auto
 
 from .. import statuses
-from ..book.turn import Held, switched_off, why_held
+from ..book import outcomes
+from ..book.ledger import Ledger
+from ..book.turn import Held, Turn, business_date, is_catching_up, own_entry, pass_over, switched_off, why_held
 from ..clock import iso, show, uptime
 from ..errors import ClaimError, UsageError
 from ..model import Job
 from ..process import native
 from ..process.run_file import RunFile, make_folder
 from ..run import Run
-from ..schedule.identity import schedule_id
 from ..session import Session
 from ..store import holds, jobs, public, runs
 from ..store.jobs import JobRecord, LockedJob
@@ -24,6 +25,7 @@ from .digests import action_digests
 from .triggers import Decision, Request
 
 LEASE_SHARE = 2 / 3  # The part of `takeover` after which a runner that cannot renew ends its action.
+_HEAD_OF_A_BACKLOG = 100  # `missed: all` runs the oldest slot, so it need not read them all for each.
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Claim:
     record: RunRecord
     file: RunFile
     order: Order
-    is_still_due: bool
+    due_again: datetime | None  # When the job has another slot to catch up.
 
     @property
     def run_id(self) -> int:
@@ -46,11 +48,13 @@ class Passed(Enum):
     EDITED = auto()  # Its rows have changed since the sync.
 
 
-def claim(session: Session, request: Request) -> Claim | Held | Passed | Run:
-    """A Run is the SKIPPED row of a slot that came too late."""
+Tried = Claim | Held | Passed | Run  # A Run is the SKIPPED row of a slot that came too late.
+
+
+def claim(session: Session, request: Request) -> Tried:
     db, now, host = session.db, session.clock.now(), session.installation.host
     is_scheduled = request.trigger == "schedule"
-    locked = jobs.lock(db, request.key, now if is_scheduled else None)
+    locked = jobs.lock(db, request.key, due_by=now if is_scheduled else None, waits=not is_scheduled)
     if locked is None:
         return Passed.NOT_DUE
     if locked.is_edited:
@@ -60,26 +64,19 @@ def claim(session: Session, request: Request) -> Claim | Held | Passed | Run:
     if job is None:
         session.warn(f"{record.name} was not run: {record.fault}")
         return Passed.NOTHING_TO_RUN
-    if is_scheduled and not (record.is_runnable and job.allows_host(host)):
+    if is_scheduled and not record.is_runnable:
         return Passed.NOTHING_TO_RUN
-    if held := why_held(locked.running_id, runs.holding_lock(db, job.lock) if job.lock else None):
-        if is_scheduled and held.by_run:
-            holds.note(db, record.key, held.by_run, held.reason, record.cursor.at or now, now)
-        return held
     try:
-        decision = request.decide(session, record, job, now)
+        ledger = Ledger(db, record, job, now, _HEAD_OF_A_BACKLOG if is_scheduled and job.missed == "all" else None)
+        decision = _decide(session, request, locked, ledger)
     except (ArithmeticError, ValueError) as error:
         raise ClaimError(f"{job.name} was not run, since its slot cannot be worked out: {error!r}") from None
-    if decision.slot is None:
-        if decision.cursor:
-            jobs.move_cursor(db, record.key, decision.cursor, now)
-            if record.cursor.by_hand:
-                session.warn(f"{job.name} was not run: the slot that next_run_time was set to has run already")
-        return Passed.NOTHING_TO_RUN
-    new = _new_run(session, request, record, job, decision, now)
-    if decision.is_too_late:
-        return _skip(session, job, new, decision, now)
-    return _start(session, request, locked, job, new, decision, now)
+    if isinstance(decision, Decision):
+        return _carry_out(session, request, locked, ledger, decision)
+    if is_scheduled and decision and decision.by_run:
+        holds.note(db, record.key, decision.by_run, decision.reason, record.next_run_time or now, now)
+    ledger.save()
+    return decision or Passed.NOTHING_TO_RUN
 
 
 def runnable_job(record: JobRecord, host: str) -> Job:
@@ -96,107 +93,129 @@ def runnable_job(record: JobRecord, host: str) -> Job:
     return job
 
 
-def told_about(run: RunRecord, job: Job, last_success_at: datetime | None) -> Told:
-    assert run.run.scheduled_at and run.claimed_at
+def told_about(record: RunRecord, job: Job, last_success_at: datetime | None) -> Told:
+    assert record.run.scheduled_at
     zone_name = job.schedule.timezone
-    scheduled_at = iso(run.run.scheduled_at, zone_name)
+    scheduled_at = iso(record.run.scheduled_at, zone_name)
     return {
         "job": job.name,
-        "run_id": run.run_id,
+        "run_id": record.run_id,
         "scheduled_at": scheduled_at,
         "scheduled_date": scheduled_at[:10],
-        "run_date": iso(run.claimed_at, zone_name)[:10],
+        "business_date": record.business_date.isoformat() if record.business_date else scheduled_at[:10],
+        "run_date": iso(record.claimed_at or record.run.scheduled_at, zone_name)[:10],
         "last_success_at": iso(last_success_at, zone_name) if last_success_at else None,
     }
 
 
-def _new_run(
-    session: Session, request: Request, record: JobRecord, job: Job, decision: Decision, now: datetime
-) -> RunRecord:
-    assert decision.slot
-    run = Run(
-        run_id=0,  # Not known yet.
-        job=job.name,
-        trigger=request.trigger,
-        status=statuses.RUNNING,
-        message="",
-        scheduled_at=decision.slot.at,
-        missed_slots=decision.passed_over,
-        started_at=session.clock.real(),
-        finished_at=None,
-        run_by=session.installation.user,
-        host=session.installation.host,
-        timezone=job.schedule.timezone,
-    )
-    is_for_slot = request.trigger == "schedule" or bool(decision.slot.origins)
-    return RunRecord(
-        run,
-        record.key,
-        claimed_at=now,
-        due_since=record.cursor.at if decision.cursor else None,
-        slot_origin=next(iter(decision.slot.origins), None),
-        schedule_id=schedule_id(job.schedule) if is_for_slot else None,
-        retry_of=decision.retry_of,
-        first_action=decision.first_action,
-    )
+def _decide(session: Session, request: Request, locked: LockedJob, ledger: Ledger) -> Decision | Held | None:
+    job = ledger.job
+    held = why_held(locked.running_id, runs.holding_lock(session.db, job.lock) if job.lock else None)
+    if not held and job.allows_host(session.installation.host):
+        return request.decide(session, ledger)
+    if request.trigger == "schedule" and not ledger.is_frequent:  # A frequent job would get an entry at each start.
+        ledger.enter_due()
+    return held if job.allows_host(session.installation.host) else None
 
 
-def _skip(session: Session, job: Job, new: RunRecord, decision: Decision, now: datetime) -> Run | Passed:
-    assert decision.cursor and decision.slot
-    message = (
-        f"{count(decision.passed_over, 'slot')} passed over: the latest, {show(decision.slot.at, new.run.timezone)}, "
-        f"was {show_duration((now - decision.slot.at).total_seconds())} ago and `grace` is {show_duration(job.grace)}"
-    )
-    run = replace(new.run, status=statuses.SKIPPED, finished_at=new.run.started_at, message=message)
-    run_id = runs.insert(session.db, replace(new, run=run))
-    jobs.move_cursor(session.db, new.job_key, decision.cursor, now)
-    return replace(run, run_id=run_id) if run_id else Passed.NOTHING_TO_RUN
-
-
-def _start(
-    session: Session, request: Request, locked: LockedJob, job: Job, new: RunRecord, decision: Decision, now: datetime
-) -> Claim | Held:
-    db, record = session.db, locked.record
-    assert new.run.started_at and record.definition
+def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Ledger, decision: Decision) -> Tried:
+    db, job, turn = session.db, ledger.job, decision.turn
+    new = _new_run(session, request, ledger, decision)
+    told = told_about(new, job, ledger.record.last_success_at)
+    new = replace(new, action_digests=action_digests(session, job, told))
+    if turn.is_too_late:
+        return _skip(session, ledger, new, turn)
     takeover = job.takeover if db.shared else None
     lease = uptime() + takeover * LEASE_SHARE if takeover else None
-    told = told_about(new, job, record.last_success_at)
     # Locked before the row exists, so that nobody ever sees the run without its lock and takes it for dead.
     file = RunFile.create(_run_folder(session), job.name)
     try:
         new = replace(
-            new,
-            action_digests=action_digests(session, job, told),
-            lock_name=job.lock,
-            lock_file=file.path,
-            runner_marks=native.own_marks(""),
-            takeover=takeover,
+            new, lock_name=job.lock, lock_file=file.path, runner_marks=native.own_marks(""), takeover=takeover
         )
-        run_id = runs.insert(db, new)
-        if run_id is None:
+        if (run_id := runs.insert(db, new)) is None:
             file.remove()
-            return Held("another runner has just taken its lock", lock=job.lock)
+            return _refused(session, request, ledger, turn)
         if db.shared:
             runs.renew(db, run_id)
-        if decision.cursor:
-            jobs.move_cursor(db, record.key, decision.cursor, now, new.run.started_at)
-        else:
-            jobs.note_run(db, record.key, new.run.started_at or now)
-        disabled = public.disabled_actions(db, record.key)[record.key] if locked.has_disabled_actions else []
+        _use_up(ledger, request, turn, f"the slot was missed, and passed over by run {run_id}")
+        outcomes.begin(ledger, turn.entries, run_id)
+        ledger.save(new.run.started_at)
+        disabled = public.disabled_actions(db, request.key)[request.key] if locked.has_disabled_actions else []
     except BaseException:
         file.remove()
         raise
+    record = ledger.record
     order: Order = {
         "run_id": run_id,
-        "definition": record.definition,
+        "definition": str(record.definition),
         "file": file.path,
         "told": told | {"run_id": run_id},
         "first_action": decision.first_action,
         "disabled": switched_off(job, record.action_keys, {str(row.key) for row in disabled}),
         "lease": lease,
     }
-    is_still_due = bool(decision.cursor and decision.cursor.at and decision.cursor.at <= now)
-    return Claim(request, job, replace(new, run=replace(new.run, run_id=run_id)), file, order, is_still_due)
+    due_again = record.next_run_time if record.next_run_time and record.next_run_time <= ledger.now else None
+    return Claim(request, job, replace(new, run=replace(new.run, run_id=run_id)), file, order, due_again)
+
+
+def _new_run(session: Session, request: Request, ledger: Ledger, decision: Decision) -> RunRecord:
+    turn, entry = decision.turn, own_entry(ledger, decision.turn)
+    run = Run(
+        run_id=0,  # Not known yet.
+        job=ledger.job.name,
+        trigger=request.trigger,
+        status=statuses.RUNNING,
+        message="",
+        scheduled_at=turn.at,
+        missed_slots=turn.missed_slots,
+        started_at=session.clock.real(),
+        finished_at=None,
+        run_by=session.installation.user,
+        host=session.installation.host,
+        timezone=ledger.job.schedule.timezone,
+    )
+    return RunRecord(
+        run,
+        request.key,
+        claimed_at=ledger.now,
+        business_date=business_date(ledger, turn),
+        slot_part=entry.id.part if entry else None,
+        is_catching_up=request.trigger == "schedule" and is_catching_up(ledger.job, turn.at, ledger.now),
+        retry_of=decision.retry_of,
+        first_action=decision.first_action,
+    )
+
+
+def _use_up(ledger: Ledger, request: Request, turn: Turn, fate: str) -> None:
+    pass_over(ledger, turn.passed_over, fate)
+    if request.trigger == "schedule" and not turn.entries:
+        ledger.record = replace(ledger.record, set_for=None)
+
+
+def _skip(session: Session, ledger: Ledger, new: RunRecord, turn: Turn) -> Run | Passed:
+    late = show_duration((ledger.now - turn.at).total_seconds())
+    message = (
+        f"{count(turn.missed_slots, 'slot')} passed over: the latest, {show(turn.at, new.run.timezone)}, "
+        f"was {late} ago and `grace` is {show_duration(ledger.job.grace)}"
+    )
+    run = replace(new.run, status=statuses.SKIPPED, finished_at=new.run.started_at, message=message)
+    run_id = runs.insert(session.db, replace(new, run=run))
+    pass_over(ledger, [*turn.passed_over, *turn.entries], "then it was too late, and the job has `missed: skip`")
+    ledger.save()
+    return replace(run, run_id=run_id) if run_id else Passed.NOTHING_TO_RUN
+
+
+def _refused(session: Session, request: Request, ledger: Ledger, turn: Turn) -> Held | Passed:
+    """One of the unique indexes has refused the run."""
+    if request.trigger != "schedule" or not runs.is_scheduled_for(session.db, request.key, turn.at):
+        return Held("another runner has just taken its lock", lock=ledger.job.lock)
+    fate = "the schedule had started a run for that time already"
+    _use_up(ledger, request, turn, fate)
+    pass_over(ledger, turn.entries, fate)
+    ledger.save()
+    session.warn(f"{ledger.job.name} was not run for {show(turn.at, ledger.job.schedule.timezone)}: {fate}")
+    return Passed.NOTHING_TO_RUN
 
 
 def _run_folder(session: Session) -> str:

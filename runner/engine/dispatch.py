@@ -19,7 +19,7 @@ from ..store import attempts, runs
 from ..store.database import PATIENCE
 from ..sync.gate import sync_edits
 from .active_run import ActiveRun
-from .claim import Claim, Passed, claim
+from .claim import Claim, Passed, Tried, claim
 from .leases import Leases
 from .pool import Pool
 from .queue import Queue
@@ -43,7 +43,7 @@ class _Batch:
     saved: list[ActiveRun] = field(default_factory=list)
     recorded: list[Run] = field(default_factory=list)
     tried: list[Request] = field(default_factory=list)
-    outcomes: list[Claim | Held | Passed | Run | ClaimError] = field(default_factory=list)
+    outcomes: list[Tried | ClaimError] = field(default_factory=list)
 
     @property
     def claims(self) -> list[Claim]:
@@ -175,16 +175,15 @@ class Dispatcher:
             self._setup.refresh()
             self._queue.before_claims([run.claim for run in self._ended])
         while requests and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and self._pool.room:
-            batch.tried.append(request := requests.popleft())
+            batch.tried.append(request := self._queue.take())
             try:
                 outcome = claim(self._session, request)
             except ClaimError as error:
                 batch.outcomes.append(error)
                 continue
             batch.outcomes.append(outcome)
-            if outcome is Passed.NOT_DUE:
-                self._queue.skip_taken(request)
-            elif not isinstance(outcome, Claim) and request.trigger != "schedule":
+            self._queue.on_tried(request, outcome)
+            if not isinstance(outcome, Claim) and request.trigger != "schedule":
                 break  # What is asked for by hand keeps its order.
 
     def _start(self, claimed: Claim) -> None:

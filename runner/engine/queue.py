@@ -1,15 +1,19 @@
 """The order in which a runner tries its requests."""
 
+import heapq
+from bisect import insort
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from ..book.turn import Held
 from ..errors import BlockedError, DatabaseError
 from ..session import Session
 from ..store import work
 from ..store.work import DueJob
-from .claim import Claim
+from .claim import Claim, Passed, Tried
+from .night import NightOrder
 from .triggers import Request, Scheduled
 
 
@@ -20,15 +24,18 @@ class Queue:
         self.requests = deque(requests)
         self.not_before = 0.0  # On the monotonic clock.
 
+    def take(self) -> Request:
+        return self.requests.popleft()
+
+    def on_tried(self, request: Request, outcome: Tried) -> None:
+        """Called inside the transaction, before the next request is tried."""
+
     def on_held(self, request: Request, held: Held) -> None:
         raise BlockedError(f"the job cannot start now: {held.reason}")
 
     def after_edit(self, request: Request) -> None:
         """Its job must be synced first."""
         self.requests.appendleft(request)
-
-    def skip_taken(self, request: Request) -> None:
-        """A request turned out not to be due any more."""
 
     def on_ended(self, claim: Claim, ended_well: bool) -> None:
         """Called before the run's result is recorded, since the next claim shares that transaction."""
@@ -42,44 +49,83 @@ class Queue:
 
 class DueJobs(Queue):
     def __init__(self, session: Session, due: Sequence[DueJob]) -> None:
-        super().__init__(Scheduled(job.key, place) for place, job in enumerate(due))
+        self._night = NightOrder(session.db, due)
+        super().__init__(Scheduled(job.key, self._night, place) for place, job in enumerate(due))
         self._due = due
         self._places = {job: place for place, job in enumerate(due)}
         self._session = session
-        self._waiting: dict[str, deque[Request]] = defaultdict(deque)  # By lock.
+        self._own_runs: set[int] = set()
+        self._behind_a_lock: dict[str, deque[str]] = defaultdict(deque)
+        self._behind_the_night: list[tuple[datetime, int, str]] = []  # A heap.
         self._has_looked_again = False
+
+    def take(self) -> Request:
+        request = super().take()
+        self._night.forget(request.key)
+        if (place := _place(request)) is not None:
+            self._night.note_tried(place)
+        return request
+
+    def on_tried(self, request: Request, outcome: Tried) -> None:
+        place = _place(request)
+        if isinstance(outcome, Claim):
+            self._own_runs.add(outcome.run_id)
+        elif isinstance(outcome, Held) and outcome.late_slot:
+            self._night.note_queued(request.key, outcome.late_slot)
+            if place is not None and not outcome.by_run:  # Now that its time is known, it takes its place in line.
+                insort(self.requests, self._again(request.key), key=lambda each: self._night.position(each.key))
+            else:
+                heapq.heappush(self._behind_the_night, (*self._night.position(request.key), request.key))
+        elif isinstance(outcome, Held) and outcome.lock and outcome.by_run in self._own_runs and place is not None:
+            self._night.note_queued(request.key, self._due[place].since)
+        elif outcome is Passed.NOT_DUE and place is not None:
+            self._skip_taken(place)
 
     def on_held(self, request: Request, held: Held) -> None:
         if held.lock:
-            self._waiting[held.lock].append(Scheduled(request.key))
+            self._behind_a_lock[held.lock].append(request.key)
 
     def after_edit(self, request: Request) -> None:
-        self.requests.append(Scheduled(request.key))  # Last, since that sync may have to wait.
-
-    def skip_taken(self, request: Request) -> None:
-        """Other runners are at work on the same list. One query finds how far they have come."""
-        if (place := _place(request)) is None:
-            return
-        free = work.lock_next_due(self._session.db, self._due[place], self._session.clock.now())
-        free_place = self._places.get(free, place) if free else len(self._due)
-        while self.requests and place < (_place(self.requests[0]) or 0) < free_place:
-            self.requests.popleft()
+        self.requests.append(self._again(request.key))  # Last, since that sync may have to wait.
 
     def on_ended(self, claim: Claim, ended_well: bool) -> None:
-        if claim.job.lock and self._waiting[claim.job.lock]:
-            self.requests.appendleft(self._waiting[claim.job.lock].popleft())
-        if claim.is_still_due and ended_well:
-            self.requests.append(Scheduled(claim.request.key))  # `missed: all` takes turns with the other jobs.
+        self._own_runs.discard(claim.run_id)
+        behind = self._behind_the_night
+        released: list[tuple[datetime, int, str]] = []
+        while behind and (not released or behind[0][0] == released[0][0]):
+            released.append(heapq.heappop(behind))
+        self.requests.extendleft(self._again(key) for *_, key in reversed(released))
+        if claim.job.lock and self._behind_a_lock[claim.job.lock]:
+            self.requests.appendleft(self._again(self._behind_a_lock[claim.job.lock].popleft()))
+        if claim.due_again and ended_well:
+            self.requests.append(self._again(claim.request.key))  # `missed: all` takes turns with the other jobs.
+            self._night.note_queued(claim.request.key, claim.due_again)
         self._has_looked_again = False
 
     def on_empty(self) -> None:
         """Another runner may have let go of a lock, or of a job that it could not start. Else the next start will."""
-        if not self._has_looked_again:
-            self._has_looked_again = True
-            self._waiting.clear()
-            with suppress(DatabaseError):
-                due = work.due_jobs(self._session.db, self._session.clock.now())
-                self.requests.extend(Scheduled(job.key) for job in due if job in self._places)
+        if self._has_looked_again:
+            return
+        self._has_looked_again = True
+        keys = [key for *_, key in sorted(self._behind_the_night)]
+        with suppress(DatabaseError):
+            keys += [
+                job.key for job in work.due_jobs(self._session.db, self._session.clock.now()) if job in self._places
+            ]
+        keys += [key for held in self._behind_a_lock.values() for key in held]
+        self._behind_a_lock.clear()
+        self._behind_the_night.clear()
+        self.requests.extend(map(self._again, dict.fromkeys(keys)))
+
+    def _again(self, key: str) -> Scheduled:
+        return Scheduled(key, self._night)
+
+    def _skip_taken(self, place: int) -> None:
+        """Other runners are at work on the same list. One query finds how far they have come."""
+        free = work.lock_next_due(self._session.db, self._due[place], self._session.clock.now())
+        free_place = self._places.get(free, place) if free else len(self._due)
+        while self.requests and place < (_place(self.requests[0]) or 0) < free_place:
+            self.take()
 
 
 def _place(request: Request) -> int | None:

@@ -132,7 +132,7 @@ def _take_over(session: Session, record: RunRecord) -> Run | None:
 def _report_if_stuck(session: Session, record: RunRecord) -> None:
     if record.is_reported_stuck or not (stored := jobs.get(session.db, record.job_key)):
         return
-    if cause := why_stuck(record, stored.cursor.at, session.clock.now()):
+    if cause := why_stuck(record, stored.next_run_time, session.clock.now()):
         with session.db.transaction():
             if runs.mark_reported_stuck(session.db, record.run_id):
                 session.warn(f"{record.run.job} is stuck: {cause}")

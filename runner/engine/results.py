@@ -1,11 +1,10 @@
-"""Records how a run ended, and what follows from it: the failure streak, `pause_after` and notifications."""
+"""Records how a run ended, with its slots in the book."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from .. import statuses
-from ..alerts import notices
+from ..book.outcomes import record_end
 from ..clock import from_stored
 from ..model import Job
 from ..process.output import last_lines
@@ -13,10 +12,9 @@ from ..run import Attempt, Run
 from ..session import Session
 from ..store import attempts, changes, jobs, pruning, runs
 from ..store.changes import Change
-from ..store.jobs import Streak
 from ..store.runs import RunRecord
 from ..supervisor.protocol import Result
-from ..text import count
+from . import streaks
 
 
 def record_result(
@@ -32,11 +30,10 @@ def record_result(
     if not run.ended_well:
         attempts.close(db, run)
     pruning.reconsider_spared(db, key)
-    if job and (stored := jobs.get(db, key)):  # Its row may have been deleted meanwhile.
-        if run.status == statuses.OK:
-            _after_success(session, key, stored.streak, job, run)
-        elif run.failed:
-            _after_failure(session, key, stored.streak, job, run, run.scheduled_at if record.schedule_id else None)
+    stored = jobs.get(db, key)  # Its row may have been deleted meanwhile.
+    record_end(db, stored, record, run)
+    if job and stored:
+        streaks.after_run(session, stored, job, record, run)
     return run
 
 
@@ -59,32 +56,6 @@ def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
         if order > reached
     ]
     attempts.save(session.db, run.run_id, rest)
-
-
-def _after_success(session: Session, key: str, streak: Streak, job: Job, run: Run) -> None:
-    is_for_the_past = run.trigger in ("retry", "backfill")
-    # Mending one slot says nothing about a later one that has failed.
-    if not (is_for_the_past and streak.slot and run.scheduled_at and run.scheduled_at < streak.slot):
-        if streak.told_at:
-            notices.recovered(session, job, run, streak.failures)
-        streak = Streak()
-    # Nor does filling in the past say how far the present has been dealt with.
-    jobs.save_streak(session.db, key, streak, None if run.trigger == "backfill" else run.started_at)
-
-
-def _after_failure(session: Session, key: str, streak: Streak, job: Job, run: Run, slot: datetime | None) -> None:
-    """`slot` is None for a run by hand, which is for none."""
-    failures, now = streak.failures + 1, session.clock.now()
-    reason = f"paused itself after {count(failures, 'failure')} in a row (run {run.run_id})"
-    paused = bool(job.pause_after and failures >= job.pause_after and jobs.pause_itself(session.db, key, reason))
-    if paused:
-        status = Change("set", "status", statuses.ACTIVE, statuses.PAUSED)
-        logged = [(key, job.name, change) for change in (status, Change("set", "disabled_reason", None, reason))]
-        changes.log(session.db, logged, now, "pause_after")
-        session.warn(f"{job.name} {reason}; `duebook resume {job.name}` lets it run again")
-    is_told = notices.failed(session, job, run, failures, streak.told_at, paused)
-    latest = max(filter(None, [streak.slot, slot]), default=None)
-    jobs.save_streak(session.db, key, Streak(failures, latest, now if is_told else streak.told_at))
 
 
 def _keep_late_result(session: Session, key: str, run: Run, reported: Sequence[Attempt]) -> Run:

@@ -5,11 +5,10 @@ An idle start happens 1,440 times a day, so each step imports its code only when
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from ..errors import EXIT_FAILED, ConfigError
+from ..errors import EXIT_FAILED, ConfigError, DatabaseError
 from ..session import Session
 from ..store import files, messages, pruning, starts, work
 from ..sync.gate import Synced
@@ -70,14 +69,33 @@ class Runner:
         self.recover()
         if messages.count_waiting(db):
             self.post.deliver()
+        self.review()
         if due := work.due_jobs(db, session.clock.now()):
             with self._pool(workers or settings.workers) as pool:
                 pool.have_ready(len(due))
                 from .queue import DueJobs
 
                 self._work(DueJobs(session, due), pool)
-        if settings.keep and not self.stopped_by:
-            pruning.prune(db, session.clock.real() - timedelta(seconds=settings.keep))
+            with suppress(DatabaseError):  # The next start does it.
+                self.review()
+        self._tell()
+        if not self.stopped_by:
+            pruning.prune(db, settings, session.clock.real())
+
+    def review(self) -> None:
+        db, now = self.session.db, self.session.clock.now()
+        if work.keys_to_review(db, now):
+            from ..book.review import review_all
+
+            with db.transaction():
+                review_all(db, now)
+
+    def _tell(self) -> None:
+        if work.has_untold_slots(self.session.db):
+            from ..alerts.missed import tell_missed
+
+            tell_missed(self.session)
+            self.post.deliver()
 
     def recover(self) -> None:
         folder = self.session.installation.run_folder
@@ -93,6 +111,8 @@ class Runner:
         """One run at a time."""
         with self._pool(1, echo) as pool:
             self._work(queue, pool)
+        with suppress(DatabaseError):
+            self.review()
 
     @contextmanager
     def _pool(self, size: int, echo: Callable[[str], None] | None = None) -> "Iterator[Pool]":

@@ -1,24 +1,17 @@
 """What a runner is asked to start. Each request is decided inside the transaction that claims it."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
-from ..book.turn import next_turn
-from ..model import Job
+from ..book.ledger import Ledger
+from ..book.turn import Held, Turn, is_catching_up, next_turn
 from ..run import Trigger
-from ..schedule.cursor import Cursor
-from ..schedule.timetable import Slot
 from ..session import Session
-from ..store.jobs import JobRecord
+from .night import NightOrder
 
 
-@dataclass(frozen=True)
-class Decision:
-    slot: Slot | None  # None: there is nothing to run, though the cursor may move.
-    cursor: Cursor | None = None
-    is_too_late: bool = False
-    passed_over: int = 0
+class Decision(NamedTuple):
+    turn: Turn
     retry_of: int | None = None
     first_action: int = 0
 
@@ -30,15 +23,23 @@ class Request(Protocol):
     @property
     def trigger(self) -> Trigger: ...
 
-    def decide(self, session: Session, record: JobRecord, job: Job, now: datetime) -> Decision: ...
+    def decide(self, session: Session, ledger: Ledger) -> Decision | Held | None:
+        """None when there is nothing to run. What it has done to the ledger is saved either way."""
 
 
 @dataclass(frozen=True)
 class Scheduled:
     key: str
+    night: NightOrder | None = None
     place: int | None = None  # In the runner's list of due jobs. None once it has been tried.
     trigger: ClassVar[Trigger] = "schedule"
 
-    def decide(self, session: Session, record: JobRecord, job: Job, now: datetime) -> Decision:
-        turn = next_turn(session.db, record, job, now)
-        return Decision(turn.slot, turn.cursor, not turn.runs, turn.passed_over)
+    def decide(self, session: Session, ledger: Ledger) -> Decision | Held | None:
+        ledger.enter_due()
+        if (turn := next_turn(ledger)) is None:
+            return None
+        if self.night and turn.entries and not turn.is_too_late and is_catching_up(ledger.job, turn.at, ledger.now):
+            waited = ledger.now - min(turn.entries[0].came_due_at or ledger.now, ledger.now)
+            if held := self.night.why_wait(turn.at, waited, self.place is not None):
+                return held
+        return Decision(turn)

@@ -36,7 +36,14 @@ def render_jobs(jobs: Sequence[ImportedJob], zone_name: str) -> str:
         env = {name: value for name, value in first.env.items() if all(job.env.get(name) == value for job in jobs)}
     names = name_jobs([(job.times, f"{job.guard} && {job.command}" if job.guard else job.command) for job in jobs])
     # What cron gives a job when the crontab sets nothing. It does not catch up either.
-    defaults = {"missed": "skip", "shell": shell, "cwd": "${HOME}", "env": {"PATH": CRON_PATH, **env}}
+    # Its commands are told no slot, so each run does whatever there is to do.
+    defaults = {
+        "missed": "skip",
+        "cumulative": True,
+        "shell": shell,
+        "cwd": "${HOME}",
+        "env": {"PATH": CRON_PATH, **env},
+    }
     document = _filled(
         timezone=zone_name,
         workers=max(1, min(len(jobs), _MOST_WORKERS)),  # cron runs jobs side by side.

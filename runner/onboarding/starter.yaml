@@ -3,7 +3,7 @@
 # `duebook validate` checks this file, `duebook plan` shows what an edit would do, `duebook run` runs what is due.
 
 timezone: $zone
-keep: 90d  # how long runs and their output are kept
+keep: 90d  # how long runs and their output are kept; the book of days stays
 
 # Secrets go in .env beside this file, which git ignores. Use them here as $${NAME}.
 # heartbeat: $${HEARTBEAT_URL}  # lets an outside monitor notice when nothing starts duebook
@@ -16,6 +16,7 @@ jobs:
   hello:
     description: Replace this with a job of your own
     every: 1d
+    cumulative: true  # a run makes up for missed ones; leave it out where each day needs its own
     actions:
       - run: echo Hello from duebook
 

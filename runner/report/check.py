@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from .. import statuses
+from ..book import wording
 from ..book.stuck import why_stuck
 from ..clock import show
 from ..config.sources import fingerprint_on_disk
@@ -53,16 +54,17 @@ def _about_job(job: JobStatus, running: RunRecord | None, now: datetime) -> Iter
     if job.status == statuses.REMOVED:
         return
     last = job.last_run
-    if last and last.failed:
-        streak = f" ({job.failures_in_a_row} in a row)" if job.failures_in_a_row > 1 else ""
-        yield "failed", f"run {last.run_id} failed{streak}: {last.status}, {last.message}"
-    elif job.failures_in_a_row:
-        yield "failed", f"no success since it failed ({count(job.failures_in_a_row, 'failure')} in a row)"
+    failed = _failure(job)
+    if entries := job.open_entries:
+        still_open = f"{wording.counted(entries, 'open')}: {wording.how_to_settle(job.name, entries)}"
+        yield ("failed", f"{failed}; {still_open}") if failed else ("open", still_open)
+    elif failed:
+        yield "failed", failed
     if statuses.INVALID in (job.status, job.state):
         yield "invalid", f"INVALID: {job.reason or 'its status was set so by hand'}"
     if job.is_self_paused:
         yield "self_paused", str(job.reason or "paused itself")
-    if last and last.scheduled_at and last.scheduled_at > now:
+    if last and last.trigger == "schedule" and last.scheduled_at and last.scheduled_at > now:
         slot = show(last.scheduled_at, job.timezone)
         yield "clock_jumped", f"its last run was for {slot}, which is after now; the clock jumped, or --now was forced"
     if job.state == statuses.ACTIVE and job.definition:
@@ -71,3 +73,11 @@ def _about_job(job: JobStatus, running: RunRecord | None, now: datetime) -> Iter
             yield "overdue", f"overdue by {show_duration(late)}: it was due at {show(job.next_run_time, job.timezone)}"
         if job.next_run_time is None and schedule.calendar and not schedule.end:
             yield "no_next_run", "it has no next run: every slot falls on a closed day, or its holiday data has run out"
+
+
+def _failure(job: JobStatus) -> str | None:
+    last, failures = job.last_run, job.failures_in_a_row
+    if failures and last and last.failed:
+        streak = f" ({failures} in a row)" if failures > 1 else ""
+        return f"run {last.run_id} failed{streak}: {last.status}, {last.message}"
+    return f"no success since it failed ({count(failures, 'failure')} in a row)" if failures else None

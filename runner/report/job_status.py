@@ -1,13 +1,16 @@
 """Each job's state, last run and next run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from .. import statuses
+from ..book.outcomes import needing_attention
 from ..model import Job
 from ..run import Run
 from ..session import Session
-from ..store import files, history, jobs, messages, public, starts
+from ..slot import Entry, count_slots
+from ..store import files, history, jobs, messages, public, slots, starts
 from ..store.history import StatusRow
 from ..store.jobs import JobRecord
 
@@ -31,7 +34,9 @@ class JobStatus:
     last_success_at: datetime | None
     failures_in_a_row: int
     is_self_paused: bool
+    open_slots: int
     definition: Job | None = field(repr=False, compare=False)
+    open_entries: Sequence[Entry] = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,12 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobStatus]:
     rows, records = history.job_statuses(db, key), jobs.by_key(db, None if key is None else [key])
     last_runs = history.runs_by_id(db, [row.last_run_id for row in rows if row.last_run_id])
     disabled, file_zone = public.disabled_actions(db, key), files.settings(db).timezone
+    open_by_job = slots.open_by_job(db) if key is None else {key: slots.open_of(db, key)}
     found = []
     for row in rows:
         record = records.get(row.key) or JobRecord(row.key)
         is_unreadable = record.fault and row.state == statuses.ACTIVE
+        open_entries = [] if record.is_removed else needing_attention(record.job, open_by_job.get(row.key, ()))
         found.append(
             JobStatus(
                 key=str(row.key),
@@ -68,7 +75,9 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobStatus]:
                 last_success_at=record.last_success_at,
                 failures_in_a_row=record.streak.failures,
                 is_self_paused=record.wish.is_self_paused,
+                open_slots=count_slots(open_entries),
                 definition=record.job,
+                open_entries=open_entries,
             )
         )
     return sorted(found, key=lambda job: job.name.lower())

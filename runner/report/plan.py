@@ -5,26 +5,33 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..book.turn import next_turn, switched_off, why_held
+from ..clock import EPOCH
 from ..config.git_tree import GitTree
 from ..config.load import Config, load
 from ..errors import ConfigError, UsageError
 from ..installation import Installation
 from ..model import Job
+from ..schedule.cursor import past
 from ..schedule.identity import needs_anchor
+from ..schedule.owed import entries_of
 from ..session import Session
+from ..slot import Outcome
 from ..store import jobs, runs
 from ..store.changes import Change
 from ..store.database import Database
 from ..store.jobs import StoredJob
 from ..sync.apply import refuse_other_file
 from ..sync.diff import updates_for_file
-from ..sync.job_update import JobUpdate
+from ..sync.job_update import JobUpdate, Sync
+from ..text import nearest
+
+_MOST_COMPARED = 20
 
 
 @dataclass(frozen=True)
 class JobPlan:
     job: str
-    event: str  # added, changed, removed, returned, adopted, put back or invalid
+    event: str  # added, changed, removed, returned, renamed, adopted, put back or invalid
     changes: Sequence[Change]
     schedule: str | None
     old_next_run: datetime | None
@@ -32,6 +39,7 @@ class JobPlan:
     old_timezone: str
     timezone: str
     depends_on_anchor: bool  # The next runs are unknown, since they count from a day that only the database has.
+    notes: Sequence[str]  # What the book makes of it.
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ def plan_sync(installation: Installation, session: Session | None, now: datetime
     config = load(installation.config)
     if session:
         refuse_other_file(session, config)
-    updates = _updates(jobs.load(session.db) if session else [], config, now)
+    updates = planned_updates(config, session, now)
     return Plan(_job_plans(updates), _due(updates, session.db if session else None, installation.host, now))
 
 
@@ -67,12 +75,12 @@ def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
         old = load(installation.config, tree) if tree.has(installation.config) else Config()
     except ConfigError as error:
         raise UsageError(f"the file is not valid at {ref}, so there is nothing to compare with:\n{error}") from None
-    updates = _updates([_as_stored(update, now) for update in _updates([], old, now)], config, now)
+    updates = _updates(list(map(_as_if_up_to_date, _updates([], old, Sync(None, now)))), config, Sync(None, now))
     old_anchored = {each.name for each in updates if each.was.job and needs_anchor(each.was.job.schedule)}
     still_anchored = {each.name for each in updates if each.record.may_run and _keeps_anchor(each.was.job, each.job)}
     plans = []
     for plan in _job_plans(updates):
-        plan = replace(plan, old_next_run=None) if plan.job in old_anchored else plan
+        plan = replace(plan, old_next_run=None, notes=[]) if plan.job in old_anchored else plan
         plans.append(replace(plan, new_next_run=None, depends_on_anchor=True) if plan.job in still_anchored else plan)
     return Plan(plans, _due([each for each in updates if each.name not in still_anchored], None, None, now))
 
@@ -83,32 +91,51 @@ def _keeps_anchor(old: Job | None, new: Job | None) -> bool:
     )
 
 
-def _updates(stored: Sequence[StoredJob], config: Config, now: datetime) -> list[JobUpdate]:
-    """Every job counts as edited, so that each one's cursor is known and not only those that change."""
+def planned_updates(config: Config, session: Session | None, now: datetime) -> list[JobUpdate]:
+    db = session.db if session else None
+    return _updates(jobs.load(db) if db else [], config, Sync(db, now))
+
+
+def _updates(stored: Sequence[StoredJob], config: Config, sync: Sync) -> list[JobUpdate]:
+    """Every job counts as edited, so that each one's book is known and not only those that change."""
     definitions = {name: job.to_json() for name, job in config.jobs.items()}
-    return updates_for_file(stored, {each.key for each in stored}, config.jobs, definitions, config.library, now)
+    return updates_for_file(stored, {each.key for each in stored}, config.jobs, definitions, config.library, sync)
 
 
-def _as_stored(added: JobUpdate, now: datetime) -> StoredJob:
-    assert added.job and added.row
-    record = added.record
-    while record.cursor.at and record.cursor.at <= now:
-        record = replace(record, cursor=next_turn(None, record, added.job, now).cursor)
-    return StoredJob(added.key, added.row._replace(next_run_time=None), added.actions or [], record)
+def _as_if_up_to_date(added: JobUpdate) -> StoredJob:
+    """With its latest slot in the book, as the rules for edits need it."""
+    assert added.ledger and added.row
+    ledger, timetable = added.ledger, added.ledger.timetable
+    latest = (
+        timetable.latest(ledger.now) if timetable.schedule.exists and not needs_anchor(timetable.schedule) else None
+    )
+    done = [
+        replace(each, outcome=Outcome.OK, came_due_at=each.at)
+        for each in (entries_of(timetable, latest) if latest else ())
+    ]
+    cursor = past(timetable, ledger.record.cursor, ledger.now)
+    record = replace(added.record, cursor=cursor, next_run_time=cursor.at, book_since=EPOCH)
+    return StoredJob(added.key, added.row._replace(next_run_time=None), added.actions or [], record, done)
 
 
 def _job_plans(updates: Sequence[JobUpdate]) -> list[JobPlan]:
     plans = []
+    removed = [update.name for update in updates if update.event == "removed"]
     for update in sorted(updates, key=lambda each: each.name):
         changes = [each for each in update.changes if each.event in ("changed", "put back", "invalid")]
         changes = [each for each in changes if each.field != "next_run_time"]
         if event := update.event or next((change.event for change in changes), None):
             old, new = update.was.job, None if event == "removed" else update.job
             zones = [(job or update.job or Job("")).schedule.timezone for job in (old, new)]
-            old_next = update.was.cursor.at if old and old.enabled and event != "returned" else None
-            new_next = update.record.cursor.at if new and new.enabled else None
-            schedule = update.record.schedule_text
-            plans.append(JobPlan(update.name, event, changes, schedule, old_next, new_next, zones[0], zones[1], False))
+            old_next = update.was.next_run_time if old and old.enabled and event != "returned" else None
+            new_next = update.record.next_run_time if new and new.enabled else None
+            schedule, notes = update.record.schedule_text, update.notes
+            if event == "added" and removed:
+                old_name = nearest(update.name, removed[:_MOST_COMPARED], cutoff=0)
+                notes = [*notes, f"if this is {old_name} under a new name, give it `renamed_from: {old_name}`"]
+            plans.append(
+                JobPlan(update.name, event, changes, schedule, old_next, new_next, zones[0], zones[1], False, notes)
+            )
     return plans
 
 
@@ -117,24 +144,25 @@ def _due(updates: Sequence[JobUpdate], db: Database | None, host: str | None, no
     own_runs = {each.job_key: each.run_id for each in running}
     lock_holders = {each.lock_name: each for each in running if each.lock_name}
     due = []
-    for update in sorted(updates, key=lambda each: (each.record.cursor.at or now, each.name)):
+    for update in sorted(updates, key=lambda each: (each.record.next_run_time or now, each.name)):
         job, record = update.job, update.record
-        is_due = record.may_run and record.cursor.at and record.cursor.at <= now
-        if not (job and is_due and (not host or job.allows_host(host))):
+        is_due = record.may_run and record.next_run_time and record.next_run_time <= now
+        if not (job and update.ledger and is_due and (not host or job.allows_host(host))):
             continue
-        turn = next_turn(db, record, job, now)
-        if turn.slot:
+        ledger = update.ledger.preview()
+        if turn := next_turn(ledger):
             rows = update.stored.actions if update.actions is None else update.actions
             off = switched_off(job, record.action_keys, {str(row.key) for row in rows if row.is_disabled != 0})
             held = why_held(own_runs.get(record.key), lock_holders.get(job.lock or ""))
             due.append(
                 DueRun(
                     job=job.name,
-                    scheduled_at=turn.slot.at,
+                    scheduled_at=turn.at,
                     timezone=job.schedule.timezone,
-                    passed_over=turn.passed_over,
-                    is_too_late=not turn.runs,
-                    has_more=bool(turn.cursor.at and turn.cursor.at <= now),
+                    passed_over=turn.missed_slots,
+                    is_too_late=turn.is_too_late,
+                    has_more=job.missed == "all"
+                    and any(turn.at < each.last_at and each.at <= now for each in ledger.having(Outcome.DUE)),
                     held=held.reason if held else None,
                     actions=[label for position, label in enumerate(job.labels) if position not in off],
                 )

@@ -24,6 +24,7 @@ def render(jobs: Sequence[JobStatus], findings: Sequence[Finding], last_start: d
         "job_running": ("1 while it runs.", [(labels, job.state == statuses.RUNNING) for labels, job in live]),
         "job_paused": ("1 while it is paused.", [(labels, job.status == statuses.PAUSED) for labels, job in live]),
         "job_failures_in_a_row": ("Since its last success.", [(labels, job.failures_in_a_row) for labels, job in live]),
+        "job_open_slots": ("Failed or missed, and not settled.", [(labels, job.open_slots) for labels, job in live]),
         "job_next_run_timestamp_seconds": ("Its cursor.", [(labels, job.next_run_time) for labels, job in live]),
         "job_last_success_timestamp_seconds": (
             "When its last OK run started.",

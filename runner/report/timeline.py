@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from .. import statuses
+from ..book.ledger import Ledger
 from ..clock import TICK
-from ..model import Job
-from ..schedule.cursor import Cursor
 from ..session import Session
 from ..store import history, jobs
 from .job_status import JobStatus
@@ -45,18 +44,18 @@ def cells(session: Session, job: JobStatus, starts: list[datetime]) -> list[Cell
         cell.runs += 1
     record = jobs.get(session.db, job.key)
     if job.definition and record and job.status == statuses.ACTIVE and job.reason is None:
-        for at in _first_slot_of_each_hour(job.definition, record.cursor, session.clock.now(), first, end):
+        for at in _first_slot_of_each_hour(Ledger(session.db, record, job.definition, session.clock.now()), first, end):
             row[(at - first) // HOUR] = row[(at - first) // HOUR] or Cell(PLANNED, at)
     return row
 
 
-def _first_slot_of_each_hour(job: Job, cursor: Cursor, now: datetime, first: datetime, end: datetime) -> list[datetime]:
+def _first_slot_of_each_hour(ledger: Ledger, first: datetime, end: datetime) -> list[datetime]:
     found: list[datetime] = []
-    slots = slots_after(job, cursor, now)
+    slots = slots_after(ledger, ledger.now)
     while (at := next(slots, None)) and at < end:
         hour_end = first + ((at - first) // HOUR + 1) * HOUR
         if found and found[-1] >= hour_end - HOUR:
-            slots = slots_after(job, cursor, hour_end - TICK)
+            slots = slots_after(ledger, hour_end - TICK)
         else:
             found.append(at)
     return found

@@ -1,47 +1,74 @@
 """A job's coming slots."""
 
+import heapq
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
+from ..book.ledger import Ledger
+from ..clock import EPOCH
+from ..config.load import Config
 from ..model import Job
-from ..schedule.cursor import Cursor, after_edit, first_cursor
-from ..schedule.timetable import Timetable
 from ..session import Session
-from ..store import jobs
+from ..slot import Outcome
 from ..store.jobs import JobRecord
+from .plan import planned_updates
 
 
-def known_jobs(declared: Iterable[Job], session: Session | None) -> dict[str, tuple[Job, JobRecord | None]]:
-    """The file's jobs as they are now, and those inserted with SQL, each with its record, by name in lower case."""
-    records = {
-        record.name.lower(): record for record in (jobs.present(session.db) if session else []) if not record.fault
+@dataclass(frozen=True)
+class Upcoming:
+    job: Job
+    slots: Sequence[datetime]
+    notes: Sequence[str]
+
+
+def ledgers_as_if_synced(config: Config, session: Session | None, now: datetime) -> dict[str, Ledger]:
+    """The file's jobs in its order, then those inserted with SQL, by name in lower case."""
+    updates = planned_updates(config, session, now)
+    found = {
+        each.name.lower(): each.ledger
+        for each in updates
+        if each.ledger and not each.record.is_removed and (each.record.is_from_file or not each.record.fault)
     }
-    known = {job.name.lower(): (job, records.get(job.name.lower())) for job in declared}
-    for name, record in records.items():
-        if record.job and not record.is_from_file:
-            known.setdefault(name, (record.job, record))
-    return known
+    return {name.lower(): found[name.lower()] for name in config.jobs} | found
 
 
-def cursor_for(job: Job, record: JobRecord | None, now: datetime) -> Cursor:
-    """The cursor that the job would have if this definition were synced now."""
-    if not record or not record.job:
-        return first_cursor(job.schedule, now)
-    return after_edit(record.job.schedule, job.schedule, record.cursor, now)
+def upcoming(ledger: Ledger, number: int) -> Upcoming:
+    record, job = ledger.record, ledger.job
+    slots = list(itertools.islice(slots_after(ledger, ledger.now), number)) if job.enabled else []
+    notes = [_why_it_will_not_run(record, job), *ledger.notes]
+    for entry in ledger.having(*Outcome):
+        is_news = entry.at > ledger.now and not any(note.startswith(str(entry.day)) for note in ledger.notes)
+        if is_news and (entry.outcome is not Outcome.DUE or entry.reason):
+            notes.append(f"{entry.day} is {entry.outcome}{f': {entry.reason}' if entry.reason else ' already'}")
+    return Upcoming(job, slots, [note for note in notes if note])
 
 
-def coming_slots(job: Job, record: JobRecord | None, now: datetime, number: int) -> list[datetime]:
-    """Strictly after now. Asked about a time before the cursor last moved, it shows used-up slots as well."""
-    cursor = cursor_for(job, record, now)
-    if record and (known_until := record.cursor_moved_at) and now < known_until:
-        cursor = Cursor(anchor=cursor.anchor)
-    return list(itertools.islice(slots_after(job, cursor, now), number))
+def coming_slots(session: Session, record: JobRecord, number: int) -> list[datetime]:
+    ledger = record.job and Ledger(session.db, record, record.job, session.clock.now())
+    return list(itertools.islice(slots_after(ledger, ledger.now), number)) if ledger else []
 
 
-def slots_after(job: Job, cursor: Cursor, after: datetime) -> Iterator[datetime]:
-    if cursor.by_hand and cursor.at and cursor.at > after:
-        yield cursor.at
-        after = cursor.at
-    if job.schedule.exists:
-        yield from (slot.at for slot in Timetable(job.schedule, cursor.anchor).slots(after, cursor.floor))
+def slots_after(ledger: Ledger, after: datetime) -> Iterator[datetime]:
+    """Strictly after that time. Asked about a time before the cursor last moved, it shows used-up slots as well."""
+    record = ledger.record
+    if not ledger.job.schedule.exists:
+        scheduled: Iterator[datetime] = iter(())
+    elif ledger.now < (record.cursor_moved_at or EPOCH):
+        scheduled = (slot.at for slot in ledger.timetable.slots(after))
+    else:
+        scheduled = (entry.at for entry in ledger.coming(max(after, record.set_for or after)))
+    entered = sorted(filter(None, [record.set_for, *(entry.at for entry in ledger.having(Outcome.DUE))]))
+    return (at for at, _ in itertools.groupby(heapq.merge(entered, scheduled)) if at > after)
+
+
+def _why_it_will_not_run(record: JobRecord, job: Job) -> str | None:
+    if not job.enabled:
+        return None
+    if not record.wish.is_on:
+        return "it is switched off by hand (is_active), so these will not run until it is switched on"
+    if not record.may_run and record.is_runnable:
+        reason = f" ({record.wish.reason})" if record.wish.reason else ""
+        return f"it is {record.wish.status}{reason}, so these will not run until it is resumed"
+    return None

@@ -3,6 +3,7 @@
 import calendar
 import re
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -49,6 +50,16 @@ class CronExpression:
     nth_weekdays: tuple[tuple[int, int], ...]  # (weekday, 1 to 5 or LAST)
     either_day: bool  # A date matches when one of the two day fields does.
     fixed_time: bool  # Clock changes neither drop nor repeat it.
+
+    def fires_on(self, day: date) -> bool:
+        if day.month not in self.months:
+            return False
+        left = calendar.monthrange(day.year, day.month)[1] - day.day
+        weekday = day.isoweekday() % 7
+        places = [(weekday, (day.day + 6) // 7), (weekday, LAST if left < 7 else 0)]
+        by_date = day.day in self.days or (left == 0 and LAST in self.days)
+        by_weekday = weekday in self.weekdays or any(place in self.nth_weekdays for place in places)
+        return by_date or by_weekday if self.either_day else by_date and by_weekday
 
     @property
     def ever_fires(self) -> bool:

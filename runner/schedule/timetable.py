@@ -21,6 +21,7 @@ _LONGEST_WAIT = timedelta(days=29 * 366)
 class Slot(NamedTuple):
     at: datetime
     origins: tuple[datetime, ...]  # Ascending. Several when a calendar moves beats onto one instant.
+    days: tuple[date, ...]  # The business date of each.
 
 
 class Timetable:
@@ -31,9 +32,10 @@ class Timetable:
         self._start = date.fromisoformat(schedule.start) if schedule.start else None
         self._end = date.fromisoformat(schedule.end) if schedule.end else date(LAST_YEAR + 1, 12, 31)
         self._anchor = self._start or anchor or EPOCH.date()
-        self._first_day = self._start or (None if reaches_back else anchor)
+        self.first_day = self._start or (anchor if schedule.has_calendar_steps and not reaches_back else None)
         self.days = WorkingDays(schedule.calendar or Calendar()) if schedule.calendar or schedule.workday else None
-        self._moves = self.days is not None and (schedule.workday is not None or schedule.on_closed != "skip")
+        self.moves = self.days is not None and (schedule.workday is not None or schedule.on_closed != "skip")
+        self.last_day = min(self._end, date(self.days.last_known_year, 12, 31)) if self.days else self._end
         self.rhythm = self._rhythm()
 
     def _rhythm(self) -> Rhythm:
@@ -50,14 +52,13 @@ class Timetable:
 
     def slots(self, after: datetime, floor: datetime | None = None) -> Iterator[Slot]:
         """Slots later than `after`, in order. Beats whose origin is before `floor` are used up."""
-        if self.days is None:  # Most schedules: each beat is a slot.
-            begin = max(after, self.rhythm.instant_of(floor) - TICK) if floor else after
-            beats = itertools.takewhile(lambda beat: beat.wall.date() <= self._end, self._beats(begin))
-            return (Slot(beat.at, (beat.origin,)) for beat in beats if not floor or beat.origin >= floor)
         return itertools.chain.from_iterable(self._batches(after, floor, self._end))
 
     def first_after(self, after: datetime, floor: datetime | None = None) -> Slot | None:
         return next(self.slots(after, floor), None)
+
+    def has_slot_at(self, moment: datetime) -> bool:
+        return (slot := self.first_after(moment - TICK)) is not None and slot.at == moment
 
     def latest(self, until: datetime, floor: datetime | None = None) -> Slot | None:
         """The last slot that is not after `until`, found in a logarithmic number of steps."""
@@ -77,6 +78,13 @@ class Timetable:
             if not (found := first_within(middle)):
                 found, none_after = later, middle
         return found
+
+    def on_dates(self, first: date, last: date) -> Iterator[Slot]:
+        """Each beat whose business date is in the range as a slot of its own, in the order of those dates."""
+        after = self._midnight(first.replace(day=1) if self.schedule.workday else first) - TICK
+        for beat, day in self._placed(after, min(last, self._end)):
+            if (slot := self._slot(self._instant(beat, day), [beat], day)).days[0] >= first:
+                yield slot
 
     def slot_of(self, origin: datetime) -> Slot | None:
         """Where the beat with this origin falls. When it is skipped, the next one that is not."""
@@ -108,20 +116,24 @@ class Timetable:
 
     def _batches(self, after: datetime, floor: datetime | None, end: date) -> Iterator[list[Slot]]:
         """Slots in order: singly, or a whole day at a time where moves can reorder and merge them."""
-        begin = self._earliest_mover(after) if self._moves else after
+        begin = self._earliest_mover(after) if self.moves else after
         if floor:
             begin = max(begin, self.rhythm.instant_of(floor) - TICK)
         placed = (pair for pair in self._placed(begin, end) if not floor or pair[0].origin >= floor)
-        if not self._moves:
-            yield from ([Slot(beat.at, (beat.origin,))] for beat, _ in placed)
+        if not self.moves:
+            yield from ([self._slot(beat.at, [beat], day)] for beat, day in placed)
             return
         for day, pairs in itertools.groupby(placed, key=lambda pair: pair[1]):
-            origins = defaultdict(list)
+            merged = defaultdict(list)
             for beat, _ in pairs:
-                origins[self._instant(beat, day)].append(beat.origin)
-            if batch := [Slot(at, tuple(origins[at])) for at in sorted(origins) if at > after]:
+                merged[self._instant(beat, day)].append(beat)
+            if batch := [self._slot(at, merged[at], day) for at in sorted(merged) if at > after]:
                 after = batch[-1].at
                 yield batch
+
+    def _slot(self, at: datetime, beats: list[Beat], placed: date) -> Slot:
+        days = (placed if self.schedule.workday else beat.wall.date() for beat in beats)
+        return Slot(at, tuple(beat.origin for beat in beats), tuple(days))
 
     def _earliest_mover(self, after: datetime) -> datetime:
         """No beat up to the instant returned is moved past `after`."""
@@ -153,7 +165,7 @@ class Timetable:
                 beats = self._beats(max(beat.at, self._midnight(beat_day + _DAY) - TICK))
 
     def _beats(self, after: datetime) -> Iterator[Beat]:
-        if first := self._first_day:
+        if first := self.first_day:
             after = max(after, self._midnight(first.replace(day=1) if self.schedule.workday else first) - TICK)
         return self.rhythm.beats(after)
 

@@ -13,6 +13,7 @@ Event = Literal[
     "removed",
     "returned",
     "adopted",
+    "renamed",
     "deleted",
     "set",
     "put back",
@@ -80,3 +81,9 @@ def key_of_deleted_job(db: Database, name: str) -> str | None:
     )
     key: str | None = db.value(query, {"name": name})
     return key
+
+
+def deleted_jobs(db: Database) -> dict[str, str]:
+    """The name of each by its key. One may have been inserted again since."""
+    rows = db.rows("SELECT job_schedule_key, job_name FROM job_change WHERE event = 'deleted' ORDER BY change_id")
+    return {row["job_schedule_key"]: row["job_name"] for row in rows}

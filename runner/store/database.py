@@ -12,7 +12,7 @@ Row = dict[str, Any]  # It never leaves the store.
 Params = Mapping[str, Any]
 
 # Each version of the tables, oldest first. `migrations` has a module for every one.
-VERSIONS = ("001_tables",)
+VERSIONS = ("001_tables", "002_book")
 VERSION_TABLE = "duebook_migration"
 PUBLIC_NAMES = ("job_schedule", "job_schedule_action", "job_run", "job_run_action", "job_change", "job_status")
 PATIENCE = 20.0
@@ -42,6 +42,10 @@ class Database(ABC):
     @abstractmethod
     def insert_new(self, table: str, row: Params, id_column: str) -> int | None:
         """Returns the generated id, or None when a unique index refuses the row."""
+
+    @abstractmethod
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        """Inserts very many rows."""
 
     @abstractmethod
     def define(self, sql: str) -> None:
@@ -114,13 +118,15 @@ class Database(ABC):
             yield from self.rows(sql.format(listed), params)
 
     def insert(self, table: str, rows: Sequence[Params]) -> None:
-        """All rows have the same columns."""
-        if rows:
+        """All rows have the same columns, in the same order."""
+        if len(rows) > _MOST_PARAMETERS:
+            self.load(table, tuple(rows[0]), (tuple(row.values()) for row in rows))
+        elif rows:
             self.execute_many(insert_sql(table, tuple(rows[0])), rows)
 
     def upsert(self, table: str, row: Params, *key: str) -> None:
         changes = ", ".join(f'"{name}" = excluded."{name}"' for name in row if name not in key)
-        self.execute(f"{insert_sql(table, tuple(row))} ON CONFLICT ({_quoted(key)}) DO UPDATE SET {changes}", row)
+        self.execute(f"{insert_sql(table, tuple(row))} ON CONFLICT ({quoted(key)}) DO UPDATE SET {changes}", row)
 
     def update(self, table: str, values: Params, **where: Any) -> int:
         conditions = {f"where_{name}": value for name, value in where.items()}
@@ -148,7 +154,7 @@ def one_of(values: Sequence[Any]) -> tuple[str, dict[str, Any]]:
 
 @lru_cache(maxsize=256)
 def insert_sql(table: str, columns: tuple[str, ...]) -> str:
-    return f"INSERT INTO {table} ({_quoted(columns)}) VALUES ({', '.join(f':{name}' for name in columns)})"
+    return f"INSERT INTO {table} ({quoted(columns)}) VALUES ({', '.join(f':{name}' for name in columns)})"
 
 
 @lru_cache(maxsize=256)
@@ -158,7 +164,7 @@ def _update_sql(table: str, columns: tuple[str, ...], where: tuple[str, ...]) ->
     return f"UPDATE {table} SET {changes} WHERE {conditions}"
 
 
-def _quoted(columns: Iterable[str]) -> str:
+def quoted(columns: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in columns)
 
 

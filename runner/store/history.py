@@ -87,12 +87,3 @@ def marks_between(db: Database, key: str, first: datetime, last: datetime, limit
     query = f"{select} = 'schedule' UNION ALL {select} <> 'schedule' ORDER BY scheduled_at DESC LIMIT :limit"
     rows = db.rows(query, {"key": key, "first": first, "last": last, "limit": limit})
     return [RunMark(row["run_id"], row["status"], stored_time(row["scheduled_at"])) for row in rows]
-
-
-def next_scheduled_run_id(db: Database, key: str, moment: datetime) -> int | None:
-    query = """
-        SELECT run_id FROM job_run WHERE job_schedule_key = :key AND "trigger" = 'schedule' AND scheduled_at >= :moment
-        ORDER BY scheduled_at LIMIT 1
-    """
-    run_id: int | None = db.value(query, {"key": key, "moment": moment})
-    return run_id

@@ -11,6 +11,7 @@ from .. import statuses
 from ..clock import bare_date, from_stored
 from ..model import Job, UnreadableError
 from ..schedule.cursor import Cursor
+from ..slot import Entry
 from . import public
 from .database import Database, Row, changed
 from .work import IS_DUE
@@ -46,8 +47,14 @@ class JobRecord:
     action_keys: tuple[str, ...] = ()
     switched_off: tuple[str, ...] = ()  # What `enabled: false` switched off, and a sync may switch on again.
     wish: Wish = Wish()
+    former_names: tuple[str, ...] = ()
+    commit: str | None = None  # At which its definition was synced.
     cursor: Cursor = Cursor()
     cursor_moved_at: datetime | None = None
+    set_for: datetime | None = None  # A `next_run_time` that was set by hand, until it has been dealt with.
+    next_run_time: datetime | None = None  # As duebook last wrote it: when the job is due.
+    review_at: datetime | None = None  # When its book needs a look, even if it is not due.
+    book_since: datetime | None = None  # Of earlier slots, the book may not have all.
     streak: Streak = Streak()
     last_success_at: datetime | None = None
     pruned_through: datetime | None = None
@@ -80,6 +87,7 @@ class StoredJob(NamedTuple):
     row: public.JobRow | None  # None when it was deleted by hand.
     actions: Sequence[public.ActionRow]
     record: JobRecord | None  # None when duebook has not seen it yet.
+    imagined: Sequence[Entry] = ()  # Its book, for a plan that has no database.
 
 
 class JobName(NamedTuple):
@@ -94,6 +102,7 @@ class LockedJob(NamedTuple):
     is_edited: bool  # Its public rows have changed since the sync.
     running_id: int | None
     has_disabled_actions: bool
+    is_woken: bool
 
 
 def load(db: Database, keys: Sequence[str] | None = None) -> list[StoredJob]:
@@ -131,13 +140,15 @@ def names(db: Database) -> list[JobName]:
     ]
 
 
-def lock(db: Database, key: str, due_by: datetime | None = None) -> LockedJob | None:
-    """The job, once nobody else can claim it. With `due_by`, only if it is due and nobody is claiming it."""
+def lock(db: Database, key: str, due_by: datetime | None = None, waits: bool = False) -> LockedJob | None:
+    """The job, so that nobody else can claim it. With `due_by`, only if it is due.
+
+    Where another runner has it, that is None too, unless it `waits`.
+    """
     params = {"key": key, "now": due_by}
     # IS TRUE keeps the planner off the index of due jobs, where it would scan them all to find one key.
-    condition = (
-        f"AND ({IS_DUE}) IS TRUE {db.skip_locked_sql}" if due_by else db.skip_locked_sql.removesuffix(" SKIP LOCKED")
-    )
+    condition = f"AND ({IS_DUE}) IS TRUE " if due_by else ""
+    condition += db.skip_locked_sql.removesuffix(" SKIP LOCKED") if waits else db.skip_locked_sql
     if not db.row(f'SELECT 1 FROM job_schedule s WHERE s."key" = :key {condition}', params):
         return None
     # A statement of its own, so that PostgreSQL reads what the lock's last holder wrote.
@@ -145,12 +156,15 @@ def lock(db: Database, key: str, due_by: datetime | None = None) -> LockedJob | 
         SELECT j.*, EXISTS (SELECT 1 FROM duebook_edit WHERE job_key = :key) AS is_edited,
                (SELECT run_id FROM job_run WHERE job_schedule_key = :key AND status = 'RUNNING') AS running_id,
                EXISTS (SELECT 1 FROM job_schedule_action WHERE job_schedule_key = :key AND is_disabled <> 0)
-                   AS has_disabled
+                   AS has_disabled,
+               EXISTS (SELECT 1 FROM duebook_wake WHERE job_key = :key) AS is_woken
         FROM duebook_job j WHERE j."key" = :key
     """
     if not (row := db.row(query, params)):
         return None
-    return LockedJob(_record(row), bool(row["is_edited"]), row["running_id"], bool(row["has_disabled"]))
+    return LockedJob(
+        _record(row), bool(row["is_edited"]), row["running_id"], bool(row["has_disabled"]), bool(row["is_woken"])
+    )
 
 
 def add(db: Database, records: Sequence[JobRecord]) -> None:
@@ -166,16 +180,14 @@ def forget(db: Database, key: str) -> None:
     db.execute('DELETE FROM duebook_job WHERE "key" = :key', {"key": key})
 
 
-def move_cursor(db: Database, key: str, cursor: Cursor, now: datetime, started_at: datetime | None = None) -> None:
-    """`started_at` is for a run that starts with this move."""
+def save_times(db: Database, old: JobRecord, new: JobRecord, started_at: datetime | None = None) -> None:
+    """The cursor and what follows from it. `started_at` is for a run that starts with this."""
     # The record first: a trigger takes a `next_run_time` that differs from it for an edit by hand.
-    db.update("duebook_job", _cursor_columns(cursor) | {"cursor_moved_at": now}, key=key)
-    started = {"last_run_time": started_at} if started_at else {}
-    db.update("job_schedule", {"next_run_time": cursor.at, **started}, key=key)
-
-
-def note_run(db: Database, key: str, started_at: datetime) -> None:
-    db.update("job_schedule", {"last_run_time": started_at}, key=key)
+    if values := changed(_time_columns(old), _time_columns(new)):
+        db.update("duebook_job", values, key=new.key)
+    shown: Row = {"next_run_time": new.next_run_time} if new.next_run_time != old.next_run_time else {}
+    if shown := shown | ({"last_run_time": started_at} if started_at else {}):
+        db.update("job_schedule", shown, key=new.key)
 
 
 def save_streak(db: Database, key: str, streak: Streak, success_at: datetime | None = None) -> None:
@@ -204,8 +216,14 @@ def _record(row: Row) -> JobRecord:
         action_keys=_read_list(row["action_keys"]),
         switched_off=_read_list(row["switched_off"]),
         wish=Wish(row["seen_status"], row["seen_reason"], bool(row["seen_active"]), bool(row["is_self_paused"])),
+        former_names=_read_list(row["former_names"]),
+        commit=row["git_commit"],
+        set_for=from_stored(row["set_for"]),
+        next_run_time=from_stored(row["cursor_at"]),
+        review_at=from_stored(row["review_at"]),
+        book_since=from_stored(row["book_since"]),
         cursor=Cursor(
-            at=from_stored(row["cursor_at"]),
+            at=from_stored(row["next_slot_at"]),
             origin=from_stored(row["cursor_origin"]),
             floor=from_stored(row["cursor_floor"]),
             anchor=bare_date(row["anchor_date"]),
@@ -236,14 +254,21 @@ def _synced_columns(record: JobRecord) -> Row:
         "seen_reason": record.wish.reason,
         "seen_active": int(record.wish.is_on),
         "is_self_paused": int(record.wish.is_self_paused),
-        "cursor_moved_at": record.cursor_moved_at,
-        **_cursor_columns(record.cursor),
+        "former_names": json.dumps(record.former_names),
+        "git_commit": record.commit,
+        "book_since": record.book_since,
+        **_time_columns(record),
     }
 
 
-def _cursor_columns(cursor: Cursor) -> Row:
+def _time_columns(record: JobRecord) -> Row:
+    cursor = record.cursor
     return {
-        "cursor_at": cursor.at,
+        "cursor_at": record.next_run_time,
+        "set_for": record.set_for,
+        "review_at": record.review_at,
+        "cursor_moved_at": record.cursor_moved_at,
+        "next_slot_at": cursor.at,
         "cursor_origin": cursor.origin,
         "cursor_floor": cursor.floor,
         "anchor_date": cursor.anchor and cursor.anchor.isoformat(),

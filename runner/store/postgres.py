@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..clock import Clock, monotonic
 from ..errors import DatabaseBusyError, DatabaseError
 from ..postgres_client import connect, describe, driver, explain
-from .database import Database, Params, Row, insert_sql
+from .database import Database, Params, Row, insert_sql, quoted
 
 if TYPE_CHECKING:
     import psycopg
@@ -67,6 +67,11 @@ class PostgresDatabase(Database):
     def execute_many(self, sql: str, many: Iterable[Params]) -> None:
         with self._cursor() as cursor:
             cursor.executemany(_for_psycopg(sql), many)
+
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        with self._cursor() as cursor, cursor.copy(f"COPY {table} ({quoted(columns)}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
     def insert_new(self, table: str, row: Params, id_column: str) -> int | None:
         ids = self.column(f"{insert_sql(table, tuple(row))} ON CONFLICT DO NOTHING RETURNING {id_column}", row)

@@ -1,19 +1,24 @@
 """`keep`: removes old runs in small transactions.
 
-A run that must stay is marked as spared, so that later starts do not look at it again until its job has run.
+A run is looked at when it is as old as the shortest `keep` of any job. One that must stay is marked in `is_spared`,
+so that later starts pass it by: with its job's own `keep` in seconds, or until its job has run again.
 """
 
+import json
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ..clock import monotonic
-from .database import Database, one_of
+from ..settings import FOREVER, Settings
+from .database import Database, Row, one_of
 
+_NOT_SEEN, _UNTIL_NEXT_RUN = 0, 1
 _BATCH = 200
 _SECONDS_A_START = 30
 _OLD = """
-    SELECT run_id, job_schedule_key, scheduled_at FROM job_run
-    WHERE is_spared = 0 AND started_at < :cutoff AND status <> 'RUNNING' ORDER BY started_at LIMIT :batch
+    SELECT run_id, job_schedule_key, scheduled_at, business_date, slot_part
+    FROM job_run WHERE is_spared = :mark AND started_at < :cutoff AND status <> 'RUNNING'
+    ORDER BY started_at LIMIT :batch
 """
 _MUST_STAY = """
     SELECT max(run_id) FROM job_run WHERE job_schedule_key = :key
@@ -21,37 +26,79 @@ _MUST_STAY = """
         SELECT run_id FROM job_run WHERE job_schedule_key = :key AND status = 'OK' ORDER BY run_id DESC LIMIT 1
     ) AS success
 """
+_IS_UNSETTLED = """
+    SELECT 1 FROM duebook_slot WHERE job_key = :job_schedule_key AND business_date = :business_date
+    AND part = :slot_part AND outcome IN ('FAILED', 'MISSED', 'RUNNING')
+"""
+_FORGET_FREQUENT_SLOTS = """
+    DELETE FROM duebook_slot WHERE job_key = :key AND business_date <= :day AND part > 1 AND run_id IN ({})
+    AND outcome IN ('OK', 'SKIPPED', 'COVERED')
+"""
+_REMEMBER = """
+    UPDATE duebook_job SET pruned_through = :at WHERE "key" = :key AND (pruned_through IS NULL OR pruned_through < :at)
+"""
 
 
-def prune(db: Database, cutoff: datetime) -> None:
+def prune(db: Database, settings: Settings, now: datetime) -> None:
     """What is left when its time is up waits for the next start."""
+    periods = sorted({settings.keep or FOREVER, *settings.job_keeps} - {FOREVER})
     deadline = monotonic() + _SECONDS_A_START
-    while db.row(_OLD, {"cutoff": cutoff, "batch": 1}) and (began := monotonic()) < deadline:
-        with db.transaction():
-            _prune_batch(db, cutoff)
-        time.sleep(monotonic() - began)  # Others get the lock at least half of the time.
+    for keep in periods:
+        mark = _NOT_SEEN if keep == periods[0] else keep
+        old = {"mark": mark, "cutoff": now - timedelta(seconds=keep)}
+        while db.row(_OLD, old | {"batch": 1}) and (began := monotonic()) < deadline:
+            with db.transaction():
+                _prune_batch(db, db.rows(f"{_OLD} {db.skip_locked_sql}", old | {"batch": _BATCH}), keep, settings)
+                if keep == (settings.keep or periods[-1]):
+                    for table in ("duebook_start", "duebook_hold"):
+                        db.execute(f"DELETE FROM {table} WHERE last_at < :cutoff", old)
+            time.sleep(monotonic() - began)  # Others get the lock at least half of the time.
 
 
 def reconsider_spared(db: Database, key: str) -> None:
     db.execute("UPDATE job_run SET is_spared = 0 WHERE job_schedule_key = :key AND is_spared = 1", {"key": key})
 
 
-def _prune_batch(db: Database, cutoff: datetime) -> None:
-    old = db.rows(f"{_OLD} {db.skip_locked_sql}", {"cutoff": cutoff, "batch": _BATCH})
-    keys = {run["job_schedule_key"] for run in old}
-    staying = {run_id for key in keys for run_id in db.column(_MUST_STAY, {"key": key})}
-    going = [run for run in old if run["run_id"] not in staying]
-    spare = "UPDATE job_run SET is_spared = 1 WHERE run_id = :run_id"
-    db.execute_many(spare, [run for run in old if run["run_id"] in staying])
-    if going:
-        listed, params = one_of([run["run_id"] for run in going])
-        db.execute(f"DELETE FROM job_run WHERE run_id IN ({listed})", params)
-    # `backfill` must not take a pruned slot for one that never ran.
-    remember = """
-        UPDATE duebook_job SET pruned_through = :scheduled_at
-        WHERE "key" = :job_schedule_key AND (pruned_through IS NULL OR pruned_through < :scheduled_at)
-    """
-    slotted = sorted((run for run in going if run["scheduled_at"]), key=lambda run: run["scheduled_at"])
-    db.execute_many(remember, [run for _, run in sorted({run["job_schedule_key"]: run for run in slotted}.items())])
-    for table in ("duebook_start", "duebook_hold"):
-        db.execute(f"DELETE FROM {table} WHERE last_at < :cutoff", {"cutoff": cutoff})
+def reconsider_kept(db: Database) -> None:
+    """Some `keep` has changed."""
+    db.execute("UPDATE job_run SET is_spared = 0 WHERE is_spared > 1")
+
+
+def _prune_batch(db: Database, old: list[Row], age: int, settings: Settings) -> None:
+    for key in sorted({run["job_schedule_key"] for run in old}, key=str):
+        own = [run for run in old if run["job_schedule_key"] == key]
+        keep = _own_keep(db, key) if settings.job_keeps else None
+        if (keep := keep or settings.keep or FOREVER) > age:
+            _mark(db, own, keep)
+            continue
+        needed = set(db.column(_MUST_STAY, {"key": key}))
+        staying = [run for run in own if run["run_id"] in needed or db.row(_IS_UNSETTLED, run)]
+        _mark(db, staying, _UNTIL_NEXT_RUN)
+        if going := [run for run in own if run not in staying]:
+            _delete(db, key, going)
+
+
+def _own_keep(db: Database, key: str) -> int | None:
+    definition = db.value('SELECT definition FROM duebook_job WHERE "key" = :key', {"key": key})
+    try:
+        keep: int | None = json.loads(definition or "{}").get("keep")
+    except (AttributeError, ValueError):
+        return FOREVER
+    return keep
+
+
+def _mark(db: Database, runs: list[Row], mark: int) -> None:
+    db.execute_many(
+        "UPDATE job_run SET is_spared = :mark WHERE run_id = :run_id", [run | {"mark": mark} for run in runs]
+    )
+
+
+def _delete(db: Database, key: str, runs: list[Row]) -> None:
+    listed, ids = one_of([run["run_id"] for run in runs])
+    db.execute(f"DELETE FROM job_run WHERE run_id IN ({listed})", ids)
+    last_day = max(run["business_date"] or "9999" for run in runs)
+    db.execute(_FORGET_FREQUENT_SLOTS.format(listed), {"key": key, "day": last_day, **ids})
+    # The book no longer knows those slots, and `backfill` must not take them for ones that never ran.
+    unknown = [run["scheduled_at"] for run in runs if run["business_date"] is None or (run["slot_part"] or 0) > 1]
+    if latest := max(filter(None, unknown), default=None):
+        db.execute(_REMEMBER, {"key": key, "at": latest})

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
-from ..clock import from_stored
+from ..clock import bare_date, from_stored
 from ..process.marks import Marks
 from ..run import Run
+from ..slot import SlotId
 from .database import Database, Row
 
 
@@ -19,9 +20,9 @@ class RunRecord:
     run: Run
     job_key: str
     claimed_at: datetime | None = None  # By the schedule's clock.
-    due_since: datetime | None = None
-    slot_origin: datetime | None = None
-    schedule_id: str | None = None  # None for a run that is for no slot.
+    business_date: date | None = None  # An OK run from before the book has none.
+    slot_part: int | None = None  # None for a run that is for no slot.
+    is_catching_up: bool = False
     retry_of: int | None = None
     first_action: int = 0
     action_digests: Sequence[str] = ()
@@ -36,6 +37,10 @@ class RunRecord:
     @property
     def run_id(self) -> int:
         return self.run.run_id
+
+    @property
+    def slot(self) -> SlotId | None:
+        return SlotId(self.business_date, self.slot_part) if self.business_date and self.slot_part is not None else None
 
 
 class Lease(NamedTuple):
@@ -59,16 +64,24 @@ def holding_lock(db: Database, lock_name: str) -> RunRecord | None:
     return next(iter(_select(db, "status = 'RUNNING' AND lock_name = :name", {"name": lock_name})), None)
 
 
-def for_slots(db: Database, key: str, times: Sequence[datetime]) -> list[RunRecord]:
-    """A job's runs whose slot or origin lies between the least and greatest of the times, oldest first."""
-    select = "SELECT run_id FROM job_run WHERE job_schedule_key = :key AND"
-    # Each part has an index of its own.
-    ids = f"""
-        {select} scheduled_at BETWEEN :first AND :last AND "trigger" = 'schedule' UNION ALL
-        {select} scheduled_at BETWEEN :first AND :last AND "trigger" <> 'schedule' UNION ALL
-        {select} slot_origin BETWEEN :first AND :last AND slot_origin <> scheduled_at
-    """
-    return _select(db, f"run_id IN ({ids}) ORDER BY run_id", {"key": key, "first": min(times), "last": max(times)})
+def earliest_catching_up(db: Database, first: datetime, before: datetime) -> RunRecord | None:
+    """Of the runs that are going for a late slot in that range."""
+    # IS TRUE keeps the planner on the small index of running runs.
+    condition = "(is_catching_up = 1 AND scheduled_at >= :first AND scheduled_at < :before) IS TRUE"
+    found = _select(db, f"status = 'RUNNING' AND {condition}", {"first": first, "before": before})
+    return min(found, key=lambda record: record.run.scheduled_at or first, default=None)
+
+
+def is_scheduled_for(db: Database, key: str, at: datetime) -> bool:
+    query = """SELECT 1 FROM job_run WHERE job_schedule_key = :key AND scheduled_at = :at AND "trigger" = 'schedule'"""
+    return db.row(query, {"key": key, "at": at}) is not None
+
+
+def latest_retry(db: Database, record: RunRecord) -> RunRecord | None:
+    """Of a run that is for no slot, or of its retries."""
+    condition = """job_schedule_key = :key AND scheduled_at = :at AND "trigger" <> 'schedule' AND retry_of >= :run_id"""
+    params = {"key": record.job_key, "at": record.run.scheduled_at, "run_id": record.run_id}
+    return max(_select(db, condition, params), key=lambda each: each.run_id, default=None)
 
 
 def insert(db: Database, record: RunRecord) -> int | None:
@@ -87,10 +100,10 @@ def insert(db: Database, record: RunRecord) -> int | None:
         "run_by": run.run_by,
         "host": run.host,
         "timezone": run.timezone,
-        "due_since": record.due_since,
         "claimed_at": record.claimed_at,
-        "slot_origin": record.slot_origin,
-        "rhythm": record.schedule_id,
+        "business_date": record.business_date and record.business_date.isoformat(),
+        "slot_part": record.slot_part,
+        "is_catching_up": int(record.is_catching_up),
         "retry_of": record.retry_of,
         "first_action": record.first_action,
         "action_digests": json.dumps(record.action_digests),
@@ -152,9 +165,9 @@ def _record(row: Row) -> RunRecord:
         run=read_run(row),
         job_key=row["job_schedule_key"],
         claimed_at=from_stored(row["claimed_at"]),
-        due_since=from_stored(row["due_since"]),
-        slot_origin=from_stored(row["slot_origin"]),
-        schedule_id=row["rhythm"],
+        business_date=bare_date(row["business_date"]),
+        slot_part=row["slot_part"],
+        is_catching_up=bool(row["is_catching_up"]),
         retry_of=row["retry_of"],
         first_action=row["first_action"],
         action_digests=json.loads(row["action_digests"] or "[]"),

@@ -2,14 +2,14 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
 from ..clock import monotonic, to_text
 from ..errors import DatabaseBusyError, DatabaseError
-from .database import Database, Params, Row, insert_sql
+from .database import Database, Params, Row, insert_sql, quoted
 
 T = TypeVar("T")
 
@@ -95,6 +95,11 @@ class SqliteDatabase(Database):
         sql = f"{insert_sql(table, tuple(row))} ON CONFLICT DO NOTHING"
         cursor = self.call(lambda: self.connection.execute(sql, _bound(row)))
         return cursor.lastrowid if cursor.rowcount else None
+
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        sql = f"INSERT INTO {table} ({quoted(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        bound = ([to_text(value) if type(value) is datetime else value for value in row] for row in rows)
+        self.call(lambda: self.connection.executemany(sql, bound))
 
     def define(self, sql: str) -> None:
         self.execute(sql)

@@ -55,7 +55,7 @@ TABLES = {
             "timezone": TEXT,
             "due_since": TIME,
             "claimed_at": TIME,
-            "slot_origin": TIME,
+            "slot_origin": TIME,  # This and the next are filled only in runs from before the book.
             "rhythm": TEXT,
             "retry_of": INTEGER,
             "first_action": starts_as(0),
@@ -68,6 +68,9 @@ TABLES = {
             "cancelled_by": TEXT,
             "is_spared": starts_as(0),
             "is_reported_stuck": starts_as(0),
+            "business_date": TEXT,
+            "slot_part": INTEGER,
+            "is_catching_up": starts_as(0),
         },
     ),
     "job_run_action": Table(
@@ -129,6 +132,12 @@ TABLES = {
             "failed_slot": TIME,
             "notified_at": TIME,
             "pruned_through": TIME,
+            "next_slot_at": TIME,
+            "set_for": TIME,
+            "review_at": TIME,
+            "book_since": TIME,
+            "former_names": starts_as("[]"),
+            "git_commit": TEXT,
         },
     ),
     "duebook_file": Table(
@@ -179,6 +188,29 @@ TABLES = {
             "claimed_until": TIME,
         },
     ),
+    "duebook_slot": Table(
+        ("job_key", "business_date", "part"),
+        {
+            "job_key": NEEDED_TEXT,
+            "business_date": NEEDED_TEXT,
+            "part": NEEDED_INTEGER,
+            "scheduled_at": NEEDED_TIME,
+            "outcome": NEEDED_TEXT,
+            "slot_count": starts_as(1),
+            "last_at": TIME,
+            "gaps": TEXT,
+            "came_due_at": TIME,
+            "outcome_before": TEXT,
+            "run_id": INTEGER,
+            "done_by": TEXT,
+            "cause": TEXT,
+            "reason": TEXT,
+            "git_commit": TEXT,
+            "is_late": starts_as(0),
+            "is_told": starts_as(0),
+        },
+    ),
+    "duebook_wake": Table(("id",), {"id": ID, "job_key": NEEDED_TEXT}),
 }
 
 INDEXES = (
@@ -187,7 +219,6 @@ INDEXES = (
     "CREATE UNIQUE INDEX duebook_run_alone ON job_run (job_schedule_key) WHERE status = 'RUNNING'",
     "CREATE UNIQUE INDEX duebook_run_lock ON job_run (lock_name) WHERE status = 'RUNNING' AND lock_name IS NOT NULL",
     """CREATE INDEX duebook_run_again ON job_run (job_schedule_key, scheduled_at) WHERE "trigger" <> 'schedule'""",
-    "CREATE INDEX duebook_run_moved ON job_run (job_schedule_key, slot_origin) WHERE slot_origin <> scheduled_at",
     "CREATE INDEX duebook_run_latest ON job_run (job_schedule_key, run_id)",
     "CREATE INDEX duebook_run_age ON job_run (is_spared, started_at)",
     "CREATE INDEX duebook_run_spared ON job_run (job_schedule_key) WHERE is_spared = 1",
@@ -199,6 +230,12 @@ INDEXES = (
     "CREATE INDEX duebook_edit_job ON duebook_edit (job_key)",
     "CREATE INDEX duebook_hold_last ON duebook_hold (last_at, job_key)",
     "CREATE INDEX duebook_start_last ON duebook_start (last_at)",
+    "CREATE INDEX duebook_slot_unclaimed ON duebook_slot (job_key, scheduled_at) WHERE outcome IN ('DUE', 'WAITING')",
+    "CREATE INDEX duebook_slot_running ON duebook_slot (job_key, scheduled_at) WHERE outcome = 'RUNNING'",
+    "CREATE INDEX duebook_slot_open ON duebook_slot (job_key, scheduled_at) WHERE outcome IN ('FAILED', 'MISSED')",
+    "CREATE INDEX duebook_slot_untold ON duebook_slot (job_key, scheduled_at) WHERE outcome = 'MISSED' AND is_told = 0",
+    "CREATE INDEX duebook_wake_job ON duebook_wake (job_key)",
+    "CREATE INDEX duebook_job_review ON duebook_job (review_at) WHERE review_at IS NOT NULL",
 )
 
-VIEWS = ("job_status",)
+VIEWS = ("job_status", "job_slot")

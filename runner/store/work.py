@@ -7,6 +7,7 @@ from ..clock import stored_time
 from .database import Database
 
 IS_DUE = "s.status = 'ACTIVE' AND s.is_active = 1 AND s.next_run_time <= :now"
+IS_UNTOLD = "outcome = 'MISSED' AND is_told = 0"
 _SELECT = 'SELECT s."key", COALESCE(s.name, s."key") AS name, s.next_run_time FROM job_schedule s'
 _TURN = 's.next_run_time, COALESCE(s.name, s."key")'  # The order in which due jobs start.
 
@@ -43,3 +44,19 @@ def clear_edits(db: Database) -> None:
 
 def has_running(db: Database) -> bool:
     return db.row("SELECT 1 FROM job_run WHERE status = 'RUNNING' LIMIT 1") is not None
+
+
+def keys_to_review(db: Database, now: datetime) -> list[str]:
+    """The jobs whose book needs a look, whether or not they may run."""
+    # The last part finds a run that the release before the book has recorded.
+    query = """
+        SELECT "key" FROM duebook_job WHERE review_at <= :now
+        UNION ALL SELECT job_key FROM duebook_wake
+        UNION ALL SELECT job_key FROM duebook_slot WHERE outcome = 'RUNNING'
+            AND NOT EXISTS (SELECT 1 FROM job_run r WHERE r.run_id = duebook_slot.run_id AND r.status = 'RUNNING')
+    """
+    return list(dict.fromkeys(db.column(query, {"now": now})))
+
+
+def has_untold_slots(db: Database) -> bool:
+    return db.row(f"SELECT 1 FROM duebook_slot WHERE {IS_UNTOLD} LIMIT 1") is not None

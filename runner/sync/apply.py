@@ -12,10 +12,11 @@ from ..config.sources import fingerprint_on_disk, holiday_data_version
 from ..errors import UsageError
 from ..model import canonical
 from ..session import Session
-from ..store import changes, files, jobs, public, work
+from ..store import changes, files, jobs, pruning, public, slots, work
 from ..store.files import HostFile, SyncedFile
 from .diff import updates_for_edits, updates_for_file
-from .job_update import JobUpdate
+from .git_commit import current_commit
+from .job_update import JobUpdate, Sync
 
 _HOST_MEMORY = timedelta(days=30)
 
@@ -26,6 +27,7 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
     settings, library = json.dumps(config.settings._asdict()), canonical(config.library)
     definitions = {name: job.to_json() for name, job in config.jobs.items()}
     digest = hashlib.sha256("\n".join([settings, library, *sorted(definitions.values())]).encode()).hexdigest()
+    commit = current_commit(installation.folder)
     with db.transaction(exclusive=True):
         if fingerprint_on_disk(installation.config, config.includes) != config.fingerprint:
             message = f"{installation.config} changed while it was being read, so it was not applied"
@@ -51,8 +53,23 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
             files.mark_replaced(db, current.digest, installation.host)
         files.save(db, SyncedFile(digest, installation.config, config.settings), library)
         edited = set(work.edited_keys(db))
-        updates = updates_for_file(jobs.load(db), edited, config.jobs, definitions, config.library, session.clock.now())
+        updates = updates_for_file(
+            jobs.load(db),
+            edited,
+            config.jobs,
+            definitions,
+            config.library,
+            Sync(db, session.clock.now(), commit=commit),
+        )
         _write(session, updates)
+        has_new_keep = any(change.field == "keep" for update in updates for change in update.changes)
+        if has_new_keep or (current and current.settings.keep != config.settings.keep):
+            pruning.reconsider_kept(db)
+        for update in updates:
+            if update.event == "removed":
+                notices.removed(session, update.name, update.job)
+                if not explicit:  # `sync` lists it with the rest.
+                    session.warn(f"{update.name} has left the file, so it is REMOVED and will not run")
     return updates
 
 
@@ -65,7 +82,7 @@ def apply_edits(session: Session, operator: str | None = None) -> list[JobUpdate
     # What made another job INVALID, such as a clash of names, may just have gone.
     keys = list({*edited, *(each.key for each in known if each.is_invalid)})
     library = files.library_json(db)
-    updates = updates_for_edits(jobs.load(db, keys), known, library, session.clock.now(), operator)
+    updates = updates_for_edits(jobs.load(db, keys), known, library, Sync(db, session.clock.now(), operator))
     _write(session, updates)
     return updates
 
@@ -103,6 +120,8 @@ def _write(session: Session, updates: Sequence[JobUpdate]) -> None:
             continue
         if update.stored.record:
             jobs.change(db, update.stored.record, update.record)
+        if update.ledger:
+            slots.write(db, update.key, update.ledger.changes())
         if update.stored.row:
             public.change_job(db, update.key, update.stored.row, update.row, stamp if update.is_file_change else None)
     public.add_jobs(db, {each.key: each.row for each in updates if each.row and each.stored.row is None}, stamp)
@@ -112,5 +131,7 @@ def _write(session: Session, updates: Sequence[JobUpdate]) -> None:
     for update in updates:
         for warning in update.warnings:
             session.warn(warning)
+        for note in update.notes:
+            session.warn(f"{update.name}: {note}")
         if update.new_problem:
             notices.invalid(session, update.name, update.job, update.new_problem)

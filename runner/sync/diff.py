@@ -1,13 +1,13 @@
-"""Which stored jobs need an update, and against what. Pure, so that `plan` shows exactly what a sync does."""
+"""Which stored jobs need an update, and against what. It writes nothing, so that `plan` can share it."""
 
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime
 
 from ..config.inserted_jobs import RowReader
 from ..model import Job, Library, UnreadableError
 from ..store.jobs import JobName, StoredJob
-from .job_update import JobUpdate
+from .job_update import JobUpdate, Sync
+from .renames import find_renames
 
 
 def updates_for_file(
@@ -16,33 +16,42 @@ def updates_for_file(
     declared: Mapping[str, Job],
     definitions: Mapping[str, str],
     library: Library,
-    now: datetime,
+    sync: Sync,
 ) -> list[JobUpdate]:
     """`definitions` has each declared job as JSON, by name."""
     unmatched = {name.lower(): job for name, job in declared.items()}
+    ordered = sorted(stored, key=_precedence)
+    matches = {
+        each.key: job
+        for each in ordered
+        if (each.row or _is_from_file(each)) and (job := unmatched.pop(_name(each).lower(), None))
+    }
+    gone = [each.record for each in ordered if each.record and _is_from_file(each) and each.key not in matches]
+    for key, renamed in find_renames(gone, list(unmatched.values())).items():
+        matches[key] = unmatched.pop(renamed.name.lower())
     updates, inserted = [], []
-    for each in sorted(stored, key=_precedence):
-        job = unmatched.pop(_name(each).lower(), None) if each.row or _is_from_file(each) else None
+    taken = {name.lower() for name in declared} | {record.name.lower() for record in gone if record.key not in matches}
+    for each in ordered:
+        job = matches.get(each.key)
         if job is None and not _is_from_file(each):
             inserted.append(each)
         elif each.key in edited or not _is_settled(each, job, definitions):
-            update = JobUpdate(each, now, each.key in edited)
+            update = JobUpdate(each, sync, each.key in edited)
             updates.append(update.declare(job, definitions[job.name]) if job else update.remove())
     for job in unmatched.values():
         new = StoredJob(str(uuid.uuid4()), None, [], None)
-        updates.append(JobUpdate(new, now).declare(job, definitions[job.name]))
-    taken = {name.lower() for name in declared} | {_name(each).lower() for each in stored if _is_from_file(each)}
-    return updates + _update_inserted(inserted, edited, taken, library, now, None)
+        updates.append(JobUpdate(new, sync).declare(job, definitions[job.name]))
+    return updates + _update_inserted(inserted, edited, taken, library, sync)
 
 
 def updates_for_edits(
-    stored: Sequence[StoredJob], known: Iterable[JobName], library: str, now: datetime, operator: str | None
+    stored: Sequence[StoredJob], known: Iterable[JobName], library: str, sync: Sync
 ) -> list[JobUpdate]:
     """The file is as it was. `known` has the name of every job, and `library` is the stored JSON."""
     updates = []
     for each in filter(_is_from_file, stored):
         assert each.record
-        update, record = JobUpdate(each, now, True, operator), each.record
+        update, record = JobUpdate(each, sync, True), each.record
         if record.is_removed:
             updates.append(update.remove())
         else:
@@ -52,9 +61,9 @@ def updates_for_edits(
     keys = gone | {each.key for each in inserted}
     taken = {job.name.lower() for job in known if job.key not in keys}
     try:
-        return updates + _update_inserted(inserted, keys, taken, Library.from_json(library), now, operator)
+        return updates + _update_inserted(inserted, keys, taken, Library.from_json(library), sync)
     except UnreadableError as error:
-        return updates + [JobUpdate(each, now, True, operator).reject(_name(each), str(error)) for each in inserted]
+        return updates + [JobUpdate(each, sync, True).reject(_name(each), str(error)) for each in inserted]
 
 
 def _update_inserted(
@@ -62,17 +71,16 @@ def _update_inserted(
     edited: Collection[str],
     taken: set[str],
     library: Library,
-    now: datetime,
-    operator: str | None,
+    sync: Sync,
 ) -> list[JobUpdate]:
     updates = []
     reader = None
     for each in stored:
-        update, name = JobUpdate(each, now, each.key in edited, operator), _name(each)
+        update, name = JobUpdate(each, sync, each.key in edited), _name(each)
         if each.row is None:
             updates.append(update.remove())
             continue
-        reader = reader or RowReader(library, now)
+        reader = reader or RowReader(library, sync.now)
         try:
             if name.lower() in taken:
                 raise ValueError(f"another job, which may be a REMOVED one, is called {name!r} already")

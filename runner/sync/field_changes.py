@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ..model import Action, Job, canonical
+from ..settings import FOREVER
 from ..store.changes import Change
 from ..text import show_duration
 from .public_rows import identities, match_actions
 
-_DURATIONS = ("grace", "timeout", "takeover", "retry_delay")
+_DURATIONS = ("grace", "timeout", "takeover", "retry_delay", "keep")
 _PRIVATE_URLS = ("notify", "ping")
 
 
@@ -33,7 +34,7 @@ def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
 
 
 def _job_fields(job: Job) -> dict[str, object]:
-    fields = {name: value for name, value in vars(job).items() if name not in ("schedule", "actions")}
+    fields = {name: value for name, value in vars(job).items() if name not in ("schedule", "actions", "renamed_from")}
     fields |= vars(job.schedule)
     if calendar := job.schedule.calendar:
         details = json.loads(canonical(calendar))
@@ -43,7 +44,11 @@ def _job_fields(job: Job) -> dict[str, object]:
 
 
 def _action_fields(action: Action) -> dict[str, object]:
-    fields = {name: value for name, value in vars(action).items() if name not in ("kind", "spec", "params_as_typed")}
+    fields = {
+        name: value
+        for name, value in vars(action).items()
+        if name not in ("kind", "spec", "params_as_typed", "expanded_params")
+    }
     return fields | {action.kind: action.spec, "params": {**action.params, **action.params_as_typed}}
 
 
@@ -60,7 +65,8 @@ def _without_urls(urls: object) -> str | None:
     """object literal part of such a URL may be its secret, and these lines end up in pull requests."""
     listed = urls if isinstance(urls, list | tuple) else [urls] if urls else []
     return (
-        "; ".join(re.sub(r"(\$\{\w+\})|(?:(?!\$\{\w+\}).)+", _name_or_mask, url, flags=re.S) for url in listed) or None
+        "; ".join(re.sub(r"(\$\{\w+\})|(?:(?!\$\{\w+\}).)+", _name_or_mask, str(url), flags=re.S) for url in listed)
+        or None
     )
 
 
@@ -71,6 +77,8 @@ def _name_or_mask(part: re.Match[str]) -> str:
 def _show(name: str, value: object) -> str | None:
     if value is None or value in ((), [], {}):
         return None
+    if name == "keep" and value == FOREVER:
+        return "forever"
     if name in _DURATIONS and isinstance(value, int):
         return show_duration(value, most_units=4)
     if name in ("cron", "notify", "hosts", "calendar.closed", "calendar.open") and isinstance(value, list | tuple):

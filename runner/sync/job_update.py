@@ -2,15 +2,19 @@
 
 import uuid
 from dataclasses import replace
-from datetime import datetime
-from typing import Self
+from datetime import date, datetime
+from typing import NamedTuple, Self
 
+from ..book.by_hand import set_next_run
+from ..book.edits import change_definition
+from ..book.ledger import Ledger
 from ..clock import FIRST_YEAR, LAST_YEAR, bare_date, from_stored, to_text
 from ..model import Job
-from ..schedule.cursor import after_edit, first_cursor, set_by_hand
+from ..schedule.cursor import first_cursor
 from ..schedule.words import describe
 from ..statuses import ACTIVE, INVALID, REMOVED
 from ..store.changes import Change, Event
+from ..store.database import Database
 from ..store.jobs import JobRecord, StoredJob
 from ..store.public import ActionRow, Cell, JobRow
 from ..text import one_line
@@ -21,10 +25,19 @@ _BY_SQL = "SQL"
 _WHOLE_JOB = "job"  # In `switched_off`, beside the keys of actions.
 
 
+class Sync(NamedTuple):
+    """What all the updates of one sync share."""
+
+    db: Database | None  # It is only read. A plan may have none.
+    now: datetime
+    operator: str | None = None  # Who made the edits, if they did not come from SQL.
+    commit: str | None = None
+
+
 class JobUpdate:
     """Call one of `declare`, `keep`, `remove`, `accept` and `reject`, then read what is to be written."""
 
-    def __init__(self, stored: StoredJob, now: datetime, edited: bool = False, operator: str | None = None) -> None:
+    def __init__(self, stored: StoredJob, sync: Sync, edited: bool = False) -> None:
         self.stored = stored
         self.key = stored.key
         self.was = stored.record or JobRecord(stored.key)
@@ -34,12 +47,15 @@ class JobUpdate:
         self.job = self.was.job
         self.changes: list[Change] = []
         self.warnings: list[str] = []
-        self.event: Event | None = None  # added, changed, removed, returned or adopted
+        self.event: Event | None = None  # added, changed, removed, returned, renamed or adopted
         self.is_file_change = False
         self.new_problem: str | None = None
-        self._now = now
+        self.ledger: Ledger | None = None
+        self._sync = sync
+        self._author: str | None = None  # Of its definition, where that is not whoever syncs.
+        self._keeps_typed_time = False  # Its `next_run_time` cannot be taken in yet.
         self._edited = edited
-        self._editor = operator or _BY_SQL
+        self._editor = sync.operator or _BY_SQL
         self._declared = stored.row.declared if stored.row else None
         self._is_active = stored.row.is_active if stored.row else 1
         self._read_operator_columns()
@@ -48,12 +64,21 @@ class JobUpdate:
     def name(self) -> str:
         return self.record.name
 
+    @property
+    def notes(self) -> list[str]:
+        """What the book makes of the edit."""
+        return self.ledger.notes if self.ledger else []
+
     def declare(self, job: Job, definition: str) -> Self:
         """The file declares the job."""
         self.record = replace(self.record, name=job.name, is_from_file=True, is_removed=False)
         if self.was.is_from_file and self.was.job:
             for edit in hand_edits(self.stored, self.was.job, self.was.action_keys):
                 self._put_back(*edit)
+        if self.was.is_from_file and self.was.name.lower() != job.name.lower():
+            former = [name for name in (*self.was.former_names, self.was.name) if name.lower() != job.name.lower()]
+            self.record = replace(self.record, former_names=tuple(former))
+            self._log_event("renamed")
         if self.was.is_removed:
             self._log_event("returned")
         elif not self.was.is_from_file:
@@ -99,23 +124,16 @@ class JobUpdate:
         self.changes.append(Change(event, by=by))
 
     def _define(self, job: Job, definition: str, by: str | None) -> None:
-        old, self.job = self.was.job, job
+        old, self.job, self._author = self.was.job, job, by
         if definition != self.was.definition:
-            self.record = replace(self.record, definition=definition, schedule_text=describe(job.schedule))
+            self.record = replace(
+                self.record, definition=definition, schedule_text=describe(job.schedule), commit=self._sync.commit
+            )
             if self.was.definition:
                 self.changes += field_changes(old, job, by) if old else []
                 self.event = self.event or "changed"
-        if self.was.definition is None:
-            self.record = replace(self.record, cursor=first_cursor(job.schedule, self._now))
-            return
-        before = self.was.cursor
-        cursor = after_edit((old or job).schedule, job.schedule, before, self._now)
-        self.record = replace(self.record, cursor=cursor)
-        if before.at and not cursor.at and job.schedule.exists and not job.schedule.end:
-            self.warnings.append(f"{job.name} has no next run, since every slot falls on a closed day")
-        if cursor.at != before.at:
-            self.event = self.event or "changed"
-            self.changes.append(Change("changed", "next_run_time", _text(before.at), _text(cursor.at), by))
+        elif self._sync.commit and not self.was.commit:
+            self.record = replace(self.record, commit=self._sync.commit)
 
     def _read_operator_columns(self) -> None:
         """Whatever differs from what duebook last wrote is an operator's wish."""
@@ -172,41 +190,60 @@ class JobUpdate:
         if actions != self.stored.actions:
             self.actions = actions
 
-    def _take_typed_cursor(self) -> bool:
-        """False when `next_run_time` must stay as typed, because it cannot be read yet."""
+    def _typed_next_run(self) -> date | datetime | None:
+        """What someone has set `next_run_time` to. If that is no time, the job is INVALID."""
         typed = self.stored.row and self.stored.row.next_run_time
         moment = bare_date(typed) or from_stored(typed)
-        if not typed or (moment and moment == self.was.cursor.at):
-            return True
+        if not typed or (moment and moment == self.was.next_run_time):
+            return None
+        self._keeps_typed_time = True
         if moment is None or not FIRST_YEAR <= moment.year <= LAST_YEAR:
             shown = one_line(str(typed), 40)
             cause = f"next_run_time {shown!r} is not a time such as 2027-01-31 18:00 (UTC), up to {LAST_YEAR}"
             self.record = replace(self.record, problem=self.record.problem or cause)
-            return False
-        if self.record.problem or self.job is None:
-            return False
-        self.record = replace(self.record, cursor=set_by_hand(self.job.schedule, self.record.cursor, moment))
-        self.changes.append(Change("set", "next_run_time", _text(self.was.cursor.at), typed, self._editor))
-        return True
+        return None if self.record.problem else moment
+
+    def _update_book(self, job: Job, typed: date | datetime | None) -> None:
+        was, now = self.was, self._sync.now
+        if was.definition is None:
+            self.record = replace(
+                self.record, cursor=first_cursor(job.schedule, now), cursor_moved_at=now, book_since=now
+            )
+        is_blank = self.stored.record is None and self.record.is_from_file  # An app may use a key again.
+        self.ledger = ledger = Ledger(None if is_blank else self._sync.db, self.record, was.job or job, now)
+        ledger.take_in(self.stored.imagined)
+        if self.event == "removed":
+            ledger.enter_due()
+        if was.definition:
+            change_definition(ledger, job)
+        self.record = ledger.summed_up()
+        if was.definition and self.record.next_run_time != was.next_run_time:
+            self.event = self.event or "changed"
+            times = _text(was.next_run_time), _text(self.record.next_run_time)
+            self.changes.append(Change("changed", "next_run_time", *times, self._author))
+            if not ledger.record.cursor.at and job.schedule.calendar and not job.schedule.end:
+                self.warnings.append(f"{job.name} has no next run, since every slot falls on a closed day")
+        if typed and self.stored.row:
+            set_next_run(ledger, typed)
+            self.record, self._keeps_typed_time = ledger.summed_up(), False
+            before = _text(was.next_run_time)
+            self.changes.append(Change("set", "next_run_time", before, self.stored.row.next_run_time, self._editor))
 
     def _finish(self) -> Self:
-        is_cursor_ours = self._take_typed_cursor()
-        was, problem = self.was, self.record.problem
+        typed, was, problem = self._typed_next_run(), self.was, self.record.problem
         is_complete = self.job.enabled and bool(self.job.actions) if self.job else was.is_runnable
-        has_moved = not self.stored.record or self.record.cursor != was.cursor
-        self.record = replace(
-            self.record,
-            is_runnable=is_complete and not problem and not self.record.is_removed,
-            cursor_moved_at=self._now if has_moved else was.cursor_moved_at,
-        )
+        self.record = replace(self.record, is_runnable=is_complete and not problem and not self.record.is_removed)
+        if self.job:
+            self._update_book(self.job, typed)
         if problem != was.problem:
             self.changes.append(Change("invalid" if problem else "fixed", None, was.problem, problem))
             if problem:
                 self.new_problem = problem
                 self.warnings.append(f"{self.name} is INVALID and will not run: {problem}")
         next_run_time = self.stored.row.next_run_time if self.stored.row else None
-        if is_cursor_ours and (self.stored.row is None or self._edited or has_moved):
-            next_run_time = self.record.cursor.at
+        has_moved = self.record.next_run_time != was.next_run_time
+        if not self._keeps_typed_time and (self.stored.row is None or self._edited or has_moved):
+            next_run_time = self.record.next_run_time
         if self._declared:
             self.row = JobRow(self._declared, self._is_active, *_shown_status(self.record), next_run_time)
         return self

@@ -72,7 +72,6 @@ def job() -> str:
     before = request.args.get("before", 0, type=int)
     past = history.latest_runs(session, status.key, _RUNS_A_PAGE + 1, before if 0 < before < 2**63 else None)
     shown = past[:_RUNS_A_PAGE]
-    definition = status.definition if record.is_runnable else None
     return render_template(
         "job.html",
         job=status,
@@ -82,7 +81,7 @@ def job() -> str:
         has_older=len(past) > _RUNS_A_PAGE,
         chart=duration_chart(shown),
         changes=history.changes_of(session, status.key, _CHANGES_SHOWN),
-        slots=coming_slots(definition, record, session.clock.now(), _SLOTS_SHOWN) if definition else [],
+        slots=coming_slots(session, record, _SLOTS_SHOWN) if record.is_runnable else [],
     )
 
 

@@ -2,22 +2,11 @@ import email
 import email.policy
 import json
 
-import pytest
 from aiosmtpd.controller import Controller
 from postgres_server import free_port
 from support import HOLD, eventually
 
 MINUTELY = "* * * * *"
-
-
-@pytest.fixture
-def alerted(either, endpoint):
-    either.env["ALERTS"] = f"json://{endpoint.address}/s3cr3t-path"
-    return either
-
-
-def titles(endpoint):
-    return [json.loads(request.body)["title"].removeprefix("duebook: ") for request in endpoint.requests]
 
 
 def test_a_streak_is_told_at_the_threshold_then_daily_then_at_recovery(alerted, endpoint):
@@ -29,7 +18,7 @@ def test_a_streak_is_told_at_the_threshold_then_daily_then_at_recovery(alerted, 
         if now == "11T09:01":
             alerted.touch("fixed")
     assert counts == [0, 1, 1, 1, 2, 3, 3]
-    assert titles(endpoint) == ["job failed", "job failed", "job recovered"]
+    assert endpoint.titles == ["job failed", "job failed", "job recovered"]
     body = json.loads(endpoint.requests[0].body)["message"]
     assert "Slot: 2026-03-10 09:01 UTC" in body and "Host: " in body and "duebook retry 2 -c " in body
     assert "Last lines:\n12\n13\n" in body and "s3cr3t" not in body
@@ -45,7 +34,7 @@ def test_what_could_not_be_sent_is_sent_later_once_and_in_order(alerted, endpoin
     endpoint.status = 200
     runners = [alerted.spawn("run", "--now", "2026-03-10T09:02Z") for _ in range(4)]
     assert [runner.wait(60) for runner in runners] == [0] * 4
-    assert titles(endpoint) == ["job failed", "job recovered"]
+    assert endpoint.titles == ["job failed", "job recovered"]
 
 
 def test_it_gives_up_after_a_day(project):
@@ -72,12 +61,12 @@ def test_stuck_crashed_and_self_paused(alerted, endpoint):
     runner = alerted.hold()
     for now in ("09:59", "10:01", "10:02"):
         alerted.run(f"2026-03-10T{now}Z")
-    assert titles(endpoint) == ["job is stuck"]
+    assert endpoint.titles == ["job is stuck"]
     runner.kill()
     runner.wait()
     alerted.touch("release")
     eventually(lambda: alerted.run(status=None))
-    assert titles(endpoint) == ["job is stuck", "job failed and paused itself"]
+    assert endpoint.titles == ["job is stuck", "job failed and paused itself"]
 
 
 def test_a_broken_file_once_a_version_and_an_invalid_job_once(alerted, endpoint):
@@ -87,7 +76,7 @@ def test_a_broken_file_once_a_version_and_an_invalid_job_once(alerted, endpoint)
         alerted.run(status=0 if text == good else 2)
     alerted.sql("INSERT INTO job_schedule (name, every) VALUES ('added', 'often')")
     alerted.run(), alerted.run()
-    assert titles(endpoint) == ["the jobs file is broken"] * 3 + ["added is INVALID"]
+    assert endpoint.titles == ["the jobs file is broken"] * 3 + ["added is INVALID"]
 
 
 def test_mail_keeps_output_as_text(project):

@@ -167,3 +167,63 @@ def test_its_moved_slots_stay_done(released):
     assert offered("close", "2026-01-01") == []
     assert offered("invoice", "2026-03-01") == ["03-06", "03-07", "03-08", "03-10"]
     assert minute(released.column("SELECT scheduled_at FROM job_run WHERE run_id = 4")[0]) == "2026-02-02 17:00"
+
+
+def test_its_runs_are_in_the_book_and_only_the_latest_failure_is_open(released):
+    def book(job):
+        return released.book(NOW, job)
+
+    assert book("close") == {"01-31": "OK", "02-28": "OK"}
+    assert book("invoice") == {"03-04": "OK", "03-05": "OK", "03-09": "OK", "03-10": "FAILED"}
+    assert book("ledger") == dict.fromkeys(("03-06", "03-07", "03-08", "03-09", "03-10"), "OK")
+    assert book("payroll") == {"02-02": "OK", "03-02": "DUE"}
+    assert book("gone") == {"02-01": "OK"}
+    assert "before the book began" in released.duebook("why", "invoice", "2026-03-07", "--now", NOW)
+    assert "--from" in released.duebook("retry", 10, "--now", NOW, status=2)  # Run 11 has done that day.
+    released.duebook("retry", 13, "--now", NOW)
+    released.duebook("retry", 4, "--from", 1, "--now", NOW)
+    assert (book("invoice")["03-06"], book("close")) == ("OK", {"01-31": "OK", "02-28": "OK"})
+
+
+def test_its_earlier_runs_count_for_their_periods(released):
+    released.edit('"0 6 * * *"', '"0 8 * * *"')
+    released.edit("every: 2w", "every: 2w, start: 2026-02-26")
+    released.run("2026-03-10T08:00+01:00")
+    assert released.read("out") == []
+
+
+def test_many_runners_upgrade_it_together(released):
+    runners = [released.spawn("run", "--now", "2026-03-11T07:00+01:00") for _ in range(6)]
+    printed = [runner.communicate(timeout=100)[0] for runner in runners]
+    assert [runner.returncode for runner in runners] == [0] * 6, printed
+    assert sorted(released.read("out")) == [f"{job} 2026-03-11" for job in ("fortnight", "invoice", "ledger", "stock")]
+
+
+def test_a_runner_of_that_release_may_record_its_run_and_claim_no_more(released):
+    released.sql("UPDATE job_run SET status = 'RUNNING', finished_at = NULL WHERE run_id = 20")
+    assert released.book(NOW, "ledger")["03-10"] == "RUNNING"
+    released.sql("UPDATE job_run SET status = 'ERROR', finished_at = started_at WHERE run_id = 20")
+    claim = """INSERT INTO job_run (job_schedule_key, job_name, "trigger", status, claimed_at)
+               VALUES ('K-1', 'inserted', ?, 'RUNNING', '2026-03-10 06:00:00')"""
+    released.sql(claim, "schedule")
+    with pytest.raises(Exception, match="upgraded"):
+        released.sql(claim, "backfill")
+    released.run(NOW)
+    assert (released.book(NOW, "ledger")["03-10"], len(released.statuses())) == ("FAILED", 21)
+
+
+def test_a_url_that_it_logged_is_masked(either):
+    restore(either).sql(
+        "INSERT INTO job_change (event, field, new_value) VALUES ('changed', 'notify', '${A}; json://host/token')"
+    )
+    either.duebook("status")
+    assert either.column("SELECT new_value FROM job_change WHERE field = 'notify'") == ["${A}; ***"]
+
+
+def test_copy_db_carries_it_with_its_book(project, make_project, postgres):
+    target = make_project("target", postgres.new_database())
+    restore(project).duebook("waive", "payroll", "2026-03-02", "--reason", "paid by hand", "--now", NOW)
+    audit = ("audit", "--from", "2026-01-01", "--now", NOW)
+    before = project.json(*audit, status=1)
+    project.duebook("copy-db", "--to", target.url)
+    assert project.json(*audit, "--db", target.url, status=1) == before and len(before["slots"]) > 20

@@ -246,7 +246,7 @@ def apply(builder: Builder) -> None:
     db = builder.db
     for name, table in _TABLES.items():
         builder.create_table(name, table)
-    for statement in (*_INDEXES, f"CREATE VIEW job_status AS {_JOB_STATUS}"):
+    for statement in (*_INDEXES, f'CREATE VIEW "job_status" AS {_JOB_STATUS}'):
         db.define(statement)
     if db.shared:
         db.define(_POSTGRES_TRIGGERS.format(schema=db.value("SELECT quote_ident(current_schema())")))

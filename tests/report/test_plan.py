@@ -23,6 +23,7 @@ EXPECTED = """\
     cron: 0 2 * * * -> 0 5 * * *
     next run: 2026-03-11 02:00 UTC -> 2026-03-11 05:00 UTC
 + new: added, every day at 00:00
+    if this is gone under a new name, give it `renamed_from: gone`
     next run: 2026-03-10 00:00 UTC
 3 jobs would change.
 Would run at once:

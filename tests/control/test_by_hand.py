@@ -105,7 +105,7 @@ def age(project, *run_ids):
         project.sql("UPDATE job_run SET started_at = '2020-01-01 00:00:00' WHERE run_id = ?", run_id)
 
 
-def test_keep_spares_the_latest_run_and_success_until_they_are_superseded(either):
+def test_keep_spares_the_latest_success_and_open_slots_until_they_are_superseded(either):
     either.job("test ! -e broken", top={"keep": "30d"})
     for day in range(7, 11):
         either.run(f"2026-03-{day:02}T09:00Z", status=None)
@@ -113,10 +113,11 @@ def test_keep_spares_the_latest_run_and_success_until_they_are_superseded(either
             either.touch("broken")
     age(either, 1, 2, 3, 4)
     either.run()
-    assert either.column("SELECT run_id FROM job_run ORDER BY 1") == [2, 4]
-    assert either.column("SELECT run_id FROM job_run_action ORDER BY 1") == [2, 4]
-    assert "`keep` has pruned" in either.duebook(*RANGE, status=2)
+    assert either.column("SELECT run_id FROM job_run ORDER BY 1") == [2, 3, 4]
+    assert either.column("SELECT run_id FROM job_run_action ORDER BY 1") == [2, 3, 4]
+    assert [slot[:10] for slot in either.json(*RANGE)["slots"]] == ["2026-03-09", "2026-03-10"]
     (either.folder / "broken").unlink()
+    either.duebook("waive", "job", "2026-03-09", "2026-03-10", "--reason", "by hand")
     either.run("2026-03-11T09:00Z")
     assert list(map(minute, either.column("SELECT scheduled_at FROM job_run"))) == ["2026-03-11 00:00"]
 
@@ -211,11 +212,11 @@ def test_filling_an_earlier_slot_does_not_hide_a_later_failure(either):
     either.duebook("check", *RANGE[-2:])
 
 
-def test_backfill_warns_of_runs_under_another_schedule(project):
+def test_backfill_does_not_offer_a_day_that_ran_at_another_time(project):
     project.job("true", cron="0 9 * * *")
     project.run()
     project.job("true", cron="30 9 * * *")
-    assert "another schedule" in project.duebook(*RANGE)
+    assert [slot[8:16] for slot in project.json(*RANGE)["slots"]] == ["07T09:30", "08T09:30", "09T09:30"]
 
 
 def test_a_moved_slot_stays_paid_when_its_calendar_is_removed(either):

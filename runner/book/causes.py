@@ -1,0 +1,82 @@
+"""Why a slot was not started at its time, from `job_change` and the records of starts and holds."""
+
+from bisect import bisect_right
+from datetime import datetime, timedelta
+
+from .. import statuses
+from ..clock import show
+from ..slot import Cause
+from ..store import changes, holds, starts
+from ..store.changes import LoggedChange
+from .ledger import Ledger
+
+Explained = tuple[Cause, str]
+
+_A_START = timedelta(seconds=90)  # Within this of a slot, a runner is on time.
+_MOST_CHANGES = 10_000
+
+
+class Causes:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._db = ledger.db
+        logged = changes.latest(ledger.db, ledger.record.key, _MOST_CHANGES)[::-1] if ledger.db else []
+        self.added = next((change for change in logged if change.event == "added"), None)
+        self._times: list[datetime] = []
+        self._obstacles: list[Explained | None] = [None]
+        state: dict[str, LoggedChange] = {}
+        for change in sorted(logged, key=lambda change: change.at):
+            topic = {"returned": "removed", "fixed": "invalid"}.get(change.event, change.event)
+            state[change.field or topic] = change
+            self._times.append(change.at)
+            self._obstacles.append(self._obstacle(state))
+
+    def of(self, slot: datetime, is_still_due: bool = False) -> Explained:
+        db, job = self._db, self._ledger.job
+        started = starts.first_since(db, slot) if db else None
+        # An edit made in SQL is dated by the start that noticed it.
+        obstacle = self._obstacle_at(slot) or (started and self._obstacle_at(started + _A_START))
+        if obstacle := obstacle or (self.obstacle_now() if is_still_due else None):
+            return obstacle
+        if db and (hold := holds.reason_at(db, self._ledger.record.key, slot)):
+            return Cause.HELD, "it was held, since " + hold.replace(" is ", " was ", 1)
+        if started is None:
+            return Cause.NO_RUNNER, "no runner has started since"
+        if started - slot > _A_START:
+            return Cause.NO_RUNNER, f"no runner started until {show(started, job.schedule.timezone)}"
+        if job.hosts:
+            return Cause.NO_RUNNER, f"a runner started, but not on {', '.join(job.hosts)}, or it was busy"
+        return Cause.MISSED, "a runner started, but was busy with other jobs or was stopped before its turn"
+
+    def obstacle_now(self) -> Explained | None:
+        record = self._ledger.record
+        if record.may_run:
+            return None
+        if obstacle := self._obstacles[-1]:
+            return obstacle
+        if record.wish.status != statuses.ACTIVE:
+            return Cause.PAUSED, f"it is {record.wish.status} ({record.wish.reason or 'set in SQL'})"
+        if not record.wish.is_on:
+            return Cause.DISABLED, "it is disabled"
+        return Cause.NO_ACTIONS, "it has no actions yet"
+
+    def when(self, change: LoggedChange) -> str:
+        return f"by {change.by} on {show(change.at, self._ledger.job.schedule.timezone)}"
+
+    def _obstacle_at(self, moment: datetime) -> Explained | None:
+        return self._obstacles[bisect_right(self._times, moment)]
+
+    def _obstacle(self, state: dict[str, LoggedChange]) -> Explained | None:
+        if (change := state.get("removed")) and change.event == "removed":
+            return Cause.REMOVED, f"it was removed from the file {self.when(change)}"
+        if (change := state.get("status")) and change.new_value != statuses.ACTIVE:
+            reason = state["disabled_reason"].new_value if "disabled_reason" in state else None
+            verb = "paused" if change.new_value == statuses.PAUSED else f"set to {change.new_value}"
+            return Cause.PAUSED, f"it was {verb} {self.when(change)}{f' ({reason})' if reason else ''}"
+        if (change := state.get("invalid")) and change.event == "invalid":
+            return Cause.INVALID, f"it was INVALID ({change.new_value})"
+        if (change := state.get("is_active")) and change.event == "set" and change.new_value != "1":
+            return Cause.DISABLED, f"it was switched off {self.when(change)}"
+        if (change := state.get("enabled")) and change.new_value == "false":
+            return Cause.DISABLED, f"it was disabled in the file {self.when(change)}"
+        return None

@@ -1,0 +1,70 @@
+"""What a run, and the end of it, does to the book."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from .. import statuses
+from ..model import Job
+from ..run import Run
+from ..schedule.period import is_frequent
+from ..slot import Entry, Outcome
+from ..store import slots
+from ..store.database import Database
+from ..store.jobs import JobRecord
+from ..store.runs import RunRecord
+from .ledger import Ledger
+
+_BY_RANK = list(Outcome)
+
+
+def is_cumulative(job: Job) -> bool:
+    return is_frequent(job.schedule) and job.missed != "all" if job.cumulative is None else job.cumulative
+
+
+def needing_attention(job: Job | None, open_entries: Sequence[Entry]) -> list[Entry]:
+    """A frequent job that makes up for what it missed does so soon enough for nobody to care."""
+    makes_up_soon = job is not None and is_frequent(job.schedule) and is_cumulative(job)
+    return [entry for entry in open_entries if not (makes_up_soon and entry.outcome is Outcome.MISSED)]
+
+
+def begin(ledger: Ledger, entries: Sequence[Entry], run_id: int) -> None:
+    for entry in entries:
+        if entry.outcome is not Outcome.OK:  # Running it once more cannot undo that.
+            running = replace(entry, outcome=Outcome.RUNNING, outcome_before=entry.outcome, run_id=run_id)
+            came_due_at = entry.came_due_at or (ledger.now if entry.at <= ledger.now else None)
+            ledger.put(replace(running, commit=ledger.record.commit, came_due_at=came_due_at))
+
+
+def ended(entry: Entry, run: Run) -> Entry:
+    result = {statuses.OK: Outcome.OK, statuses.SKIPPED: Outcome.SKIPPED}.get(run.status, Outcome.FAILED)
+    outcome = min(result, entry.outcome_before or result, key=_BY_RANK.index)
+    if outcome is not result:
+        return replace(entry, outcome=outcome, outcome_before=None)
+    reason = None if result is Outcome.OK else f"{run.status}: {run.message}".removesuffix(": ")
+    return replace(entry, outcome=outcome, outcome_before=None, by=run.run_by, cause=None, reason=reason)
+
+
+def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: Run) -> None:
+    """In the transaction that records the result. It locks no job, so it leaves the cursor to a review."""
+    key = record.job_key
+    own = [entry for entry in slots.being_run(db, key) if entry.run_id == run.run_id]
+    pairs: list[tuple[Entry | None, Entry | None]] = [(entry, ended(entry, run)) for entry in own]
+    if run.status == statuses.OK and stored and stored.job and is_cumulative(stored.job):
+        pairs += _covered(db, record, run)
+    slots.write(db, key, pairs)
+    if any(entry.came_due_at is None for entry in own):
+        slots.wake(db, [key])
+
+
+def _covered(db: Database, record: RunRecord, run: Run) -> list[tuple[Entry, Entry]]:
+    """A run for no slot does all that is outstanding; one for a slot, what was outstanding before that."""
+    before: datetime | None = run.scheduled_at if record.slot or run.trigger == "retry" else None
+    waiting = [entry for entry in slots.unclaimed_of(db, record.job_key) if entry.outcome is Outcome.WAITING]
+    covered = partial(replace, outcome=Outcome.COVERED, run_id=run.run_id, by=run.run_by)
+    return [
+        (entry, covered(entry, reason="; ".join(filter(None, [entry.reason, f"run {run.run_id} made up for it"]))))
+        for entry in [*slots.open_of(db, record.job_key), *waiting]
+        if before is None or entry.last_at < before
+    ]

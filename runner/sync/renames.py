@@ -1,0 +1,41 @@
+"""Which job that is new to the file is one that has left it, under another name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+
+from ..model import Job
+from ..store.jobs import JobRecord
+
+
+def find_renames(gone: Sequence[JobRecord], added: Sequence[Job]) -> dict[str, Job]:
+    """By the key of each record that goes on as that job. `gone` has all of the file's jobs that it now lacks."""
+    found: dict[str, Job] = {}
+
+    def pair_by(of_record: Callable[[JobRecord], Iterable[Hashable]], of_job: Callable[[Job], Hashable]) -> None:
+        """Only where there is no doubt which is which."""
+        taken = {job.name for job in found.values()}
+        records, jobs = defaultdict(list), defaultdict(list)
+        for record in gone:
+            for trait in of_record(record) if record.key not in found else ():
+                records[trait].append(record)
+        for job in added:
+            if job.name not in taken:
+                jobs[of_job(job)].append(job)
+        for trait, candidates in jobs.items():
+            if len(candidates) == len(records[trait]) == 1:
+                found.setdefault(records[trait][0].key, candidates[0])
+
+    if gone and added:
+        pair_by(_all_names, lambda job: job.renamed_from and job.renamed_from.lower())
+        pair_by(_all_names, lambda job: job.name.lower())
+        pair_by(lambda record: [_work(record.job)] if record.job and not record.is_removed else [], _work)
+    return found
+
+
+def _all_names(record: JobRecord) -> set[str]:
+    return {name.lower() for name in (record.name, *record.former_names)}
+
+
+def _work(job: Job) -> str:
+    return replace(job, name="", description=None).to_json()

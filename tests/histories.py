@@ -1,0 +1,298 @@
+"""Random histories of one job, against the real store and engine in one process. No action is started.
+
+python tests/histories.py --sequences 10000 [--seed N]
+"""
+
+import argparse
+import itertools
+import json
+import shutil
+import tempfile
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from duebook.alerts.missed import tell_missed
+from duebook.book.review import review_all
+from duebook.clock import to_text
+from duebook.config.load import load
+from duebook.control import pausing
+from duebook.control.backfill import Backfill, offered_slots
+from duebook.control.retry import Retry
+from duebook.control.start import ForSlot
+from duebook.control.waive import waive
+from duebook.engine.claim import Claim, claim
+from duebook.engine.results import record_result
+from duebook.engine.triggers import Scheduled
+from duebook.errors import UsageError
+from duebook.installation import Installation
+from duebook.report.audit import audit
+from duebook.report.check import job_problems
+from duebook.report.job_status import job_statuses
+from duebook.schedule.timetable import Timetable
+from duebook.session import require_existing
+from duebook.settings import Settings
+from duebook.store import jobs, pruning, work
+from duebook.store.opening import create_database
+from duebook.sync.apply import apply_file
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+BEGINNING = datetime(2026, 1, 27, 12, tzinfo=UTC)
+DAY, WEEK, MONTH = range(3)
+# Each has a slot in every one of its periods.
+DAYS = [
+    *((MONTH, {"cron": day}) for day in ("1 * *", "15 * *", "L * *", "* * fri#2")),
+    *((MONTH, {"workday": number}) for number in (1, 15, -1)),
+    (MONTH, {"every": "1mo"}),
+    *((WEEK, {"cron": day}) for day in ("* * mon", "* * thu", "* * sun")),
+    (WEEK, {"every": "1w"}),
+    (DAY, {"cron": "* * *"}),
+    (DAY, {"every": "1d"}),
+]
+days = st.sampled_from(DAYS)
+hours = st.sampled_from([0, 2, 9, 18, 23])
+zones = st.sampled_from(["UTC", "Europe/Berlin", "Pacific/Auckland", "America/Los_Angeles"])
+near = st.integers(-35, 35)
+
+
+class Era(NamedTuple):
+    since: datetime
+    period: int
+    timetable: Timetable
+
+
+def period_start(period, day):
+    return [day, day - timedelta(days=day.weekday()), day.replace(day=1)][period]
+
+
+@cache
+def empty_database():
+    folder = tempfile.TemporaryDirectory()
+    create_database(f"{folder.name}/jobs.db").close()
+    return folder
+
+
+class History(RuleBasedStateMachine):
+    finished = 0
+
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        shutil.copy(f"{empty_database().name}/jobs.db", self.folder)
+        installation = Installation(str(self.folder / "jobs.yaml"), str(self.folder / "jobs.db"))
+        self.session = require_existing(installation, BEGINNING, lambda text: None)
+        self.db = self.session.db
+        self.db.execute("PRAGMA synchronous = OFF")
+        self.name, self.closed, self.eras = "job", {}, []
+        self.successes = []  # (business date, whether a person named it)
+        self.failed_runs = []
+
+    def teardown(self):
+        History.finished += 1
+        self.db.close()
+        shutil.rmtree(self.folder)
+
+    @property
+    def now(self):
+        return self.session.clock.now()
+
+    @property
+    def record(self):
+        return jobs.named(self.db, self.name)
+
+    def day(self, distance):
+        return self.now.date() + timedelta(days=distance)
+
+    def document(self):
+        _, kind = self.days
+        keys = {"cron": f"0 {self.hour} {kind['cron']}"} if "cron" in kind else kind | {"at": f"{self.hour}:00"}
+        if self.closed:
+            keys |= {"calendar": "office"} | ({} if "workday" in kind else {"on_closed": self.closed["rule"]})
+        job = keys | {"timezone": self.zone, "missed": self.missed, "notify": "${ALERTS}", "actions": [{"run": "true"}]}
+        return {"calendars": {"office": {"closed": self.closed.get("days", [])}}, "jobs": {self.name: job}}
+
+    def sync(self):
+        (self.folder / "jobs.yaml").write_text(json.dumps(self.document()))
+        apply_file(self.session, load(self.session.installation.config), explicit=True, replace=False)
+        record = self.record
+        self.eras.append(Era(self.now, self.days[0], Timetable(record.job.schedule, record.cursor.anchor)))
+
+    def carry_out(self, request, ends_well):
+        with self.db.transaction():
+            claimed = claim(self.session, request)
+        if isinstance(claimed, Claim):
+            self.on_claimed(claimed)
+            status, finished_at = "OK" if ends_well else "ERROR", to_text(self.now)
+            result = {"status": status, "message": "", "finished_at": finished_at}
+            with self.db.transaction():
+                record_result(self.session, claimed.record, claimed.job, [], result)
+            claimed.file.remove()
+            if claimed.request.key == self.record.key and ends_well:
+                self.successes.append((claimed.record.business_date, request.trigger == "manual"))
+            elif not ends_well:
+                self.failed_runs.append((claimed.request.key, claimed.run_id))
+        with self.db.transaction():
+            review_all(self.db, self.now)
+        return claimed
+
+    def on_claimed(self, claimed):
+        assert claimed.record.slot, "the schedule made an extra run"
+
+    @initialize(days=days, hour=hours, zone=zones, missed=st.sampled_from(["once", "all", "skip"]))
+    def add(self, days, hour, zone, missed):
+        self.days, self.hour, self.zone, self.missed = days, hour, zone, missed
+        self.sync()
+
+    @rule(hours=st.sampled_from([1, 5, 11, 24, 60, 200, 700]))
+    def outage(self, hours):
+        self.session.clock.fixed += timedelta(hours=hours)
+
+    @rule(ends_well=st.booleans(), times=st.integers(1, 4))
+    def wait_for_the_next_run(self, ends_well, times):
+        for _ in range(times):
+            self.session.clock.fixed = max(self.now + timedelta(minutes=1), self.record.next_run_time)
+            self.start(ends_well)
+
+    @rule(ends_well=st.booleans())
+    def start(self, ends_well):
+        with self.db.transaction():
+            review_all(self.db, self.now)
+        for _ in range(500):
+            if not (due := work.due_jobs(self.db, self.now)):
+                break
+            self.carry_out(Scheduled(due[0].key), ends_well)
+        assert not due, "a job stays due however often it is claimed"
+        tell_missed(self.session)
+        assert not work.has_untold_slots(self.db)
+
+    @rule(days=days)
+    def edit_day(self, days):
+        self.days = days
+        self.sync()
+
+    @rule(hour=hours)
+    def edit_time(self, hour):
+        self.hour = hour
+        self.sync()
+
+    @rule(zone=zones)
+    def edit_zone(self, zone):
+        self.zone = zone
+        self.sync()
+
+    @rule(on_closed=st.sampled_from([None, "next", "previous"]), closed=st.lists(st.integers(-4, 4), max_size=3))
+    def edit_calendar(self, on_closed, closed):
+        self.closed = {"rule": on_closed, "days": [str(self.day(each)) for each in closed]} if on_closed else {}
+        self.sync()
+
+    @rule(name=st.sampled_from(["job", "payroll", "wages"]))
+    def rename(self, name):
+        key, self.name = self.record.key, name
+        self.sync()
+        assert self.record.key == key
+
+    @rule()
+    def pause(self):
+        pausing.pause(self.session, [self.name], None)
+
+    @rule(skip_missed=st.booleans())
+    def resume(self, skip_missed):
+        pausing.resume(self.session, [self.name], skip_missed)
+
+    @rule(which=st.integers(0, 9), ends_well=st.booleans())
+    def retry(self, which, ends_well):
+        with suppress(UsageError, ZeroDivisionError):
+            self.carry_out(Retry(*self.failed_runs[which % len(self.failed_runs)], None), ends_well)
+
+    @rule(first=near, ends_well=st.booleans())
+    def backfill(self, first, ends_well):
+        for entry in offered_slots(self.session, self.record, self.day(first - 20), self.day(first)):
+            if not entry.is_left_to_a_person:
+                with suppress(UsageError):
+                    self.carry_out(Backfill(self.record.key, entry), ends_well)
+
+    @rule(distance=near, ends_well=st.booleans())
+    def start_for(self, distance, ends_well):
+        slot = self.eras[-1].timetable.first_after(self.now + timedelta(days=distance))
+        with suppress(UsageError):
+            self.carry_out(ForSlot(self.record.key, slot.days[0]), ends_well)
+
+    @rule(first=near, length=st.integers(0, 20))
+    def waive(self, first, length):
+        with suppress(UsageError):
+            waive(self.session, self.name, [(self.day(first), self.day(first + length))], "by hand")
+
+    @rule()
+    def prune(self):
+        pruning.prune(self.db, Settings(keep=60), self.session.clock.real() + timedelta(hours=1))
+
+    def book(self, name=None):
+        return audit(self.session, [name or self.name], date(2025, 1, 1), date(2099, 1, 1))
+
+    def shortest_period(self, first, last):
+        """Of the schedules that were in force for those dates or anywhere near them."""
+        ends = [*(era.since for era in self.eras[1:]), datetime.max.replace(tzinfo=UTC)]
+        reach = timedelta(days=45)  # A slot may be started or waived a month ahead.
+        eras = [era for era, end in zip(self.eras, ends, strict=True) if end.date() >= first - reach]
+        return min((era.period for era in eras if era.since.date() <= last + reach), default=DAY)
+
+    @invariant()
+    def no_period_is_done_twice_unless_a_person_asked(self):
+        dates = sorted(day for day, _ in self.successes)
+        assert len(dates) == len(set(dates)), "a date was done twice"
+        for one, other in itertools.pairwise(sorted(day for day, was_named in self.successes if not was_named)):
+            period = self.shortest_period(one, other)
+            assert period_start(period, one) != period_start(period, other), f"{one} and {other} share a period"
+
+    @invariant()
+    def every_period_owed_is_in_the_book_and_open_ones_are_a_finding(self):
+        book = self.book()
+        dates = {slot.business_date for slot in book}
+        ends = [*(era.since.replace(second=0) for era in self.eras[1:]), self.now]
+        for era, end in zip(self.eras, ends, strict=True):
+            for slot in itertools.takewhile(lambda slot: slot.at < end, era.timetable.slots(era.since)):  # noqa: B023
+                for day in slot.days:
+                    known = {period_start(era.period, each) for each in dates | self.coming_dates()}
+                    assert period_start(era.period, day) in known, f"{day} came due, and is not in the book"
+        for distance in range(35, (self.now - BEGINNING).days - 36, 3):
+            day = BEGINNING.date() + timedelta(days=distance)
+            period = self.shortest_period(day, day)
+            if all(era.period == period for era in self.eras):
+                assert any(period_start(period, each) == period_start(period, day) for each in dates), (
+                    f"{day} is dropped"
+                )
+        is_open = any(slot.outcome in ("FAILED", "MISSED") for slot in book)
+        kinds = {each.kind for each in job_problems(self.session, job_statuses(self.session, self.record.key))}
+        assert kinds & {"open", "failed"} if is_open else "open" not in kinds
+
+    def coming_dates(self):
+        """Those that keep their old time."""
+        return set(
+            map(date.fromisoformat, self.db.column("SELECT business_date FROM duebook_slot WHERE outcome = 'DUE'"))
+        )
+
+
+def explore(machine, sequences, number, shrinks=False):
+    limits = settings(
+        max_examples=sequences,
+        stateful_step_count=25,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.generate, *([Phase.shrink] if shrinks else [])],
+    )
+    run_state_machine_as_test(seed(number)(machine), settings=limits)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sequences", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--shrink", action="store_true", help="look for a shorter history that fails")
+    options = parser.parse_args()
+    explore(History, options.sequences, options.seed, options.shrink)
+    print(f"{History.finished:,} sequences; every check held.")
