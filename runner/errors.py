@@ -39,6 +39,14 @@ class DatabaseBusyError(DatabaseError):
     """Another connection held a lock for longer than duebook waits."""
 
 
+class DatabaseFullError(DatabaseError):
+    """It, or its disk, has no room for what was to be written."""
+
+
+class DatabaseLostError(DatabaseError):
+    """There is none, and this start may not create one."""
+
+
 class ClaimError(DuebookError):
     """One job cannot be claimed, through no fault of the database. The others go on."""
 

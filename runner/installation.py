@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .errors import DatabaseError, UsageError
+from .errors import UsageError
 from .text import decode
 
 if TYPE_CHECKING:
@@ -24,21 +24,41 @@ class Installation:
         self.private_folder = os.path.join(self.folder, ".duebook")
         self._given_db = db
 
-    @cached_property
+    @property
     def variables(self) -> dict[str, str]:
         """The runner's environment, then .env for names not yet set.
 
         Raises UsageError if one of those has no value: shell text would take it for empty, as in `rm -r $OUT/`.
         """
-        if not self._dotenv_text:
-            return dict(os.environ)
-        if faults := [fault for name, fault in self._dotenv.faults.items() if name not in os.environ]:
-            raise UsageError(faults[0])
+        if fault := self.dotenv_fault:
+            raise UsageError(fault)
+        return self.known_variables
+
+    @cached_property
+    def known_variables(self) -> dict[str, str]:
+        """Those that have a value, even if others have none."""
         return {**self.dotenv, **os.environ}
 
     @property
+    def dotenv_fault(self) -> str | None:
+        faults = self._dotenv.faults if "${" in self._dotenv_text else {}
+        return next((fault for name, fault in faults.items() if name not in os.environ), None)
+
+    @property
+    def postgres_variables(self) -> dict[str, str]:
+        return self.known_variables if is_postgres(self.db) and "PG" in self._dotenv_text else {}
+
+    def reread_dotenv(self) -> bool:
+        """Returns whether it has changed."""
+        if (text := self._read_dotenv()) == self._dotenv_text:
+            return False
+        vars(self).pop("_dotenv", None)
+        vars(self).pop("known_variables", None)
+        self._dotenv_text = text
+        return True
+
+    @property
     def dotenv(self) -> dict[str, str]:
-        """The names that have a value, even if others have none."""
         return self._dotenv.values if self._dotenv_text else {}
 
     @property
@@ -53,6 +73,9 @@ class Installation:
 
     @cached_property
     def _dotenv_text(self) -> str:
+        return self._read_dotenv()
+
+    def _read_dotenv(self) -> str:
         path = os.path.join(self.folder, ".env")
         try:
             with open(path, "rb") as file:
@@ -111,13 +134,10 @@ class Installation:
         except (KeyError, OSError):  # A container may run under a number that has no name.
             return "unknown"
 
-    def make_private_folder(self) -> None:
-        try:
-            os.makedirs(self.private_folder, 0o700, exist_ok=True)
-            with open(os.path.join(self.private_folder, ".gitignore"), "w", encoding="utf-8") as file:
-                file.write("*\n")
-        except OSError as error:
-            raise DatabaseError(f"cannot create {self.private_folder}: {error.strerror}") from None
+    @property
+    def loss_stamp(self) -> str:
+        """The name of what remembers that people were told of a lost database."""
+        return f"duebook-lost-{zlib.crc32(os.fsencode(self.config)):08x}"
 
 
 def is_postgres(target: str) -> bool:

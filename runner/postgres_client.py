@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from .errors import DatabaseError
@@ -33,7 +34,7 @@ def driver() -> Any:
     return psycopg
 
 
-def connect(url: str, **options: Any) -> "psycopg.Connection[Any]":
+def connect(url: str, fallbacks: Mapping[str, str] | None = None, **options: Any) -> "psycopg.Connection[Any]":
     library = driver()
     # libpq would take part of such a password for the host or database, and name it in its error.
     login, _, _ = url.partition("://")[2].partition("?")[0].rpartition("@")
@@ -45,7 +46,9 @@ def connect(url: str, **options: Any) -> "psycopg.Connection[Any]":
         raise library.OperationalError(
             "the URL is not valid; percent-encode its password and check its ?options"
         ) from None
-    connection: psycopg.Connection[Any] = library.connect(autocommit=True, **(_DEFAULTS | given), **options)
+    connection: psycopg.Connection[Any] = library.connect(
+        autocommit=True, **{**_DEFAULTS, **(fallbacks or {}), **given}, **options
+    )
     return connection
 
 

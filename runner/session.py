@@ -1,6 +1,5 @@
 """An open database with its installation and clock: what every command works on."""
 
-import os
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Self
@@ -32,9 +31,13 @@ class Session:
         self.db.close()
 
 
+def open_installed(installation: Installation) -> Database | None:
+    return open_database(installation.db, installation.postgres_variables)
+
+
 def open_existing(installation: Installation, now: Now, warn: Warn, may_be_future: bool = True) -> Session | None:
     """None when nothing has been synced yet."""
-    db = open_database(installation.db)
+    db = open_installed(installation)
     if db is None:
         return None
     try:
@@ -67,9 +70,10 @@ def nothing_synced(installation: Installation) -> str:
 
 def create(installation: Installation, now: Now, warn: Warn, may_be_future: bool) -> Session:
     fixed = resolve_now(now, installation, None, may_be_future)
-    if os.path.dirname(installation.db) == installation.private_folder:
-        installation.make_private_folder()
-    db = create_database(installation.db)
+    from .folders import prepare_for_a_database  # An idle start creates nothing.
+
+    prepare_for_a_database(installation)
+    db = create_database(installation.db, installation.postgres_variables)
     if db.was_created:
         warn(f"created its tables in the database {db.name}")
     return Session(installation, db, fixed, warn)

@@ -1,7 +1,12 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 from endpoint import Endpoint
 from postgres_server import PostgresServer
-from support import Project, unavailable
+from support import OTHER_USER, Project, unavailable
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +41,18 @@ def project(make_project):
 def either(request, make_project):
     """The conformance suite: every test that uses this runs on both databases."""
     return make_project(url=request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None)
+
+
+@pytest.fixture
+def other_users():
+    """A project that belongs to a user who is not root."""
+    if os.geteuid() != 0:
+        unavailable("only root can run duebook as another user")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.chown(folder, OTHER_USER)
+        project = Project(Path(folder))
+        yield project
+        project.clean_up()
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -20,6 +21,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length") or 0)).decode()
         server.arrived.set()
         server.open.wait(60)
+        time.sleep(server.delay)
         status, headers = server.routes.get(self.path, (server.status, {}))
         if status < 500:
             server.requests.append(Request(self.command, self.path, dict(self.headers), body))
@@ -42,7 +44,7 @@ class Endpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.address}"
-        self.requests, self.routes = [], {}
+        self.requests, self.routes, self.delay = [], {}, 0
         self.status, self.reply, self.repeat = 200, b"thanks", 1
         self.arrived, self.open = threading.Event(), threading.Event()  # Clear `open` to make it hang.
         self.open.set()

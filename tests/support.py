@@ -7,7 +7,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +17,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 DUEBOOK = str(Path(sys.executable).with_name("duebook"))
+OTHER_USER = "nobody"
 # Writes its pid, then waits until the file `release` exists.
 HOLD = "echo $$ >> pids; while [ ! -e release ]; do sleep 0.05; done"
 
@@ -32,6 +33,14 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < give_up, "it never came true"
         time.sleep(0.03)
     return value
+
+
+@contextmanager
+def terminal():
+    screen, device = os.openpty()
+    yield device
+    os.close(screen)
+    os.close(device)
 
 
 def is_alive(pid):
@@ -93,6 +102,20 @@ class Project:
         printed = process.communicate(timeout=120)[0]
         assert status in (None, process.returncode), f"exit {process.returncode}:\n{printed}"
         return printed
+
+    def as_other_user(self, *words):
+        """Returns the exit status and what was printed. Python loads all first, since it may lie in root's home."""
+        program = f"""
+import importlib, os, pkgutil, pwd, sys, duebook.cli, encodings.utf_8_sig
+for module in pkgutil.walk_packages(duebook.__path__, "duebook."):
+    if not module.name.endswith(("__main__", "windows")):
+        importlib.import_module(module.name)
+duebook.config.shape.schemas()
+os.setuid(pwd.getpwnam({OTHER_USER!r}).pw_uid)
+sys.exit(duebook.cli.main())"""
+        command = [sys.executable, "-c", program, *words]
+        done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, check=False)
+        return done.returncode, done.stdout + done.stderr
 
     def json(self, *words, **options):
         return json.loads(self.duebook(*words, "--json", stderr=subprocess.DEVNULL, **options))

@@ -29,7 +29,7 @@ spec:
               # every start would pull the image, and fail while the registry is down.
               image: duebook-example:1
               imagePullPolicy: IfNotPresent
-              args: ["duebook", "run"]
+              args: ["duebook", "run", "--no-create"]  # Run `duebook sync` once, to create the tables.
               envFrom:
                 - secretRef:
                     name: duebook

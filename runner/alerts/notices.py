@@ -18,33 +18,53 @@ from ..model import Job
 from ..postgres_client import describe
 from ..process.output import last_lines
 from ..run import Run
+from ..schedule.period import is_frequent
 from ..session import Session
 from ..slot import Entry
 from ..store import attempts, files, messages
+from ..store.jobs import JobRecord
 from ..store.messages import Message
 from ..text import count, one_line
 
-_REMINDER_GAP = timedelta(days=1)
+# Both a little short, since a job does not fail at the same second each day.
+_REMINDER_GAP = timedelta(days=1, seconds=-45)
+_GAP_BETWEEN_NIGHTS = timedelta(hours=12)
+_LONG_WAIT = timedelta(hours=1)
 _LINES_SHOWN = 20
 _LINE_LENGTH = 300
 
 
 def failed(session: Session, job: Job, run: Run, failures: int, last_told: datetime | None, paused: bool) -> bool:
     """Returns whether anyone is told."""
-    is_news = failures >= job.notify_after and (last_told is None or session.clock.now() - last_told >= _REMINDER_GAP)
+    is_a_new_night = run.trigger == "schedule" and not is_frequent(job.schedule)
+    gap = _GAP_BETWEEN_NIGHTS if is_a_new_night else _REMINDER_GAP
+    is_news = failures >= job.notify_after and (last_told is None or session.clock.now() - last_told >= gap)
     if not job.notify or not (is_news or paused):
         return False
     lines = [*_about(run), f"Cause: {run.status}, {run.message}", f"Failures in a row: {failures}"]
     tried = attempts.of_run(session.db, run.run_id)
     succeeded = {each.order for each in tried if each.status == statuses.OK}
     failing = [each for each in tried if each.status in statuses.FAILURES and each.order not in succeeded]
-    if output := next((each.output for each in reversed(failing) if each.order == failing[0].order), None):
-        lines += ["", "Last lines:", *(one_line(line, _LINE_LENGTH) for line in last_lines(output, _LINES_SHOWN))]
-    lines += ["", f"To retry: {_command(session, 'retry', str(run.run_id))}"]
+    printed = next((each.output for each in reversed(failing) if each.order == failing[0].order), "")
+    output = "\n".join(one_line(line, _LINE_LENGTH) for line in last_lines(printed, _LINES_SHOWN))
+    advice = f"To retry: {_command(session, 'retry', str(run.run_id))}"
     if paused:
-        lines.append(f"It stays paused until: {_command(session, 'resume', job.name)}")
-    _add(session, job, f"{job.name} failed{' and paused itself' if paused else ''}", lines)
+        advice += f"\nIt stays paused until: {_command(session, 'resume', job.name)}"
+    _add(
+        session, job, f"{job.name} failed{' and paused itself' if paused else ''}", lines, output=output, advice=advice
+    )
     return True
+
+
+def held_up(session: Session, record: JobRecord, cause: str, since: datetime | None = None) -> None:
+    """Once for a due slot that something other than its job's own run has kept waiting for an hour past `grace`."""
+    job, due_at = record.job or _any_job(session, record.name), record.next_run_time
+    if due_at is None or not job.notify:
+        return
+    waited = session.clock.now() - max(due_at + timedelta(seconds=job.grace), since or due_at)
+    if waited >= _LONG_WAIT and messages.is_news(session.db, f"held {record.key}", due_at.isoformat()):
+        lines = [f"Job: {job.name}", f"Slot: {show(due_at, job.schedule.timezone)}", f"Cause: {cause}"]
+        _add(session, job, f"{job.name} is held up", lines, advice=f"To see more: {_command(session, 'status')}")
 
 
 def recovered(session: Session, job: Job, run: Run, failures: int, still_open: Sequence[Entry]) -> None:
@@ -61,17 +81,17 @@ def recovered(session: Session, job: Job, run: Run, failures: int, still_open: S
 
 def removed(session: Session, name: str, job: Job | None) -> None:
     lines = [f"Job: {name}", f"Host: {session.installation.host}", "It has left the file, so it will not run."]
-    _add(session, job or Job(name, notify=files.settings(session.db).notify), f"{name} was removed", lines)
+    _add(session, job or _any_job(session, name), f"{name} was removed", lines)
 
 
 def stuck(session: Session, job: Job, run: Run, cause: str) -> None:
-    lines = [*_about(run), f"Cause: {cause}", "", f"To end it: {_command(session, 'cancel', job.name)}"]
-    _add(session, job, f"{job.name} is stuck", lines)
+    lines = [*_about(run), f"Cause: {cause}"]
+    _add(session, job, f"{job.name} is stuck", lines, advice=f"To end it: {_command(session, 'cancel', job.name)}")
 
 
 def invalid(session: Session, name: str, job: Job | None, problem: str) -> None:
     lines = [f"Job: {name}", f"Host: {session.installation.host}", f"Cause: {problem}", "It will not run until fixed."]
-    _add(session, job or Job(name, notify=files.settings(session.db).notify), f"{name} is INVALID", lines)
+    _add(session, job or _any_job(session, name), f"{name} is INVALID", lines)
 
 
 def broken_file(session: Session, error: ConfigError) -> None:
@@ -87,6 +107,15 @@ def broken_file(session: Session, error: ConfigError) -> None:
             problems = [one_line(str(problem)) for problem in error.problems[:_LINES_SHOWN]]
             lines = [f"File: {installation.config}", f"Host: {installation.host}", "The last good jobs keep running."]
             _add(session, Job("duebook", notify=urls), "the jobs file is broken", [*lines, "", *problems])
+
+
+def broken_dotenv(session: Session, fault: str) -> None:
+    """Daily, in a transaction of its own."""
+    installation = session.installation
+    with session.db.transaction():
+        if messages.is_news(session.db, f".env {installation.folder}", f"{session.clock.now().date()} {fault}"):
+            lines = [f"Folder: {installation.folder}", f"Host: {installation.host}", f"Cause: {fault}"]
+            _add(session, _any_job(session, "duebook"), ".env is broken, and no job runs", lines)
 
 
 def for_job(url: str, job: Job) -> str:
@@ -106,14 +135,35 @@ def where(session: Session) -> str:
     return " " + shlex.join(["-c", installation.config, *([] if installation.has_usual_db else ["--db", db])])
 
 
-def add(session: Session, urls: Iterable[str], title: str, body: str, is_good_news: bool = False) -> None:
-    now = session.clock.now()
-    messages.add(session.db, [Message(url, f"duebook: {title}", body, is_good_news, now) for url in urls])
+def add(
+    session: Session,
+    urls: Iterable[str],
+    title: str,
+    body: str,
+    is_good_news: bool = False,
+    output: str = "",
+    advice: str = "",
+) -> None:
+    parts = f"duebook: {title}", body, is_good_news, session.clock.now(), output, advice
+    messages.add(session.db, [Message(url, *parts) for url in urls])
+
+
+def _any_job(session: Session, name: str) -> Job:
+    """For what is told to `defaults.notify`."""
+    return Job(name, notify=files.settings(session.db).notify)
 
 
 def _command(session: Session, *words: str) -> str:
     return shlex.join(["duebook", *words]) + where(session)
 
 
-def _add(session: Session, job: Job, title: str, lines: Sequence[str], is_good_news: bool = False) -> None:
-    add(session, (for_job(url, job) for url in job.notify), title, "\n".join(lines), is_good_news)
+def _add(
+    session: Session,
+    job: Job,
+    title: str,
+    lines: Sequence[str],
+    is_good_news: bool = False,
+    output: str = "",
+    advice: str = "",
+) -> None:
+    add(session, (for_job(url, job) for url in job.notify), title, "\n".join(lines), is_good_news, output, advice)

@@ -1,6 +1,5 @@
 """Sends a runner's pings and stored notifications. Whatever goes wrong here is a warning, never a run's result."""
 
-import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -11,109 +10,133 @@ from ..environment import expand_url
 from ..errors import DuebookError
 from ..model import Job
 from ..run import Run
-from ..session import Session
+from ..session import Session, open_installed
 from ..store import messages
 from ..store.database import Database
-from ..store.messages import Message
-from ..store.opening import open_database
-from ..version import VERSION
+from ..store.messages import Message, Waiting
+from .courier import Courier
 from .lanes import Lanes
 from .notices import for_job
 
-_PING_TIMEOUT = 10
-_WAIT_AT_EXIT = 30
+WAIT_AT_EXIT = 30
 # Far longer than any try. If a runner dies while sending, the message waits this long.
 _CLAIM_FOR = timedelta(minutes=5)
+_FIRST_WAIT, _LONGEST_WAIT = timedelta(minutes=2), timedelta(hours=6)  # About ten tries in a day.
 _GIVE_UP_AFTER = timedelta(days=1)
 # Messages to one URL keep their order, but one that the service keeps refusing must not block the rest for long.
 _BLOCKS_FOR = timedelta(hours=1)
+_PING_GAP = 60  # Monitors drop pings that come thick and fast, and the one dropped may be the failure.
 
 
 class Post:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._pings = Lanes()
-        self._notifications = Lanes()
-        self._failed_urls: set[str] = set()
+        self._courier = Courier(session.installation.known_variables)
+        self._lanes = Lanes()
+        self._start_pinged: dict[str, float] = {}  # By job.
+        self._held_back: dict[str, Callable[[], None]] = {}
 
     def heartbeat(self, url: str) -> None:
         self._ping(url, "", "the heartbeat")
 
     def run_started(self, job: Job) -> None:
-        if job.ping:
+        if job.ping and not self._has_just_pinged(job):
+            self._held_back.pop(job.name, lambda: None)()
+            self._start_pinged[job.name] = monotonic()
             self._ping(for_job(job.ping, job), "/start", f"the ping of {job.name}")
 
-    def run_ended(self, job: Job, run: Run) -> None:
+    def run_ended(self, job: Job, run: Run, has_more: bool = False) -> None:
+        """With `has_more`, another run of the job is about to follow, whose result will be the newer."""
         if job.ping:
-            self._ping(for_job(job.ping, job), "" if run.ended_well else "/fail", f"the ping of {job.name}")
+            suffix = "" if run.ended_well else "/fail"
+            self._held_back[job.name] = partial(self._ping, for_job(job.ping, job), suffix, f"the ping of {job.name}")
+            if not (has_more and run.ended_well and self._has_just_pinged(job)):
+                self._held_back.pop(job.name)()
         if job.notify:
             self._guarded(self.deliver, "a notification")()
 
     def deliver(self) -> None:
-        for url in messages.urls(self._session.db):
-            self._notifications.add(url, self._guarded(partial(self._deliver_to, url), "a notification"))
+        for url in messages.urls_to_try(self._session.db, self._session.clock.now()):
+            self._lanes.add(url, self._guarded(partial(self._deliver_to, url), "a notification"))
 
     def close(self) -> None:
-        deadline = monotonic() + _WAIT_AT_EXIT
-        if not all([self._notifications.wait(deadline), self._pings.wait(deadline)]):
-            self._session.warn(f"gave up waiting for a notification or ping after {_WAIT_AT_EXIT}s")
+        for ping in self._held_back.values():
+            ping()
+        is_done = self._lanes.wait(monotonic() + WAIT_AT_EXIT)
+        self._courier.dismiss()
+        if not is_done:
+            self._session.warn(f"gave up waiting for a notification or ping after {WAIT_AT_EXIT}s")
+            self._lanes.wait(monotonic() + 1)  # For that try to be noted.
+
+    def _has_just_pinged(self, job: Job) -> bool:
+        return job.name in self._start_pinged and monotonic() - self._start_pinged[job.name] < _PING_GAP
 
     def _guarded(self, task: Callable[[], None], what: str) -> Callable[[], None]:
         def guarded() -> None:
             try:
                 task()
             except Exception as error:
-                # A library's own words would quote the URL.
-                cause = error if isinstance(error, DuebookError) else type(error).__name__
+                cause = error if isinstance(error, DuebookError) else type(error).__name__  # That may quote the URL.
                 self._session.warn(f"{what} was not sent: {cause}")
 
         return guarded
 
-    def _url(self, template: str) -> str:
-        return expand_url(template, self._session.installation.variables)
-
     def _ping(self, template: str, suffix: str, what: str) -> None:
         def fetch() -> None:
-            import requests  # In the background, where its import delays nothing.
-
-            parts = urlsplit(self._url(template))
+            parts = urlsplit(expand_url(template, self._session.installation.known_variables))
             url = urlunsplit(parts._replace(path=parts.path.rstrip("/") + suffix) if suffix else parts)
-            headers = {"User-Agent": f"duebook/{VERSION}"}
-            with requests.get(url, headers=headers, timeout=_PING_TIMEOUT, stream=True) as response:
-                if not response.ok:
-                    raise DuebookError(f"the server answered {response.status_code}")
+            if cause := self._courier.deliver({"url": url}):
+                raise DuebookError(cause)
 
-        self._pings.add(what, self._guarded(fetch, what))
+        self._lanes.add(what, self._guarded(fetch, what))
 
     def _deliver_to(self, template: str) -> None:
-        # A connection belongs to one thread.
-        if template in self._failed_urls or not (db := open_database(self._session.installation.db)):
+        if not (db := open_installed(self._session.installation)):  # A connection belongs to one thread.
             return
         clock, last_id = self._session.clock, 0
         with db:
-            while claimed := messages.claim_next(db, template, last_id, clock.real(), clock.real() + _CLAIM_FOR):
-                last_id, message = claimed
-                age = clock.now() - message.created_at
-                if age > _GIVE_UP_AFTER:
-                    messages.remove(db, last_id)
-                    self._session.warn(f"gave up on the notification {message.title!r}, undelivered for a day")
-                elif not self._send(db, last_id, message):
-                    self._failed_urls.add(template)
-                    if age < _BLOCKS_FOR:
-                        return
+            while waiting := messages.next_for(db, template, last_id):
+                last_id, now = waiting.id, clock.now()
+                if waiting.next_try_at and waiting.next_try_at > now:
+                    is_gone = False
+                elif messages.claim(db, waiting, clock.real(), clock.real() + _CLAIM_FOR):
+                    is_gone = self._try(db, waiting)
+                else:
+                    return
+                if not is_gone and now - waiting.message.created_at < _BLOCKS_FOR:
+                    return
 
-    def _send(self, db: Database, message_id: int, message: Message) -> bool:
-        from ..outbound import send_notification  # Apprise takes longer to import than all the rest.
+    def _try(self, db: Database, waiting: Waiting) -> bool:
+        """Returns whether it waits no longer."""
+        message, now = waiting.message, self._session.clock.now()
+        cause = send(self._courier, message, self._session.installation.known_variables)
+        if cause and (not waiting.tries or now - message.created_at <= _GIVE_UP_AFTER):
+            messages.put_off(db, waiting, now + min(_FIRST_WAIT * 2 ** min(waiting.tries, 20), _LONGEST_WAIT), cause)
+            self._session.warn(
+                f"{message.title!r} was not delivered to {message.target}: {cause}; later starts try again"
+            )
+            return False
+        messages.remove(db, waiting.id)
+        if cause:
+            self._session.warn(f"gave up on the notification {message.title!r}, undelivered for a day: {cause}")
+        return True
 
-        try:
-            url = self._url(message.url)
-            cause = send_notification(url, message.title, message.body, message.is_good_news)
-        except DuebookError as error:
-            cause = str(error)
-        if cause is None:
-            messages.remove(db, message_id)
-        else:
-            messages.release(db, message_id)
-            target = " ".join(re.findall(r"^\w+://|\$\{\w+\}", message.url))  # The rest may be secret.
-            self._session.warn(f"{message.title!r} was not delivered to {target}: {cause}; later starts try again")
-        return cause is None
+
+def send(courier: Courier, message: Message, variables: dict[str, str]) -> str | None:
+    """Returns why it was not delivered, or None."""
+    try:
+        url = expand_url(message.url, variables)
+    except DuebookError as error:
+        return str(error)
+    return courier.deliver(
+        {
+            "url": url,
+            "notice": {
+                "title": message.title,
+                "body": message.body,
+                "output": message.output,
+                "advice": message.advice,
+                "is_good_news": message.is_good_news,
+            },
+        }
+    )

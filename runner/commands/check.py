@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..errors import EXIT_FAILED
+from ..errors import EXIT_FAILED, DuebookError
 from ..report import prometheus
 from ..report.check import Finding, find_problems
 from ..report.job_status import job_statuses, last_start
@@ -24,10 +24,17 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     installation = installation_of(options)
     jobs, started, findings = [], None, [Finding(None, "not_synced", nothing_synced(installation))]
-    if session := open_existing(installation, options.now, complain):
-        with session:
-            jobs, started = job_statuses(session), last_start(session).at
-            findings = find_problems(session, jobs)
+    status = EXIT_FAILED
+    try:
+        if session := open_existing(installation, options.now, complain):
+            with session:
+                jobs, started = job_statuses(session), last_start(session).at
+                findings = find_problems(session, jobs)
+    except DuebookError as error:
+        if options.format == "text" and not options.json:
+            raise
+        complain(str(error))  # A monitor must still get its figures.
+        jobs, findings, status = [], [Finding(None, "unreadable", str(error))], error.exit_status
     if options.json or options.format == "json":
         print_json({"ok": not findings, "last_start": started, "problems": findings})
     elif options.format == "prometheus":
@@ -35,4 +42,4 @@ def execute(options: Namespace) -> int:
     else:
         lines = [one_line(f"{each.job}: {each.message}" if each.job else each.message, 1000) for each in findings]
         print("\n".join(lines) or f"OK: {count(len(jobs), 'job')}, no problems.")
-    return EXIT_FAILED if findings else 0
+    return status if findings else 0

@@ -1,10 +1,13 @@
-"""Prints the entry with which the system starts `duebook run` each minute. With --write, installs it."""
+"""Prints the entry with which the system starts `duebook run` each minute. With --write, syncs and installs it."""
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from ..config.load import load
+from ..installation import Installation, is_postgres
 from ..onboarding import cron_entry, systemd_units, windows_task
 from ..onboarding.entry import Scheduler, make_entry
+from ..sync.gate import open_and_sync
 from .console import complain
 
 EXAMPLE = "duebook install cron --write"
@@ -22,5 +25,10 @@ def execute(options: Namespace) -> int:
     jobs = load(entry.config).jobs.values()
     if tight := [job.name for job in jobs if job.missed == "skip" and job.grace < entry.minutes * 60]:
         complain(f"{', '.join(tight)} may be skipped as too late; make `grace` at least {options.every}")
+    installation = Installation(entry.config, entry.db)
+    if options.write:  # The entry never creates the database.
+        open_and_sync(installation, None, complain, force=False, explicit=True)[0].db.close()
+    elif not is_postgres(entry.db) and not os.path.exists(entry.db):
+        complain("run `duebook sync` before this entry first starts, since it never creates the database")
     print(scheduler.write(entry) if options.write else scheduler.render(entry))
     return 0

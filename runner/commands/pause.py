@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from ..control import pausing
 from ..errors import UsageError
 from ..session import require_existing
+from ..text import one_line
 from .console import complain
 from .options import add_now, installation_of
 
@@ -19,8 +20,8 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     names = chosen_jobs(options)
     with require_existing(installation_of(options), options.now, complain, options.force) as session:
-        for name, changed in pausing.pause(session, names, options.reason).items():
-            print(f"{name} is paused." if changed else f"{name} was paused already.")
+        for name, outcome in pausing.pause(session, names, options.reason).items():
+            print(one_line(f"{name} {outcome}."))
     return 0
 
 

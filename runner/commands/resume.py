@@ -1,4 +1,7 @@
-"""Lets paused jobs run again. Slots that they missed follow each job's `missed`."""
+"""Lets paused jobs run again. Slots that they missed follow each job's `missed`.
+
+--all lifts only what `pause --all` paused.
+"""
 
 from argparse import ArgumentParser, Namespace
 

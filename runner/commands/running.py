@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from ..run import Run
 
 
-def open_runner(options: Namespace, on_run: "Callable[[Run], None] | None") -> Runner:
-    session, synced = open_and_sync(installation_of(options), options.now, complain, options.force)
+def open_runner(options: Namespace, on_run: "Callable[[Run], None] | None", may_create: bool = True) -> Runner:
+    session, synced = open_and_sync(
+        installation_of(options), options.now, complain, options.force, may_create=may_create
+    )
     if isinstance(synced.error, ConfigError):
         complain(str(synced.error), prefix="")
         complain("the file was not applied; the last good jobs stand")

@@ -13,7 +13,11 @@ _MOST_LISTED = 30
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--replace", action="store_true", help="accept a file that shares no job with the stored ones")
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="accept a file of another name, or one that shares no job with the stored ones",
+    )
     add_json(parser)
     add_now(parser, writes=True)
 

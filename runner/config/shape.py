@@ -132,7 +132,7 @@ def _fault(error: Any) -> Fault:
         case "anyOf":
             return Fault(path, "the file needs `jobs`, or an `include` that has them", in_key=True)
         case "not" if key == "defaults":
-            own = next(name for name in _NOT_DEFAULTS if name in value)
+            own = next(name for name in _NOT_DEFAULTS if not isinstance(value, dict) or name in value)
             return Fault((*path, own), f"`{own}` cannot be a default; {_NOT_DEFAULTS[own]}", in_key=True)
         case "not":
             message = f"{subject} cannot be 0; the first is 1 and the last is -1"

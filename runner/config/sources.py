@@ -32,8 +32,24 @@ class Disk:
             return file.read(MOST_BYTES + 1)
 
     def glob(self, folder: str, pattern: str) -> list[str]:
+        _refuse_unreadable(folder, pattern)
         paths = (os.path.join(folder, found) for found in glob.glob(pattern, root_dir=folder, recursive=True))
         return [os.path.normpath(path) for path in paths if not os.path.isdir(path)]
+
+
+def _refuse_unreadable(folder: str, pattern: str) -> None:
+    """glob takes a folder that it cannot read for an empty one, whose jobs would then be removed."""
+    parent = os.path.dirname(pattern)
+    if parent == pattern:
+        return
+    _refuse_unreadable(folder, parent)
+    is_listed = glob.escape(name := os.path.basename(pattern)) != name
+    within = os.path.join(parent, name) if name == "**" else parent
+    for found in glob.glob(within, root_dir=folder, recursive=True) if within else [os.curdir]:
+        path = os.path.normpath(os.path.join(folder, found))
+        is_broken_link = not os.path.exists(path) and glob.escape(within) == within
+        if is_broken_link or (os.path.isdir(path) and not os.access(path, os.X_OK | (os.R_OK if is_listed else 0))):
+            raise ConfigError([Problem(display_path(path), 1, 1, "`include` cannot read this folder")])
 
 
 def display_path(path: str) -> str:

@@ -8,6 +8,7 @@ from ..clock import from_stored, monotonic
 from ..engine.journal import load_journal
 from ..engine.recover import close_run, file_of, is_local, settle_local
 from ..errors import BlockedError
+from ..folders import run_folder
 from ..installation import Installation
 from ..process import native, run_file
 from ..report.lookup import find_history_key, find_run, is_run_id
@@ -40,6 +41,7 @@ def cancel(session: Session, target: str, force: bool = False, signalled: Collec
         return record.run if file_of(session, record) in signalled else None
     local = is_local(session, record)
     if local:
+        run_folder(session.installation)  # The supervisor looks there, even if someone has removed it.
         run_file.ask_to_cancel(file_of(session, record), user)
     if session.db.shared:
         runs.ask_to_cancel(session.db, record.run_id, f"{user}@{session.installation.host}")

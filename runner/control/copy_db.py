@@ -16,7 +16,7 @@ def copy_db(session: Session, target: str) -> tuple[str, copying.Copied]:
     if target == session.installation.db:
         raise UsageError("--to names the database that is in use")
     recover(session)
-    destination = create_database(target)
+    destination = create_database(target, session.installation.known_variables)
     # The old database stays locked throughout, so that no slot can start after it has been copied as due.
     with destination, source.transaction(exclusive=True):
         if running := runs.running(source):

@@ -1,42 +1,61 @@
 """Pausing and resuming. Each is the edit an operator could make in SQL, synced at once under their name."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from .. import statuses
 from ..book import by_hand
 from ..book.ledger import Ledger
 from ..clock import show, to_text
 from ..errors import UsageError
-from ..report.lookup import find_job
+from ..report.lookup import find_jobs
 from ..session import Session
-from ..store import changes, jobs, public
+from ..store import changes, jobs, public, slots
 from ..store.changes import Change
 from ..store.jobs import JobRecord
 from ..sync.apply import apply_edits
 from ..text import count, one_line
 
 
-def pause(session: Session, names: Sequence[str] | None, reason: str | None) -> dict[str, bool]:
-    """For each job, whether it changed. No names means all, and leaves the reasons of earlier pauses."""
-    reason = one_line(reason) if reason else None
-    with session.db.transaction(exclusive=True):
-        changed = {}
+def pause(
+    session: Session, names: Sequence[str] | None, reason: str | None, until: datetime | None = None
+) -> dict[str, str]:
+    """For each job, what came of it, in words that follow its name. No names means all that are not paused."""
+    reason, db = one_line(reason) if reason else None, session.db
+    with db.transaction(exclusive=True):
+        outcomes, paused = {}, []
         for record in _choose(session, names):
-            is_new = record.wish.status == statuses.ACTIVE
-            changed[record.name] = is_new or bool(names and reason and reason != record.wish.reason)
-            if changed[record.name]:
-                set_status(session, record, statuses.PAUSED, reason)
+            wish, zone_name = record.wish, _zone_of(record)
+            ending = f" until {show(until, zone_name)}" if until else ""
+            if wish.status == statuses.ACTIVE:
+                outcomes[record.name] = f"is paused{ending}"
+            elif names is None or (
+                (reason or wish.reason, until) == (wish.reason, wish.until) and not wish.is_with_all
+            ):
+                outcomes[record.name] = f"was paused already{_in_brackets(record)}"
+                continue
+            else:
+                outcomes[record.name] = f"is paused{ending}, in place of its earlier pause{_in_brackets(record)}"
+            set_status(
+                session, record, statuses.PAUSED, reason or (wish.reason if wish.status != statuses.ACTIVE else None)
+            )
+            paused.append(record.key)
         apply_edits(session, session.installation.user)
-    return changed
+        for key in paused:
+            jobs.note_pause(db, key, is_with_all=names is None, until=until)
+        slots.wake(db, paused if until else [])
+    return outcomes
 
 
 def resume(session: Session, names: Sequence[str] | None, skip_missed: bool = False) -> dict[str, str]:
-    """For each job, what came of it, in words that follow its name."""
+    """For each job, what came of it, in words that follow its name. No names means those that `pause --all` paused."""
     with session.db.transaction(exclusive=True):
         outcomes = {}
         for record in _choose(session, names):
             status = record.wish.status
-            if status != statuses.PAUSED and not names:
+            if names is None and not record.wish.is_with_all:
+                if status != statuses.ACTIVE:
+                    outcomes[record.name] = f"stays paused{_in_brackets(record)}, since `pause --all` did not pause it"
                 continue
             if status != statuses.ACTIVE:
                 set_status(session, record, statuses.ACTIVE, None)
@@ -51,20 +70,28 @@ def resume(session: Session, names: Sequence[str] | None, skip_missed: bool = Fa
     return outcomes
 
 
+def set_status(session: Session, record: JobRecord, status: str, reason: str | None) -> None:
+    stamp = public.Stamp(session.clock.now(), session.installation.user)
+    public.set_status(session.db, record.key, status, reason, stamp)
+
+
 def _choose(session: Session, names: Sequence[str] | None) -> list[JobRecord]:
     apply_edits(session)
     if names is None:
         return jobs.present(session.db)
-    records = {record.key: record for record in (find_job(session, name) for name in names)}
-    if removed := [record.name for record in records.values() if record.is_removed]:
+    records = find_jobs(session, names)
+    if removed := [record.name for record in records if record.is_removed]:
         raise UsageError(f"{removed[0]} is REMOVED: the file no longer declares it")
-    return list(records.values())
+    return records
 
 
-def set_status(session: Session, record: JobRecord, status: str, reason: str | None) -> None:
-    public.set_status(
-        session.db, record.key, status, reason, public.Stamp(session.clock.now(), session.installation.user)
-    )
+def _zone_of(record: JobRecord) -> str:
+    return record.job.schedule.timezone if record.job else "UTC"
+
+
+def _in_brackets(record: JobRecord) -> str:
+    parts = [record.wish.reason, record.wish.until and f"until {show(record.wish.until, _zone_of(record))}"]
+    return f" ({text})" if (text := ", ".join(part for part in parts if part)) else ""
 
 
 def _skip_missed(session: Session, record: JobRecord) -> str | None:
@@ -78,6 +105,4 @@ def _skip_missed(session: Session, record: JobRecord) -> str | None:
         return None
     change = Change("skipped missed", "next_run_time", before and to_text(before), after and to_text(after))
     changes.log(session.db, [(record.key, record.name, change)], ledger.now, session.installation.user)
-    return (
-        f"{count(skipped, 'missed slot')} skipped, and the next run is at {show(after, record.job.schedule.timezone)}"
-    )
+    return f"{count(skipped, 'missed slot')} skipped, and the next run is at {show(after, _zone_of(record))}"

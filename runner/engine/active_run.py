@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 
 from .. import statuses
-from ..clock import Clock, to_text
+from ..clock import Clock, monotonic, to_text
 from ..process import native
 from ..process.run_file import Entry
 from ..supervisor.protocol import Attempt, Result
 from .claim import Claim
 from .journal import load_journal
 from .recover import crash_message
+from .results import without_output
 
 _PAUSE = 0.1
 
@@ -19,9 +20,15 @@ _PAUSE = 0.1
 class ActiveRun:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
+        self.began = monotonic()
         self.attempts: dict[tuple[int, int], Attempt] = {}
         self.result: Result | None = None
         self.lost_its_supervisor = False
+        self.has_no_room_for_output = False
+
+    @property
+    def unsaved(self) -> list[Attempt]:
+        return [without_output(each) if self.has_no_room_for_output else each for each in self.attempts.values()]
 
     def note(self, entry: Entry) -> Result | None:
         self.attempts |= {(attempt["order"], attempt["attempt"]): attempt for attempt in entry["attempts"]}

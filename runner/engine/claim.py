@@ -1,19 +1,20 @@
 """Claims a run: rechecks the job, enters it in the book and writes the RUNNING row, all in the caller's transaction."""
 
-import os
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
 from .. import statuses
+from ..alerts import notices
 from ..book import outcomes
 from ..book.ledger import Ledger
 from ..book.turn import Held, Turn, business_date, is_catching_up, own_entry, pass_over, switched_off, why_held
 from ..clock import iso, show, uptime
 from ..errors import ClaimError, UsageError
+from ..folders import run_folder
 from ..model import Job
 from ..process import native
-from ..process.run_file import RunFile, make_folder
+from ..process.run_file import RunFile
 from ..run import Run
 from ..session import Session
 from ..store import holds, jobs, public, runs
@@ -63,6 +64,7 @@ def claim(session: Session, request: Request) -> Tried:
     job = record.job if is_scheduled else runnable_job(record, host)
     if job is None:
         session.warn(f"{record.name} was not run: {record.fault}")
+        notices.held_up(session, record, str(record.fault))
         return Passed.NOTHING_TO_RUN
     if is_scheduled and not record.is_runnable:
         return Passed.NOTHING_TO_RUN
@@ -110,12 +112,21 @@ def told_about(record: RunRecord, job: Job, last_success_at: datetime | None) ->
 
 def _decide(session: Session, request: Request, locked: LockedJob, ledger: Ledger) -> Decision | Held | None:
     job = ledger.job
-    held = why_held(locked.running_id, runs.holding_lock(session.db, job.lock) if job.lock else None)
+    holder = runs.holding_lock(session.db, job.lock) if job.lock else None
+    held = why_held(locked.running_id, holder)
     if not held and job.allows_host(session.installation.host):
         return request.decide(session, ledger)
     if request.trigger == "schedule" and not ledger.is_frequent:  # A frequent job would get an entry at each start.
         ledger.enter_due()
-    return held if job.allows_host(session.installation.host) else None
+    if not job.allows_host(session.installation.host):
+        if not locked.running_id:
+            notices.held_up(
+                session, locked.record, f"it runs only on {', '.join(job.hosts)}, where no runner has taken it"
+            )
+        return None
+    if request.trigger == "schedule" and held and held.lock and holder:
+        notices.held_up(session, locked.record, held.reason, holder.claimed_at)
+    return held
 
 
 def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Ledger, decision: Decision) -> Tried:
@@ -128,7 +139,7 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
     takeover = job.takeover if db.shared else None
     lease = uptime() + takeover * LEASE_SHARE if takeover else None
     # Locked before the row exists, so that nobody ever sees the run without its lock and takes it for dead.
-    file = RunFile.create(_run_folder(session), job.name)
+    file = RunFile.create(run_folder(session.installation), job.name)
     try:
         new = replace(
             new, lock_name=job.lock, lock_file=file.path, runner_marks=native.own_marks(""), takeover=takeover
@@ -136,8 +147,9 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
         if (run_id := runs.insert(db, new)) is None:
             file.remove()
             return _refused(session, request, ledger, turn)
+        new = replace(new, run=replace(new.run, run_id=run_id))
         if db.shared:
-            runs.renew(db, run_id)
+            runs.renew(db, new)
         _use_up(ledger, request, turn, f"the slot was missed, and passed over by run {run_id}")
         outcomes.begin(ledger, turn.entries, run_id)
         ledger.save(new.run.started_at)
@@ -156,7 +168,7 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
         "lease": lease,
     }
     due_again = record.next_run_time if record.next_run_time and record.next_run_time <= ledger.now else None
-    return Claim(request, job, replace(new, run=replace(new.run, run_id=run_id)), file, order, due_again)
+    return Claim(request, job, new, file, order, due_again)
 
 
 def _new_run(session: Session, request: Request, ledger: Ledger, decision: Decision) -> RunRecord:
@@ -216,13 +228,3 @@ def _refused(session: Session, request: Request, ledger: Ledger, turn: Turn) -> 
     ledger.save()
     session.warn(f"{ledger.job.name} was not run for {show(turn.at, ledger.job.schedule.timezone)}: {fate}")
     return Passed.NOTHING_TO_RUN
-
-
-def _run_folder(session: Session) -> str:
-    """Looked for at each claim, since a deployment or a clean-up may remove it under a runner."""
-    installation = session.installation
-    if not os.path.isdir(folder := installation.run_folder):
-        if os.path.dirname(folder) == os.path.realpath(installation.private_folder):
-            installation.make_private_folder()
-        make_folder(folder, None if session.db.shared else installation.db)
-    return folder

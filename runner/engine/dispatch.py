@@ -12,7 +12,8 @@ from .. import statuses
 from ..alerts.post import Post
 from ..book.turn import Held
 from ..clock import monotonic
-from ..errors import ClaimError, DatabaseError
+from ..errors import ClaimError, DatabaseError, DatabaseFullError
+from ..process import native
 from ..run import Run
 from ..session import Session
 from ..store import attempts, runs
@@ -32,6 +33,7 @@ _RESULT_PATIENCE = 60.0
 _PATIENCE_WHEN_STOPPED = 5.0
 _LOCK_WAIT = 1.0  # For one try. Between tries, the runner listens to its supervisors.
 _RETRY_PAUSE = 0.2
+_A_WHILE = 0.5  # Shorter runs are over before an upgrade could remove what is needed to end them.
 _MOST_TRIED_AT_ONCE = 50  # Keeps a transaction short when many requests come to nothing.
 _MOST_SYNCS_FOR_A_JOB = 3
 
@@ -51,12 +53,21 @@ class _Batch:
 
 
 class Dispatcher:
-    def __init__(self, session: Session, queue: Queue, pool: Pool, post: Post, on_run: Callable[[Run], None]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        queue: Queue,
+        pool: Pool,
+        post: Post,
+        on_run: Callable[[Run], None],
+        on_claimed: Callable[[], None],
+    ) -> None:
         self._session = session
         self._queue = queue
         self._pool = pool
         self._post = post
         self._on_run = on_run
+        self._on_claimed = on_claimed
         self._ended: list[ActiveRun] = []
         self._doubtful: list[Claim] = []  # Their commit failed, but the server may have carried it out.
         self._setup = RunSetup(session)
@@ -68,13 +79,12 @@ class Dispatcher:
 
     def work(self) -> None:
         try:
-            with self._session.db.committing_often(), on_stop_signal(self._pool.stop):
-                self._session.db.patience = _LOCK_WAIT
+            db = self._session.db
+            with db.committing_often(), db.waiting(_LOCK_WAIT), on_stop_signal(self._pool.stop):
                 while self._has_work():
                     self._listen()
                     self._try_step()
         finally:
-            self._session.db.patience = PATIENCE
             # These files stay, so that the next start reads their journals.
             for claimed in [*self._doubtful, *(run.claim for run in self._ended)]:
                 claimed.file.close()
@@ -102,6 +112,8 @@ class Dispatcher:
         step_at = self._step_at()
         # Never for long: on Windows a wait cannot be interrupted.
         seconds = 1.0 if step_at is None else min(1.0, step_at - monotonic())
+        if any(monotonic() - run.began > _A_WHILE for run in self._pool.busy.values()):
+            native.load_ahead()
         for run in self._pool.listen(max(seconds, _RETRY_PAUSE if self._failing_since else 0.0)):
             assert run.result
             self._ended.append(run)
@@ -116,7 +128,11 @@ class Dispatcher:
         try:
             self._step()
             self._failing_since = None
+            self._session.db.give_way()
         except DatabaseError as error:
+            if isinstance(error, DatabaseFullError):
+                for run in [*self._ended, *self._pool.busy.values()]:
+                    run.has_no_room_for_output = True
             self._failing_since = self._failing_since or began
             self._bear_with(error, monotonic() - self._failing_since)
 
@@ -152,28 +168,34 @@ class Dispatcher:
             self._start(claimed)
         self._close_ended(batch)
         self._follow_up(batch)
+        if batch.claims and not self._errors:
+            self._on_claimed()
 
     def _write_news(self, batch: _Batch) -> None:
         session = self._session
         for run in self._pool.busy.values():
             if run.attempts:
                 if self._leases.is_ours(run):
-                    attempts.save(session.db, run.claim.run_id, run.attempts.values())
+                    attempts.save(session.db, run.claim.run_id, run.unsaved)
                 batch.saved.append(run)
         for run in self._ended:
             assert run.result
             job = run.claim.job
-            batch.recorded.append(
-                record_result(session, run.claim.record, job, list(run.attempts.values()), run.result)
-            )
+            batch.recorded.append(record_result(session, run.claim.record, job, run.unsaved, run.result))
             if run.lost_its_supervisor:
                 note_unreached(session, batch.recorded[-1], job, "not reached")
 
     def _claim_some(self, batch: _Batch, wanted: int) -> None:
         requests = self._queue.requests
-        if wanted:
+        if not wanted:
+            return
+        try:
             self._setup.refresh()
-            self._queue.before_claims([run.claim for run in self._ended])
+        except ClaimError as error:
+            self._errors.append(error)
+            self._queue.give_up()
+            return
+        self._queue.before_claims([run.claim for run in self._ended])
         while requests and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and self._pool.room:
             batch.tried.append(request := self._queue.take())
             try:
@@ -196,7 +218,7 @@ class Dispatcher:
         ended, self._ended = self._ended, []
         for run, recorded in zip(ended, batch.recorded, strict=True):
             run.claim.file.remove()
-            self._post.run_ended(run.claim.job, recorded)
+            self._post.run_ended(run.claim.job, recorded, bool(run.claim.due_again) or recorded.trigger == "backfill")
             self._on_run(recorded)
 
     def _follow_up(self, batch: _Batch) -> None:

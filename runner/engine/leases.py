@@ -35,7 +35,7 @@ class Leases:
         self._renewed_at = monotonic()
         for worker, run in busy.items():
             before = uptime()  # The database stamps a later time, so this host gives up first.
-            lease = runs.renew(self._db, run.claim.run_id)
+            lease = runs.renew(self._db, run.claim.record)
             run_id = run.claim.run_id
             if lease is None:
                 lost: Stop = {"status": statuses.INTERRUPTED, "reason": "another host closed the run", "is_final": True}
@@ -53,5 +53,5 @@ class Leases:
             worker.send(message)
 
     def is_ours(self, run: ActiveRun) -> bool:
-        """Inside a transaction. A run that another host has closed must not be written to."""
-        return not self._db.shared or runs.lock_if_running(self._db, run.claim.run_id) is not None
+        """Inside a transaction. A run that another host has closed, or a restore removed, must not be written to."""
+        return runs.lock_if_running(self._db, run.claim.record) is not None

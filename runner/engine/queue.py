@@ -27,6 +27,9 @@ class Queue:
     def take(self) -> Request:
         return self.requests.popleft()
 
+    def give_up(self) -> None:
+        self.requests.clear()
+
     def on_tried(self, request: Request, outcome: Tried) -> None:
         """Called inside the transaction, before the next request is tried."""
 

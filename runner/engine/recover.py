@@ -8,10 +8,11 @@ from .. import statuses
 from ..alerts import notices
 from ..book.stuck import LEASE, why_stuck
 from ..clock import Clock, monotonic, to_text
+from ..errors import DatabaseFullError
 from ..model import Job
 from ..process import native
 from ..process.run_file import RunFile, list_files
-from ..run import Run
+from ..run import Attempt, Run
 from ..session import Session
 from ..store import jobs, runs
 from ..store.runs import RunRecord
@@ -19,7 +20,7 @@ from ..supervisor.protocol import Result
 from ..text import show_duration
 from .digests import declares_same
 from .journal import Journal, load_journal
-from .results import note_unreached, record_result
+from .results import note_unreached, record_result, without_output
 
 # A file with no run is left by a runner that died between creating it and committing the claim.
 _STALE_AFTER = 600
@@ -102,12 +103,21 @@ def crash_message(journal: Journal, who: str) -> str:
 
 def close_run(session: Session, record: RunRecord, journal: Journal | None, ending: tuple[str, str]) -> Run | None:
     """Records the journal's result, or else `ending`. None when someone else has closed or renewed the run."""
+    reported = list(journal.attempts.values()) if journal else []
+    try:
+        return _close(session, record, journal, reported, ending)
+    except DatabaseFullError:
+        return _close(session, record, journal, list(map(without_output, reported)), ending)
+
+
+def _close(
+    session: Session, record: RunRecord, journal: Journal | None, attempts: list[Attempt], ending: tuple[str, str]
+) -> Run | None:
     with session.db.transaction():
-        current = runs.lock_if_running(session.db, record.run_id)
+        current = runs.lock_if_running(session.db, record)
         if current is None or (journal is None and current.renewed_at != record.renewed_at):
             return None
         job = job_of(session, record)
-        attempts = list(journal.attempts.values()) if journal else []
         result: Result = {"status": ending[0], "message": ending[1], "finished_at": to_text(session.clock.real())}
         run = record_result(session, record, job, attempts, (journal and journal.result) or result)
         if job and declares_same(job, record.action_digests):

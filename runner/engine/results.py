@@ -16,6 +16,9 @@ from ..store.runs import RunRecord
 from ..supervisor.protocol import Result
 from . import streaks
 
+_OUTPUT_KEPT_WHEN_FULL = 1000
+_LEFT_OUT = "[... left out, since the database was full ...]\n"
+
 
 def record_result(
     session: Session, record: RunRecord, job: Job | None, reported: Sequence[Attempt], result: Result
@@ -24,8 +27,8 @@ def record_result(
     db, key = session.db, record.job_key
     finished_at = from_stored(result["finished_at"])
     run = replace(record.run, status=result["status"], message=result["message"], finished_at=finished_at)
-    if not runs.finish(db, run):
-        return _keep_late_result(session, key, run, reported)
+    if not runs.finish(db, record, run):
+        return _keep_late_result(session, record, run, reported)
     attempts.save(db, run.run_id, reported)
     if not run.ended_well:
         attempts.close(db, run)
@@ -35,6 +38,13 @@ def record_result(
     if job and stored:
         streaks.after_run(session, stored, job, record, run)
     return run
+
+
+def without_output(attempt: Attempt) -> Attempt:
+    """For a database that is nearly full. The last lines stay, for the alert."""
+    if len(output := attempt["output"] or "") <= _OUTPUT_KEPT_WHEN_FULL:
+        return attempt
+    return attempt | {"output": _LEFT_OUT + output[len(_LEFT_OUT) - _OUTPUT_KEPT_WHEN_FULL :]}
 
 
 def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
@@ -58,16 +68,15 @@ def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
     attempts.save(session.db, run.run_id, rest)
 
 
-def _keep_late_result(session: Session, key: str, run: Run, reported: Sequence[Attempt]) -> Run:
-    standing = stored.run if (stored := runs.get(session.db, run.run_id)) else run
+def _keep_late_result(session: Session, record: RunRecord, run: Run, reported: Sequence[Attempt]) -> Run:
+    stored, key = runs.get(session.db, run.run_id), record.job_key
+    standing = stored.run if stored and stored.lock_file == record.lock_file else None
     # Equal when this very result was committed and the server's reply was lost.
-    if (standing.status, standing.finished_at) != (run.status, run.finished_at):
+    if standing is None or (standing.status, standing.finished_at) != (run.status, run.finished_at):
         output = next((attempt["output"] for attempt in reversed(reported) if attempt["output"]), "")
         late = "\n".join([f"{run.status}: {run.message}", *last_lines(output, 20)]).strip()
-        change = Change("late result", f"run {run.run_id}", standing.status, late)
+        change = Change("late result", f"run {run.run_id}", standing and standing.status, late)
         changes.log(session.db, [(key, run.job, change)], session.clock.now(), str(run.host))
-        session.warn(
-            f"{run.job}: run {run.run_id} ended {run.status}, but had been closed as {standing.status} already; "
-            "its result is kept in job_change"
-        )
-    return standing
+        fate = f"had been closed as {standing.status} already" if standing else "the database no longer has it"
+        session.warn(f"{run.job}: run {run.run_id} ended {run.status}, but {fate}; its result is kept in job_change")
+    return standing or run

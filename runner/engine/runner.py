@@ -1,4 +1,4 @@
-"""One start of duebook: sync, recover, run, tell, prune.
+"""One start of duebook: sync, recover, review, run, tell, prune.
 
 An idle start happens 1,440 times a day, so each step imports its code only when it has something to do.
 """
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from ..errors import EXIT_FAILED, ConfigError, DatabaseError
+from ..errors import EXIT_FAILED, ConfigError, DatabaseBusyError, DatabaseError, UsageError
 from ..session import Session
 from ..store import files, messages, pruning, starts, work
 from ..sync.gate import Synced
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .pool import Pool
     from .queue import Queue
 
+_IDLE_PATIENCE = 0.3  # Seconds. With nothing to run, a start gives way to an app that is using the database.
+
 
 class Runner:
     """Use it in a `with`, whose end waits for notifications and pings."""
@@ -32,6 +34,7 @@ class Runner:
         self.stopped_by: signal.Signals | None = None
         self.on_run = on_run
         self._post: Post | None = None
+        self._heartbeat: str | None = None  # Until it is sent.
 
     def __enter__(self) -> "Runner":
         return self
@@ -56,46 +59,33 @@ class Runner:
             return self.synced.error.exit_status
         return 0 if all(run.ended_well for run in asked_for) else EXIT_FAILED
 
-    def run_due(self, workers: int | None = None) -> None:
+    def run_due(self, workers: int | None = None, by_timer: bool = True) -> None:
         session, db = self.session, self.session.db
         settings = files.settings(db)
-        starts.note_start(db, session.clock.now(), session.installation.host)
-        if isinstance(self.synced.error, ConfigError):
-            from ..alerts import notices
-
-            notices.broken_file(session, self.synced.error)
-        elif settings.heartbeat and not self.synced.error:
-            self.post.heartbeat(settings.heartbeat)
+        self._heartbeat = None if self.synced.error else settings.heartbeat
+        self._tell_of_broken_files()
         self.recover()
-        if messages.count_waiting(db):
-            self.post.deliver()
         self.review()
-        if due := work.due_jobs(db, session.clock.now()):
+        self._deliver()
+        due = work.due_jobs(db, session.clock.now())
+        with suppress(DatabaseBusyError), db.waiting(_IDLE_PATIENCE):
+            starts.note_start(db, session.clock.now(), session.installation.host, by_timer)
+            if not due:
+                self._beat()
+        if due:
             with self._pool(workers or settings.workers) as pool:
                 pool.have_ready(len(due))
                 from .queue import DueJobs
 
                 self._work(DueJobs(session, due), pool)
-            with suppress(DatabaseError):  # The next start does it.
-                self.review()
-        self._tell()
-        if not self.stopped_by:
-            pruning.prune(db, settings, session.clock.real())
-
-    def review(self) -> None:
-        db, now = self.session.db, self.session.clock.now()
-        if work.keys_to_review(db, now):
-            from ..book.review import review_all
-
-            with db.transaction():
-                review_all(db, now)
-
-    def _tell(self) -> None:
-        if work.has_untold_slots(self.session.db):
-            from ..alerts.missed import tell_missed
-
-            tell_missed(self.session)
-            self.post.deliver()
+            self._beat()
+        with (
+            suppress(DatabaseBusyError),
+            db.waiting(db.patience if due else _IDLE_PATIENCE),
+        ):  # Else the next start will.
+            self._tell(has_worked=bool(due))
+            if not self.stopped_by:
+                pruning.prune(db, settings, session.clock.real())
 
     def recover(self) -> None:
         folder = self.session.installation.run_folder
@@ -107,12 +97,52 @@ class Runner:
                     self.post.run_ended(job, run)
                 self._note(run)
 
+    def review(self) -> None:
+        db, now = self.session.db, self.session.clock.now()
+        if work.keys_to_review(db, now):
+            from ..book.review import review_all
+
+            with db.transaction():
+                review_all(db, now)
+
     def dispatch(self, queue: "Queue", echo: Callable[[str], None] | None = None) -> None:
         """One run at a time."""
         with self._pool(1, echo) as pool:
             self._work(queue, pool)
-        with suppress(DatabaseError):
+        with suppress(DatabaseError):  # The next start does it.
             self.review()
+
+    def _tell_of_broken_files(self) -> None:
+        if isinstance(self.synced.error, ConfigError):
+            from ..alerts import notices
+
+            notices.broken_file(self.session, self.synced.error)
+        if fault := self.session.installation.dotenv_fault:
+            from ..alerts import notices
+
+            notices.broken_dotenv(self.session, fault)
+            self._deliver()
+            raise UsageError(fault)
+
+    def _tell(self, has_worked: bool) -> None:
+        if has_worked:
+            self.review()
+        if has_untold := work.has_untold_slots(self.session.db):
+            from ..alerts.missed import tell_missed
+
+            tell_missed(self.session)
+        if has_worked or has_untold:
+            self._deliver()
+
+    def _deliver(self) -> None:
+        if messages.urls_to_try(self.session.db, self.session.clock.now()):
+            self.post.deliver()
+
+    def _beat(self) -> None:
+        """The heartbeat says that this start could recover and claim, so it waits for the first claim and no longer."""
+        if self._heartbeat:
+            self.post.heartbeat(self._heartbeat)
+            self._heartbeat = None
 
     @contextmanager
     def _pool(self, size: int, echo: Callable[[str], None] | None = None) -> "Iterator[Pool]":
@@ -128,7 +158,7 @@ class Runner:
     def _work(self, queue: "Queue", pool: "Pool") -> None:
         from .dispatch import Dispatcher
 
-        Dispatcher(self.session, queue, pool, self.post, self._note).work()
+        Dispatcher(self.session, queue, pool, self.post, self._note, self._beat).work()
 
     def _note(self, run: "Run") -> None:
         self.runs.append(run)

@@ -18,6 +18,7 @@ from ..text import one_line, parse_duration
 @dataclass(frozen=True)
 class Entry:
     config: str
+    db: str
     command: Sequence[str]
     path: str  # Today's PATH: a scheduler's own is too short for most jobs.
     minutes: int  # Divides an hour, or is whole hours that divide a day.
@@ -52,7 +53,11 @@ def make_entry(config: str | None, db: str | None, every: str) -> Entry:
     program = _absolute(sys.argv[0])
     start = [program] if os.path.basename(program) == "duebook" else [sys.executable, "-P", "-m", "duebook"]
     entry = Entry(
-        config, [*start, "run", "--quiet", "-c", config, *database], os.environ.get("PATH", os.defpath), minutes
+        config,
+        installation.db,
+        [*start, "run", "--quiet", "--no-create", "-c", config, *database],
+        os.environ.get("PATH", os.defpath),
+        minutes,
     )
     if any("\n" in word or "\r" in word for word in [*entry.command, entry.path]):
         raise UsageError("a path with a line break in it cannot be put in a scheduler's entry")

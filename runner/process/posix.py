@@ -42,6 +42,13 @@ def unlock(descriptor: int) -> None:
     fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
+def flush(descriptor: int) -> None:
+    if sys.platform == "darwin":  # Where fsync leaves the data in the drive's cache.
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    else:
+        os.fsync(descriptor)
+
+
 def remove_and_close(path: str, descriptor: int) -> None:
     """Removes it while still locked, so that nobody can lock it in between."""
     with suppress(OSError):

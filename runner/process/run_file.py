@@ -81,7 +81,7 @@ class RunFile:
         with suppress(OSError):
             os.write(self.descriptor, line)
             if durable:
-                os.fsync(self.descriptor)
+                native.flush(self.descriptor)
 
     def release(self) -> None:
         native.unlock(self.descriptor)
@@ -134,16 +134,6 @@ def cancelled_by(path: str) -> str | None:
             return file.read() or "an operator"
     except OSError:
         return None
-
-
-def make_folder(folder: str, database_file: str | None) -> None:
-    """Private, except to a group that may write the database file."""
-    try:
-        is_for_group = database_file is not None and os.stat(database_file).st_mode & 0o020
-        os.makedirs(folder, 0o2770 if is_for_group else 0o700, exist_ok=True)
-    except OSError as error:
-        raise ClaimError(f"cannot create {folder}, for the locks of runs: {error.strerror}") from None
-    native.give_to_owner_of(folder, database_file or os.path.dirname(folder))
 
 
 def _job_prefix(job_name: str) -> str:

@@ -97,6 +97,10 @@ def unlock(descriptor: int) -> None:
     _kernel.UnlockFileEx(_handle(descriptor), 0, 1, 0, _lock_position())
 
 
+def flush(descriptor: int) -> None:
+    os.fsync(descriptor)
+
+
 def remove_and_close(path: str, descriptor: int) -> None:
     """An open file cannot be removed. One that stays is swept up by a later start."""
     os.close(descriptor)

@@ -1,8 +1,9 @@
 """What needs someone's attention."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from .. import statuses
 from ..book import wording
@@ -11,10 +12,13 @@ from ..clock import show
 from ..config.sources import fingerprint_on_disk
 from ..errors import ConfigError
 from ..session import Session
-from ..store import files, runs
+from ..store import files, messages, runs, starts
 from ..store.runs import RunRecord
 from ..text import count, show_duration
 from .job_status import JobStatus
+
+_TICKS_NEEDED = 3
+_SHORTEST_SILENCE = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,10 @@ class Finding:
 
 
 def find_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
-    return [*_about_file(session), *job_problems(session, jobs)]
+    """With no runner every job is overdue, so that one finding stands for those."""
+    no_runner = list(_about_runners(session))
+    of_jobs = [finding for finding in job_problems(session, jobs) if not (no_runner and finding.kind == "overdue")]
+    return [*no_runner, *_about_file(session), *_about_messages(session), *of_jobs]
 
 
 def job_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
@@ -34,8 +41,32 @@ def job_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
     return [Finding(job.name, *found) for job in jobs for found in _about_job(job, running.get(job.key), now)]
 
 
+def _about_runners(session: Session) -> Iterator[Finding]:
+    ticks = last.ticks if (last := starts.latest(session.db)) else []
+    if len(ticks) < _TICKS_NEEDED:
+        return
+    usual = sorted(later - earlier for earlier, later in itertools.pairwise(ticks))[(len(ticks) - 2) // 2]
+    if (silence := session.clock.now() - ticks[-1]) > max(_TICKS_NEEDED * usual, _SHORTEST_SILENCE):
+        since, gap = show(ticks[-1], files.settings(session.db).timezone), show_duration(usual.total_seconds())
+        yield Finding(
+            None,
+            "no_runner",
+            f"nothing has started duebook for {show_duration(silence.total_seconds())}, since {since}, so no job runs; "
+            f"it used to start every {gap}. Look at its cron entry, timer or task",
+        )
+
+
+def _about_messages(session: Session) -> Iterator[Finding]:
+    if refused := messages.refused(session.db):
+        last = refused[-1]
+        latest = f"the latest, to {last.message.target}: {last.last_error}"
+        yield Finding(None, "undelivered", f"{count(len(refused), 'notification')} not delivered; {latest}")
+
+
 def _about_file(session: Session) -> Iterator[Finding]:
     installation = session.installation
+    if fault := installation.dotenv_fault:
+        yield Finding(None, "broken_file", f"no job runs, because of {fault}")
     seen = files.of_host(session.db, installation.host)
     if seen and seen.fingerprint == fingerprint_on_disk(installation.config, seen.includes):
         return

@@ -1,5 +1,7 @@
 """From the names and numbers that people type to the records that they mean."""
 
+from collections.abc import Iterable
+
 from ..errors import UsageError
 from ..session import Session
 from ..store import changes, history, jobs, runs
@@ -17,6 +19,10 @@ def find_job(session: Session, name: str) -> JobRecord:
         known = [each.name for each in jobs.names(session.db)]
         raise UsageError(f"{unknown('job', name, known)}. A job that is new in the file is known after `duebook sync`")
     return record
+
+
+def find_jobs(session: Session, names: Iterable[str]) -> list[JobRecord]:
+    return list({record.key: record for record in (find_job(session, name) for name in names)}.values())
 
 
 def find_history_key(session: Session, name: str) -> str:

@@ -22,6 +22,7 @@ from ..store.database import Database
 from ..store.jobs import StoredJob
 from ..sync.apply import refuse_other_file
 from ..sync.diff import updates_for_file
+from ..sync.gate import refuse_other_name
 from ..sync.job_update import JobUpdate, Sync
 from ..text import nearest
 
@@ -63,6 +64,7 @@ class Plan:
 def plan_sync(installation: Installation, session: Session | None, now: datetime) -> Plan:
     config = load(installation.config)
     if session:
+        refuse_other_name(session)
         refuse_other_file(session, config)
     updates = planned_updates(config, session, now)
     return Plan(_job_plans(updates), _due(updates, session.db if session else None, installation.host, now))

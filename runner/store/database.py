@@ -27,6 +27,7 @@ class Database(ABC):
     now_sql: str  # The database's clock.
     skip_locked_sql: str  # Ends a SELECT that locks its rows, passing over those that others hold.
     patience = PATIENCE  # Seconds to wait for a lock.
+    longest_statement = PATIENCE + 5  # Seconds after which a server counts as silent.
     was_created = False
 
     @abstractmethod
@@ -70,6 +71,17 @@ class Database(ABC):
     @abstractmethod
     def adopt_ids(self, table: str, id_column: str) -> None:
         """Makes generated ids go on after those that were inserted explicitly."""
+
+    @contextmanager
+    def waiting(self, seconds: float) -> Iterator[None]:
+        before, self.patience = self.patience, seconds
+        try:
+            yield
+        finally:
+            self.patience = before
+
+    def give_way(self) -> None:  # noqa: B027
+        """Between two of many transactions, lets others in if they have had little chance."""
 
     def committing_often(self) -> AbstractContextManager[None]:
         return nullcontext()

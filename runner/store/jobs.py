@@ -32,6 +32,8 @@ class Wish(NamedTuple):
     reason: str | None = None
     is_on: bool = True
     is_self_paused: bool = False
+    is_with_all: bool = False  # `pause --all` paused it.
+    until: datetime | None = None  # When the pause ends by itself.
 
 
 @dataclass(frozen=True)
@@ -195,6 +197,10 @@ def save_streak(db: Database, key: str, streak: Streak, success_at: datetime | N
     db.update("duebook_job", values | ({"last_success_at": success_at} if success_at else {}), key=key)
 
 
+def note_pause(db: Database, key: str, is_with_all: bool, until: datetime | None) -> None:
+    db.update("duebook_job", {"is_paused_with_all": int(is_with_all), "paused_until": until}, key=key)
+
+
 def pause_itself(db: Database, key: str, reason: str) -> bool:
     """False when it is not ACTIVE."""
     if not db.update("job_schedule", {"status": "PAUSED", "disabled_reason": reason}, key=key, status="ACTIVE"):
@@ -215,7 +221,14 @@ def _record(row: Row) -> JobRecord:
         is_removed=bool(row["is_removed"]),
         action_keys=_read_list(row["action_keys"]),
         switched_off=_read_list(row["switched_off"]),
-        wish=Wish(row["seen_status"], row["seen_reason"], bool(row["seen_active"]), bool(row["is_self_paused"])),
+        wish=Wish(
+            row["seen_status"],
+            row["seen_reason"],
+            bool(row["seen_active"]),
+            bool(row["is_self_paused"]),
+            bool(row["is_paused_with_all"]),
+            from_stored(row["paused_until"]),
+        ),
         former_names=_read_list(row["former_names"]),
         commit=row["git_commit"],
         set_for=from_stored(row["set_for"]),
@@ -254,6 +267,8 @@ def _synced_columns(record: JobRecord) -> Row:
         "seen_reason": record.wish.reason,
         "seen_active": int(record.wish.is_on),
         "is_self_paused": int(record.wish.is_self_paused),
+        "is_paused_with_all": int(record.wish.is_with_all),
+        "paused_until": record.wish.until,
         "former_names": json.dumps(record.former_names),
         "git_commit": record.commit,
         "book_since": record.book_since,

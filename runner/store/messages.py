@@ -1,11 +1,12 @@
-"""Notifications that wait to be delivered."""
+"""Notifications that wait to be delivered, and what has been told already."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ..clock import stored_time
-from .database import Database
+from ..clock import from_stored, stored_time
+from .database import Database, Row
 
 
 class Message(NamedTuple):
@@ -14,38 +15,67 @@ class Message(NamedTuple):
     body: str
     is_good_news: bool
     created_at: datetime
+    output: str = ""
+    advice: str = ""
+
+    @property
+    def target(self) -> str:
+        """The rest of the URL may be secret."""
+        return " ".join(re.findall(r"^\w+://|\$\{\w+\}", self.url))
+
+
+class Waiting(NamedTuple):
+    id: int
+    message: Message
+    tries: int
+    next_try_at: datetime | None
+    last_error: str | None
 
 
 def add(db: Database, messages: Sequence[Message]) -> None:
     db.insert("duebook_message", [each._asdict() | {"is_good_news": int(each.is_good_news)} for each in messages])
 
 
+def is_news(db: Database, topic: str, state: str) -> bool:
+    """True once for each new state of a topic, however many runners ask."""
+    query = """
+        INSERT INTO duebook_told (topic, state) VALUES (:topic, :state)
+        ON CONFLICT (topic) DO UPDATE SET state = :state WHERE duebook_told.state <> :state
+    """
+    return db.execute(query, {"topic": topic, "state": state}) == 1
+
+
 def count_waiting(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM duebook_message"))
 
 
-def urls(db: Database) -> list[str]:
-    return db.column("SELECT DISTINCT url FROM duebook_message")
+def refused(db: Database) -> list[Waiting]:
+    return [_waiting(row) for row in db.rows("SELECT * FROM duebook_message WHERE tries > 0 ORDER BY id")]
 
 
-def claim_next(db: Database, url: str, after_id: int, now: datetime, until: datetime) -> tuple[int, Message] | None:
-    """The oldest message for the URL, unless another runner is sending to it: news must arrive in order."""
-    params = {"url": url, "after_id": after_id, "now": now, "until": until}
-    with db.transaction():
-        if db.row("SELECT 1 FROM duebook_message WHERE url = :url AND claimed_until > :now", params):
-            return None
-        row = db.row("SELECT * FROM duebook_message WHERE url = :url AND id > :after_id ORDER BY id LIMIT 1", params)
-        claim = """
-            UPDATE duebook_message SET claimed_until = :until
-            WHERE id = :id AND (claimed_until IS NULL OR claimed_until <= :now)
-        """
-        if not (row and db.execute(claim, {"id": row["id"], **params})):
-            return None
-    return row["id"], Message(url, row["title"], row["body"], bool(row["is_good_news"]), stored_time(row["created_at"]))
+def urls_to_try(db: Database, now: datetime) -> list[str]:
+    return db.column("SELECT DISTINCT url FROM duebook_message WHERE COALESCE(next_try_at, :now) <= :now", {"now": now})
 
 
-def release(db: Database, message_id: int) -> None:
-    db.update("duebook_message", {"claimed_until": None}, id=message_id)
+def next_for(db: Database, url: str, after_id: int) -> Waiting | None:
+    query = "SELECT * FROM duebook_message WHERE url = :url AND id > :after_id ORDER BY id LIMIT 1"
+    return _waiting(row) if (row := db.row(query, {"url": url, "after_id": after_id})) else None
+
+
+def claim(db: Database, waiting: Waiting, now: datetime, until: datetime) -> bool:
+    """False when another runner has tried it, or is sending to its URL: news must arrive in order."""
+    params = {"id": waiting.id, "url": waiting.message.url, "tries": waiting.tries, "now": now, "until": until}
+    query = """
+        UPDATE duebook_message SET claimed_until = :until
+        WHERE id = :id AND url = :url AND tries = :tries AND (claimed_until IS NULL OR claimed_until <= :now)
+        AND NOT EXISTS (SELECT 1 FROM duebook_message WHERE url = :url AND claimed_until > :now)
+    """
+    return db.execute(query, params) == 1
+
+
+def put_off(db: Database, waiting: Waiting, until: datetime, cause: str) -> None:
+    values = {"claimed_until": None, "tries": waiting.tries + 1, "next_try_at": until, "last_error": cause}
+    db.update("duebook_message", values, id=waiting.id)
 
 
 def remove(db: Database, message_id: int) -> None:
@@ -54,3 +84,9 @@ def remove(db: Database, message_id: int) -> None:
 
 def clear(db: Database) -> None:
     db.execute("DELETE FROM duebook_message")
+
+
+def _waiting(row: Row) -> Waiting:
+    texts = row["url"], row["title"], row["body"]
+    message = Message(*texts, bool(row["is_good_news"]), stored_time(row["created_at"]), row["output"], row["advice"])
+    return Waiting(row["id"], message, row["tries"], from_stored(row["next_try_at"]), row["last_error"])

@@ -1,6 +1,7 @@
 """Connects to a database, and brings its tables up to date."""
 
 import os
+from collections.abc import Mapping
 from contextlib import ExitStack
 
 from ..errors import DatabaseError
@@ -9,12 +10,12 @@ from .database import PUBLIC_NAMES, VERSIONS, Database
 from .sqlite import SqliteDatabase
 
 
-def open_database(target: str) -> Database | None:
+def open_database(target: str, variables: Mapping[str, str] | None = None) -> Database | None:
     """None when there are no tables yet."""
-    if not is_postgres(target) and not os.path.lexists(target):
+    if not is_postgres(target) and not _exists(target):
         return None
     with ExitStack() as unless_kept:
-        db = unless_kept.enter_context(_connect(target))
+        db = unless_kept.enter_context(_connect(target, variables))
         if not (applied := _applied_versions(db)):
             return None
         _upgrade(db, applied)
@@ -22,21 +23,32 @@ def open_database(target: str) -> Database | None:
     return db
 
 
-def create_database(target: str) -> Database:
+def create_database(target: str, variables: Mapping[str, str] | None = None) -> Database:
     """Like `open_database`, but it makes what is missing."""
     with ExitStack() as unless_kept:
-        db = unless_kept.enter_context(_connect(target))
+        db = unless_kept.enter_context(_connect(target, variables))
         _upgrade(db, db.applied_versions())
         unless_kept.pop_all()
     return db
 
 
-def _connect(target: str) -> Database:
+def _exists(path: str) -> bool:
+    """One that is out of reach must not pass for none."""
+    try:
+        os.lstat(path)
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise DatabaseError(f"cannot use the database {path}: {error.strerror}; check who owns its folder") from None
+    return True
+
+
+def _connect(target: str, variables: Mapping[str, str] | None = None) -> Database:
     if not is_postgres(target):
         return SqliteDatabase(target)
     from .postgres import PostgresDatabase  # Not for an idle start on SQLite.
 
-    return PostgresDatabase(target)
+    return PostgresDatabase(target, variables)
 
 
 def _applied_versions(db: Database) -> list[str]:

@@ -2,15 +2,16 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ..clock import Clock, monotonic
-from ..errors import DatabaseBusyError, DatabaseError
+from ..errors import DatabaseBusyError, DatabaseError, DatabaseFullError
 from ..postgres_client import connect, describe, driver, explain
 from .database import Database, Params, Row, insert_sql, quoted
+from .deadline import Deadline
 
 if TYPE_CHECKING:
     import psycopg
@@ -26,7 +27,11 @@ _EXCLUSIVE = """
     LOCK TABLE job_schedule, job_schedule_action IN EXCLUSIVE MODE;
     SET LOCAL lock_timeout = '20s'
 """
-_LOCK_TIMED_OUT, _DEADLOCK = "55P03", "40P01"
+_ERRORS: dict[str | None, type[DatabaseError]] = {
+    "55P03": DatabaseBusyError,  # A lock timed out.
+    "40P01": DatabaseBusyError,  # A deadlock.
+    "53100": DatabaseFullError,
+}
 
 
 class PostgresDatabase(Database):
@@ -34,23 +39,34 @@ class PostgresDatabase(Database):
     now_sql = "clock_timestamp()"
     skip_locked_sql = "FOR NO KEY UPDATE SKIP LOCKED"
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, variables: Mapping[str, str] | None = None) -> None:
+        """`variables` may have PGPASSWORD and the like, which libpq would look for only in the environment."""
         self._url = url
         self._driver = driver()
         self.name = describe(url)
+        known = {
+            each.envvar.decode(): each.keyword.decode()
+            for each in self._driver.pq.Conninfo.get_defaults()
+            if each.envvar
+        }
+        self._fallbacks = {known[name]: value for name, value in (variables or {}).items() if name in known}
         self._connection: psycopg.Connection[Row] | None = None
         self._in_transaction = False
+        self._deadline = Deadline()
 
     @contextmanager
     def _cursor(self) -> Iterator["psycopg.Cursor[Row]"]:
         try:
-            if self._connection is None or (self._connection.closed and not self._in_transaction):
-                self._connection = connect(self._url, row_factory=self._driver.rows.dict_row)
-                self._connection.execute(_SESSION)
-            yield self._connection.cursor()
+            if is_new := self._connection is None or (self._connection.closed and not self._in_transaction):
+                self._connection = connect(self._url, self._fallbacks, row_factory=self._driver.rows.dict_row)
+            assert self._connection
+            with self._deadline.within(self.longest_statement, self._connection.fileno()):
+                if is_new:
+                    self._connection.execute(_SESSION)
+                yield self._connection.cursor()
         except self._driver.Error as error:
-            kind = DatabaseBusyError if error.sqlstate in (_LOCK_TIMED_OUT, _DEADLOCK) else DatabaseError
-            raise kind(f"cannot use the database {self.name}: {explain(error, self._url)}") from None
+            cause = "it has stopped answering" if self._deadline.has_struck else explain(error, self._url)
+            raise _ERRORS.get(error.sqlstate, DatabaseError)(f"cannot use the database {self.name}: {cause}") from None
 
     def rows(self, sql: str, params: Params | None = None) -> list[Row]:
         with self._cursor() as cursor:
@@ -111,7 +127,7 @@ class PostgresDatabase(Database):
         # Not to_regclass: its cache can miss a table that was created while this transaction waited for a lock.
         query = """
             SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-            WHERE c.relname = :name AND n.nspname = ANY (current_schemas(false))
+            WHERE c.relname = :name AND n.nspname = current_schema()
         """
         return self.row(query, {"name": name}) is not None
 
@@ -126,6 +142,7 @@ class PostgresDatabase(Database):
         return float((server_time - Clock().real()).total_seconds())
 
     def close(self) -> None:
+        self._deadline.close()
         if self._connection:
             self._connection.close()
 

@@ -12,6 +12,9 @@ from ..run import Run
 from ..slot import SlotId
 from .database import Database, Row
 
+# After a backup has been restored, an id may be another run's. The name of a lock file is never used twice.
+_IS_THAT_RUN = "run_id = :run_id AND status = 'RUNNING' AND COALESCE(lock_file, '') = :lock_file"
+
 
 @dataclass(frozen=True)
 class RunRecord:
@@ -55,9 +58,8 @@ def get(db: Database, run_id: int) -> RunRecord | None:
     return next(iter(_select(db, "run_id = :run_id", {"run_id": run_id})), None)
 
 
-def lock_if_running(db: Database, run_id: int) -> RunRecord | None:
-    found = _select(db, f"run_id = :run_id AND status = 'RUNNING' {db.skip_locked_sql}", {"run_id": run_id})
-    return next(iter(found), None)
+def lock_if_running(db: Database, record: RunRecord) -> RunRecord | None:
+    return next(iter(_select(db, f"{_IS_THAT_RUN} {db.skip_locked_sql}", _identity(record))), None)
 
 
 def holding_lock(db: Database, lock_name: str) -> RunRecord | None:
@@ -115,18 +117,19 @@ def insert(db: Database, record: RunRecord) -> int | None:
     return db.insert_new("job_run", row, "run_id")
 
 
-def finish(db: Database, run: Run) -> bool:
+def finish(db: Database, record: RunRecord, run: Run) -> bool:
     """False when the run has a result already, which then stands."""
     result = {"status": run.status, "message": run.message, "finished_at": run.finished_at}
-    return db.update("job_run", result, run_id=run.run_id, status="RUNNING") == 1
+    query = f"UPDATE job_run SET status = :status, message = :message, finished_at = :finished_at WHERE {_IS_THAT_RUN}"
+    return db.execute(query, result | _identity(record)) == 1
 
 
-def renew(db: Database, run_id: int) -> Lease | None:
+def renew(db: Database, record: RunRecord) -> Lease | None:
     """None when the run is no longer RUNNING."""
-    query = f"UPDATE job_run SET renewed_at = {db.now_sql} WHERE run_id = :run_id AND status = 'RUNNING'"
-    if not db.execute(query, {"run_id": run_id}):
+    query = f"UPDATE job_run SET renewed_at = {db.now_sql} WHERE {_IS_THAT_RUN}"
+    if not db.execute(query, _identity(record)):
         return None
-    return Lease(db.value("SELECT cancelled_by FROM job_run WHERE run_id = :run_id", {"run_id": run_id}))
+    return Lease(db.value("SELECT cancelled_by FROM job_run WHERE run_id = :run_id", {"run_id": record.run_id}))
 
 
 def ask_to_cancel(db: Database, run_id: int, by: str) -> None:
@@ -152,6 +155,10 @@ def read_run(row: Row) -> Run:
         host=row["host"],
         timezone=row["timezone"] or "UTC",
     )
+
+
+def _identity(record: RunRecord) -> Row:
+    return {"run_id": record.run_id, "lock_file": record.lock_file or ""}
 
 
 def _select(db: Database, condition: str, params: Row) -> list[RunRecord]:

@@ -1,6 +1,7 @@
 """The SQLite adapter. It leaves the journal mode and `user_version` alone, since the file may be an app's own."""
 
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,13 +9,17 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from ..clock import monotonic, to_text
-from ..errors import DatabaseBusyError, DatabaseError
+from ..errors import DatabaseBusyError, DatabaseError, DatabaseFullError
 from .database import Database, Params, Row, insert_sql, quoted
 
 T = TypeVar("T")
 
 # SQLite's own wait cannot be interrupted, so it is short and repeated: signal handlers run in between.
 SHORT_WAIT = 0.05
+_LONGEST_PAUSE = 0.02
+_LEAST_VERSION = (3, 24)  # For ON CONFLICT.
+_INSIST_AFTER = 10.0
+_GAP_FOR_OTHERS = 0.12  # SQLite's own wait looks again every tenth of a second.
 _WATCHED = '"key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source'
 _SET_BY_HAND = 'NEW.next_run_time IS NOT (SELECT cursor_at FROM duebook_job WHERE "key" = NEW."key")'
 # Each leaves the keys of the jobs that someone has changed in duebook_edit.
@@ -38,14 +43,14 @@ _ADVICE = {
 
 def patiently(operation: Callable[[], T], seconds: float) -> T:
     """Repeats the operation while another connection holds the lock."""
-    deadline = monotonic() + seconds
+    began = monotonic()
     while True:
         try:
             return operation()
         except sqlite3.OperationalError as error:
-            if _code(error) != sqlite3.SQLITE_BUSY or monotonic() > deadline:
+            if _code(error) != sqlite3.SQLITE_BUSY or monotonic() > began + seconds:
                 raise
-            time.sleep(0.001)  # SQLite does not wait at all where waiting could deadlock.
+            time.sleep(min(_LONGEST_PAUSE, 0.001 + (monotonic() - began) / 10))
 
 
 def _code(error: sqlite3.Error) -> int:
@@ -58,13 +63,22 @@ class SqliteDatabase(Database):
     skip_locked_sql = ""
 
     def __init__(self, path: str) -> None:
+        if sqlite3.sqlite_version_info < _LEAST_VERSION:
+            raise DatabaseError(f"duebook needs SQLite 3.24 or newer, and this Python has {sqlite3.sqlite_version}")
         self.name = path
-        self.connection = self.call(lambda: sqlite3.connect(path, timeout=SHORT_WAIT, isolation_level=None))
+        self._refused_since: float | None = None
+        self._stretch = 0.0  # Seconds of busy writing after which others get a gap.
+        self._stretch_began = self._locked_at = monotonic()
+        self._seconds_locked = 0.0
+        # With no wait of SQLite's own, during which it would keep new readers out.
+        self.connection = self.call(lambda: sqlite3.connect(path, timeout=0, isolation_level=None))
         # One row with bytes that are not UTF-8 must not stop the others from being read.
         self.connection.text_factory = lambda data: data.decode(errors="replace")
         # FULL would not flush the journal's removal, so a power cut could undo a claim whose action had begun.
         self.execute("PRAGMA synchronous = EXTRA")
         self.execute("PRAGMA foreign_keys = ON")
+        if sys.platform == "darwin":  # Where fsync leaves the data in the drive's cache.
+            self.execute("PRAGMA fullfsync = ON")
 
     def call(self, operation: Callable[[], T]) -> T:
         """Waits for locks, and turns SQLite's errors into messages that name the file."""
@@ -75,7 +89,10 @@ class SqliteDatabase(Database):
                 raise DatabaseBusyError(f"the database {self.name} is locked by another process") from None
             advice = _ADVICE.get(_code(error))
             cause = f"{advice} ({error})" if advice else error
-            raise DatabaseError(f"cannot use the database {self.name}: {cause}") from None
+            is_full = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            raise (DatabaseFullError if is_full else DatabaseError)(
+                f"cannot use the database {self.name}: {cause}"
+            ) from None
 
     def rows(self, sql: str, params: Params | None = None) -> list[Row]:
         def fetch() -> list[Row]:
@@ -105,7 +122,38 @@ class SqliteDatabase(Database):
         self.execute(sql)
 
     def begin(self, exclusive: bool, lock: str | None) -> None:
-        self.execute("BEGIN IMMEDIATE")
+        """The whole lock at once: a commit that had to wait for a long read would shut out every other reader."""
+        self._refused_since = self._refused_since or monotonic()
+        deadline = monotonic() + self.patience
+        while True:
+            try:
+                with self.waiting(min(1.0, self.patience)):
+                    self.execute("BEGIN EXCLUSIVE")
+                break
+            except DatabaseBusyError:
+                if monotonic() - self._refused_since > _INSIST_AFTER and self._insist():
+                    break
+                if monotonic() > deadline:
+                    raise
+        self._refused_since, self._locked_at = None, monotonic()
+
+    def _insist(self) -> bool:
+        """Reads that always overlap would starve it, so after a long wait it holds new ones back for a moment."""
+        self.connection.execute(f"PRAGMA busy_timeout = {SHORT_WAIT * 1000:.0f}")
+        with suppress(sqlite3.OperationalError):
+            self.connection.execute("BEGIN EXCLUSIVE")
+        self.connection.execute("PRAGMA busy_timeout = 0")
+        return self.connection.in_transaction
+
+    def commit(self) -> None:
+        super().commit()
+        self._seconds_locked += monotonic() - self._locked_at
+
+    def give_way(self) -> None:
+        if (length := monotonic() - self._stretch_began) > self._stretch:
+            if self._seconds_locked > length / 2:
+                time.sleep(_GAP_FOR_OTHERS)
+            self._stretch_began, self._seconds_locked = monotonic(), 0.0
 
     def rollback(self) -> None:
         self.call(self.connection.rollback)
@@ -133,6 +181,10 @@ class SqliteDatabase(Database):
     @contextmanager
     def committing_often(self) -> Iterator[None]:
         """This connection reuses one rollback journal for the while. That is as durable, and not stored in the file."""
+        apps_own = (
+            "SELECT 1 FROM sqlite_master WHERE name NOT GLOB 'job_*' AND name NOT GLOB '*duebook_*' AND type = 'table'"
+        )
+        self._stretch, self._stretch_began = 0.5 if self.row(apps_own) else 2.0, monotonic()
         if self.column("PRAGMA journal_mode") != ["delete"]:
             yield
             return

@@ -1,12 +1,15 @@
 """When runners started. Starts about a minute apart share one row, so a year without a gap is one row."""
 
-from datetime import datetime, timedelta
+import json
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from ..clock import from_stored, stored_time
 from .database import Database
 
 _UNBROKEN = timedelta(seconds=90)
+_SAME_TICK = timedelta(seconds=30)  # Several hosts, or a person, beside one timer.
+_TICKS_KEPT = 10
 
 
 class Stretch(NamedTuple):
@@ -15,20 +18,27 @@ class Stretch(NamedTuple):
     id: int
     last_at: datetime
     host: str | None
+    ticks: list[datetime]  # The latest starts that a timer made, of this stretch and earlier ones.
 
 
-def note_start(db: Database, now: datetime, host: str) -> None:
+def note_start(db: Database, now: datetime, host: str, by_timer: bool) -> None:
     with db.transaction():
         last = latest(db)
+        ticks = [tick for tick in (last.ticks if last else ()) if tick <= now + _UNBROKEN]
+        if by_timer and (not ticks or now - ticks[-1] >= _SAME_TICK):
+            ticks.append(now)
+        values = {"host": host, "ticks": json.dumps([int(tick.timestamp()) for tick in ticks[-_TICKS_KEPT:]])}
         if last and abs(now - last.last_at) <= _UNBROKEN:
-            db.update("duebook_start", {"last_at": max(now, last.last_at), "host": host}, id=last.id)
+            db.update("duebook_start", values | {"last_at": max(now, last.last_at)}, id=last.id)
         else:
-            db.insert("duebook_start", [{"first_at": now, "last_at": now, "host": host}])
+            db.insert("duebook_start", [values | {"first_at": now, "last_at": now}])
 
 
 def latest(db: Database) -> Stretch | None:
-    row = db.row("SELECT * FROM duebook_start WHERE id = (SELECT max(id) FROM duebook_start)")
-    return Stretch(row["id"], stored_time(row["last_at"]), row["host"]) if row else None
+    if not (row := db.row("SELECT * FROM duebook_start WHERE id = (SELECT max(id) FROM duebook_start)")):
+        return None
+    ticks = [datetime.fromtimestamp(tick, UTC) for tick in json.loads(row["ticks"])]
+    return Stretch(row["id"], stored_time(row["last_at"]), row["host"], ticks)
 
 
 def first_since(db: Database, moment: datetime) -> datetime | None:

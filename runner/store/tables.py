@@ -137,6 +137,8 @@ TABLES = {
             "review_at": TIME,
             "book_since": TIME,
             "former_names": starts_as("[]"),
+            "is_paused_with_all": starts_as(0),
+            "paused_until": TIME,
             "git_commit": TEXT,
         },
     ),
@@ -165,7 +167,9 @@ TABLES = {
         },
     ),
     "duebook_edit": Table(("id",), {"id": ID, "job_key": TEXT}),
-    "duebook_start": Table(("id",), {"id": ID, "first_at": NEEDED_TIME, "last_at": NEEDED_TIME, "host": TEXT}),
+    "duebook_start": Table(
+        ("id",), {"id": ID, "first_at": NEEDED_TIME, "last_at": NEEDED_TIME, "host": TEXT, "ticks": starts_as("[]")}
+    ),
     "duebook_hold": Table(
         ("held_by", "job_key"),
         {
@@ -186,6 +190,11 @@ TABLES = {
             "is_good_news": starts_as(0),
             "created_at": NEEDED_TIME,
             "claimed_until": TIME,
+            "output": starts_as(""),
+            "advice": starts_as(""),
+            "tries": starts_as(0),
+            "next_try_at": TIME,
+            "last_error": TEXT,
         },
     ),
     "duebook_slot": Table(
@@ -210,6 +219,7 @@ TABLES = {
             "is_told": starts_as(0),
         },
     ),
+    "duebook_told": Table(("topic",), {"topic": NEEDED_TEXT, "state": NEEDED_TEXT}),
     "duebook_wake": Table(("id",), {"id": ID, "job_key": NEEDED_TEXT}),
 }
 

@@ -1,12 +1,13 @@
 """Whether there is anything to sync. When nothing changed, it parses nothing and imports nothing more."""
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..config.sources import fingerprint_on_disk, holiday_data_version
-from ..errors import ConfigError, DatabaseBusyError
+from ..errors import ConfigError, DatabaseBusyError, DatabaseLostError, UsageError
 from ..installation import Installation
-from ..session import Now, Session, Warn, create, open_existing
+from ..session import Now, Session, Warn, create, now_for, open_existing
 from ..store import files, work
 
 if TYPE_CHECKING:
@@ -20,19 +21,59 @@ class Synced(NamedTuple):
 
 
 def open_and_sync(
-    installation: Installation, now: Now, warn: Warn, force: bool, explicit: bool = False, replace: bool = False
+    installation: Installation,
+    now: Now,
+    warn: Warn,
+    force: bool,
+    explicit: bool = False,
+    replace: bool = False,
+    may_create: bool = True,
 ) -> tuple[Session, Synced]:
     """`explicit` is `duebook sync`: it always applies the file, and a broken one is an error."""
     config = None
     session = open_existing(installation, now, warn, force)
+    if session is None and not may_create:
+        raise _lost(installation, now, warn)
     if session is None:
         config = _load(installation)  # First, so that a broken file leaves no database behind.
         session = create(installation, now, warn, force)
     try:
+        if not replace:
+            refuse_other_name(session)
         return session, _sync(session, config, explicit, replace)
     except BaseException:
         session.db.close()
         raise
+
+
+def refuse_other_name(session: Session) -> None:
+    """staging.yaml has the same jobs as production.yaml, and would use up their slots."""
+    current, path = files.current(session.db), session.installation.config
+    if current is None or os.path.normcase(os.path.basename(current.config_path)) == os.path.normcase(
+        os.path.basename(path)
+    ):
+        return
+    own = files.of_host(session.db, session.installation.host)
+    is_this_hosts = session.db.shared and own and own.digest and own.config_path == path
+    if not is_this_hosts and os.path.realpath(current.config_path) != os.path.realpath(path):
+        raise UsageError(
+            f"{session.db.name} holds the jobs of {current.config_path}, and this is {path}; give each file its own "
+            "--db, or run `duebook sync --replace` if the file has been renamed"
+        )
+
+
+def _lost(installation: Installation, now: Now, warn: Warn) -> DatabaseLostError:
+    from ..alerts.lost import tell_lost
+
+    place = "that database" if "://" in installation.db else installation.db
+    text = (
+        f"duebook's tables are not in {place}, so nothing was run. If they were lost, restore them from a backup. "
+        "To start afresh, which forgets pauses and may do today's, this week's or this month's work again, "
+        f"run `duebook plan` and then `duebook sync`, with -c {installation.config}"
+    )
+    with suppress(ConfigError):
+        tell_lost(installation, text, now_for(now, installation, None), warn)
+    return DatabaseLostError(text)
 
 
 def _sync(session: Session, config: "Config | None", explicit: bool, replace: bool) -> Synced:

@@ -15,7 +15,7 @@ from ..schedule.words import describe
 from ..statuses import ACTIVE, INVALID, REMOVED
 from ..store.changes import Change, Event
 from ..store.database import Database
-from ..store.jobs import JobRecord, StoredJob
+from ..store.jobs import JobRecord, StoredJob, Wish
 from ..store.public import ActionRow, Cell, JobRow
 from ..text import one_line
 from .field_changes import field_changes
@@ -144,7 +144,7 @@ class JobUpdate:
         if (wished := str(row.status).strip().upper()) != status:
             self.changes.append(Change("set", "status", status, wished, self._editor))
             kept_reason = None if wish.is_self_paused else wish.reason
-            wish = wish._replace(status=wished, reason=kept_reason, is_self_paused=False)
+            wish = Wish(wished, kept_reason, wish.is_on)
         if row.disabled_reason != reason:
             self.changes.append(Change("set", "disabled_reason", reason, row.disabled_reason, self._editor))
             wish = wish._replace(reason=None if row.disabled_reason is None else str(row.disabled_reason))

@@ -16,7 +16,7 @@ blueprint = Blueprint("buttons", __name__)
 @blueprint.post("/run-due")
 def run_due() -> Response:
     before = _newest_run(None)
-    complaint = launch(current.installation(), ["run", "--quiet"], lambda: _newest_run(None) != before)
+    complaint = launch(current.installation(), ["run", "--quiet", "--by-hand"], lambda: _newest_run(None) != before)
     flash(complaint or ("Nothing was due." if _newest_run(None) == before else "Due jobs were started."))
     return redirect(url_for("pages.overview"), 303)
 
@@ -45,8 +45,10 @@ def cancel(run_id: int) -> Response:
 
 @blueprint.post("/job/pause")
 def pause() -> Response:
-    [name] = pausing.pause(current.session(), [request.form["name"]], request.form.get("reason", "").strip())
-    flash(f"{name} is paused.")
+    [(name, outcome)] = pausing.pause(
+        current.session(), [request.form["name"]], request.form.get("reason", "").strip()
+    ).items()
+    flash(f"{name} {outcome}.")
     return redirect(url_for("pages.job", name=name), 303)
 
 

@@ -40,6 +40,7 @@ def test_what_could_not_be_sent_is_sent_later_once_and_in_order(alerted, endpoin
 def test_it_gives_up_after_a_day(project):
     project.job("false", every="1w", notify="${UNSET}")
     assert "${UNSET} is not set" in project.run(status=1)
+    assert "${UNSET} is not set" in project.duebook("check", "--now", "2026-03-10T09:01Z", status=1)
     assert "gave up" in project.run("2026-03-11T09:01Z")
     assert project.run("2026-03-11T09:02Z") == ""
 

@@ -44,13 +44,17 @@ def test_retry_accepts_a_mended_action_and_asks_when_earlier_ones_changed(projec
     assert project.read("out") == ["charge", "mail 2026-03-10"]
 
 
-def test_resuming_all_undoes_pauses_and_runs_what_was_missed(either):
+def test_resuming_all_undoes_its_own_pauses_and_runs_what_was_missed(either):
     either.write("defaults: {every: 1d}\njobs: {a: {actions: [{run: 'true'}]}, b: {actions: [{run: 'true'}]}}")
     either.duebook("sync", "--now", "2026-03-01T09:00Z")
     either.duebook("pause", "a", "--reason", "audit")
     either.duebook("pause", "--all", "--reason", "maintenance")
     assert either.column("SELECT disabled_reason FROM job_schedule ORDER BY name") == ["audit", "maintenance"]
-    either.duebook("resume", "--all")
+    assert "a stays paused (audit)" in either.duebook("resume", "--all")
+    either.run()
+    assert either.column("SELECT job_name FROM job_run") == ["b"]
+    assert "in place of its earlier pause (audit)" in either.duebook("pause", "a", "--reason", "other")
+    either.duebook("resume", "a")
     either.run()
     assert either.column("SELECT missed_slots FROM job_run") == [9, 9]
 

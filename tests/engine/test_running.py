@@ -106,7 +106,7 @@ def test_pause_after_and_resume(either):
         either.run(f"2026-03-{day}T09:00Z", status=status)
     assert either.sql("SELECT state, failures_in_a_row FROM job_status") == [("PAUSED", 2)]
     assert "paused itself after 2 failures" in either.duebook("check", status=1)
-    either.duebook("resume", "--all", "--skip-missed", "--now", "2026-03-14T09:00Z")
+    either.duebook("resume", "job", "--skip-missed", "--now", "2026-03-14T09:00Z")
     either.run("2026-03-14T09:01Z")
     assert (len(either.statuses()), either.cursor()) == (2, "2026-03-15 00:00")
 

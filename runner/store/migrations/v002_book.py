@@ -29,9 +29,18 @@ _TABLES = {
             "is_told": starts_as(0),
         },
     ),
+    "duebook_told": Table(("topic",), {"topic": NEEDED_TEXT, "state": NEEDED_TEXT}),
     "duebook_wake": Table(("id",), {"id": ID, "job_key": NEEDED_TEXT}),
 }
 _COLUMNS = {
+    "duebook_start": {"ticks": starts_as("[]")},
+    "duebook_message": {
+        "output": starts_as(""),
+        "advice": starts_as(""),
+        "tries": starts_as(0),
+        "next_try_at": TIME,
+        "last_error": TEXT,
+    },
     "job_run": {"business_date": TEXT, "slot_part": INTEGER, "is_catching_up": starts_as(0)},
     "duebook_job": {
         "next_slot_at": TIME,
@@ -39,6 +48,8 @@ _COLUMNS = {
         "review_at": TIME,
         "book_since": TIME,
         "former_names": starts_as("[]"),
+        "is_paused_with_all": starts_as(0),
+        "paused_until": TIME,
         "git_commit": TEXT,
     },
 }

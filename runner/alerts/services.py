@@ -1,0 +1,53 @@
+"""Hands a notification to Apprise in a form that its service takes, and shows as text."""
+
+import re
+
+from apprise import NotifyBase, NotifyFormat, NotifyType
+from apprise.conversion import convert_between
+
+from ..outbound import notifier_for
+from .fitting import Notice, fit
+
+_READ_TIMEOUT = 20.0  # With Apprise's four seconds, a slow webhook gets the message and counts as having refused it.
+# These read Markdown in what Apprise passes on as plain text.
+_READ_MARKDOWN = ("Discord", "Fluxer", "Guilded", "Mattermost", "Revolt", "Zulip")
+_ROOM_BESIDE_A_TITLE = 16
+_NO_WIDTH = "\u200b"
+
+
+def send(url: str, notice: Notice) -> str | None:
+    """Returns why it was not delivered, or None."""
+    notifier = notifier_for(url)
+    if notifier is None:
+        return "Apprise does not know this URL"
+    services = list(notifier)
+    for service in services:
+        if "rto=" not in url:
+            service.socket_read_timeout = _READ_TIMEOUT
+    title = _without_mentions(notice["title"])
+    body = fit(notice, lambda text: all(_fits(service, title, _as_text(services, text)) for service in services))
+    kind = NotifyType.SUCCESS if notice["is_good_news"] else NotifyType.FAILURE
+    # Declared as text, so that Apprise escapes it for the services that it knows to speak HTML or Markdown.
+    delivered = notifier.notify(_as_text(services, body), title, kind, body_format=NotifyFormat.TEXT)
+    return None if delivered else "the service did not accept it, or could not be reached"
+
+
+def _as_text(services: list[NotifyBase], text: str) -> str:
+    formats = {service.resolve_format(NotifyFormat.TEXT) for service in services}
+    reads_markdown = any(str(service.service_name) in _READ_MARKDOWN for service in services)
+    if reads_markdown or NotifyFormat.MARKDOWN in formats:
+        text = _without_mentions(text)
+    if reads_markdown and NotifyFormat.TEXT in formats:
+        return "```\n" + re.sub("`(?=`)", f"`{_NO_WIDTH}", text) + "\n```"
+    return text
+
+
+def _without_mentions(text: str) -> str:
+    return re.sub(r"(?<!\w)@|@(?=everyone|here)", f"@{_NO_WIDTH}", text)
+
+
+def _fits(service: NotifyBase, title: str, text: str) -> bool:
+    sent = convert_between(NotifyFormat.TEXT, service.resolve_format(NotifyFormat.TEXT), text)  # type: ignore[no-untyped-call]
+    has_title_inside = service.title_maxlen <= 0 or service.overflow_amalgamate_title
+    room = service.body_maxlen - (len(title) + _ROOM_BESIDE_A_TITLE if has_title_inside else 0)
+    return len(sent) <= room and not 0 < service.body_max_line_count <= sent.count("\n") + has_title_inside
