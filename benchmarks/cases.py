@@ -13,6 +13,7 @@ import time
 import urllib.request
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +24,7 @@ from fixtures import count_ok_runs, installation_with_history, write_cronstable_
 from measure import in_turns, peak_megabytes, seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from mysql_server import MysqlServer
 from postgres_server import PostgresServer
 
 Rows = Iterator[tuple[str, str, str, str]]
@@ -128,6 +130,38 @@ def _resident_pythons(runner: psutil.Process) -> int:
         return 0
 
 
+def million(work: Path) -> Rows:
+    (folder := work / "million").mkdir()
+    sales = """
+        CREATE TABLE sale AS WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)
+        SELECT a.i * 1000 + b.i AS id, {customer} AS customer, b.i * 1.25 AS amount, CURRENT_DATE AS day FROM n a, n b
+    """
+
+    def report(name: str, database: str, ending: str) -> tuple[str, str, str, str]:
+        shutil.rmtree(folder / ".duebook", ignore_errors=True)
+        (folder / ".env").write_text(f"SHOP={database}\n", encoding="utf-8")
+        action = f"{{sql: SELECT * FROM sale, database: shop, to: sales.{ending}}}"
+        text = f"databases: {{shop: '${{SHOP}}'}}\njobs: {{report: {{every: 1d, actions: [{action}]}}}}\n"
+        (folder / "jobs.yaml").write_text(text, encoding="utf-8")
+        peak = peak_megabytes(folder, "duebook", "run")
+        assert b"1,000,000 rows written" in subprocess.check_output(["duebook", "logs", "report"], cwd=folder)
+        return limit(f"A report of 1,000,000 rows, {name} to `.{ending}`, memory", peak, 80, "MB")
+
+    with closing(sqlite3.connect(folder / "shop.db")) as db:
+        db.execute(sales.format(customer="hex(randomblob(16))"))
+    yield from (report("SQLite", "shop.db", ending) for ending in ("csv", "jsonl", "xlsx"))
+    if PostgresServer.is_installed():
+        with PostgresServer() as postgres:
+            with psycopg.connect(url := postgres.new_database()) as connection:
+                connection.execute(sales.format(customer="md5(random()::text)").encode())
+            yield report("PostgreSQL", url, "xlsx")
+    if MysqlServer.is_installed():
+        with MysqlServer() as mysql:
+            with mysql.connect(url := mysql.new_database()) as link:
+                link.cursor().execute(sales.format(customer="md5(rand())"))
+            yield report("MariaDB", url, "xlsx")
+
+
 def web(work: Path) -> Rows:
     folder = installation_with_history(work / "1000-1000000", 1000, 1_000_000)
     with subprocess.Popen(["duebook", "web", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
@@ -182,7 +216,7 @@ def hosts(work: Path) -> Rows:
     )
 
 
-CASES = {case.__name__: case for case in (idle, validate, due, reports, growth, flood, web, hosts)}
+CASES = {case.__name__: case for case in (idle, validate, due, reports, growth, flood, million, web, hosts)}
 
 
 def main(names: list[str]) -> None:

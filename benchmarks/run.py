@@ -25,7 +25,7 @@ def main() -> int:
         copy = shutil.copytree(
             ROOT, Path(folder, "duebook"), ignore=shutil.ignore_patterns(".*", "build", "*.egg-info")
         )
-        subprocess.run([python, "-m", "pip", "install", "--quiet", f"{copy}[postgres,web]", *PEERS], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", f"{copy}[mysql,postgres,web]", *PEERS], check=True)
     env = {name: value for name, value in os.environ.items() if not name.startswith("DUEBOOK_")}
     env["PATH"] = f"{python.parent}{os.pathsep}{env['PATH']}"
     return subprocess.run([python, ROOT / "benchmarks" / "cases.py", *sys.argv[1:]], env=env, check=False).returncode

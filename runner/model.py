@@ -4,6 +4,7 @@ Every value is plain JSON data, so a definition is stored, compared and handed t
 """
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 
 Model = TypeVar("Model")
 
-ACTION_KINDS = ("run", "python", "sql", "http", "backup")
+ACTION_KINDS = ("run", "python", "sql", "http", "backup", "send")
 TOLD_NAMES = ("job", "run_id", "attempt", "scheduled_at", "scheduled_date", "run_date", "last_success_at")
 
 
@@ -75,16 +76,36 @@ class Action:
     interpreter: str | None = None
     database: str | None = None  # The path or URL, as written.
     transaction: bool = True
+    to: str | None = None  # The path of a report, as written.
+    exact: bool = False
+    delimiter: str = ","
+    expect: str | None = None
 
     def label(self, order: int) -> str:
         return self.name or self.task or f"{self.kind}-{order + 1}"
+
+    @property
+    def has_csv_options(self) -> bool:
+        return self.exact or self.delimiter != ","
+
+    @property
+    def private_urls(self) -> Sequence[str]:
+        """As written. They are secrets, like a job's `notify`."""
+        urls: Sequence[str] = self.spec["to"] if self.kind == "send" else ()
+        return urls
 
     @property
     def command(self) -> str:
         """The action as the tables show it."""
         if self.task:
             return self.task
-        return self.spec if isinstance(self.spec, str) else json.dumps(self.spec, ensure_ascii=False, sort_keys=True)
+        spec = self.spec | {"to": list(map(only_names, self.private_urls))} if self.private_urls else self.spec
+        return spec if isinstance(spec, str) else json.dumps(spec, ensure_ascii=False, sort_keys=True)
+
+
+def only_names(url: str) -> str:
+    """A private URL with *** for all but its ${NAME}s, since any literal part may be its secret."""
+    return re.sub(r"(\$\{\w+\})|(?:\$\$|(?!\$\{\w+\}).)+", lambda part: part[1] or "***", url, flags=re.DOTALL)
 
 
 @dataclass(frozen=True)

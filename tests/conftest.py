@@ -1,5 +1,6 @@
 import pytest
 from endpoint import Endpoint
+from mysql_server import MysqlServer
 from postgres_server import PostgresServer
 from support import Project, unavailable
 
@@ -9,6 +10,14 @@ def postgres():
     if not PostgresServer.is_installed():
         unavailable("no PostgreSQL server is installed (on Debian: apt-get install postgresql)")
     with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    if not MysqlServer.is_installed():
+        unavailable("no MariaDB server is installed (on Debian: apt-get install mariadb-server)")
+    with MysqlServer() as server:
         yield server
 
 

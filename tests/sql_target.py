@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import psycopg
+from mysql_server import MysqlServer
 from postgres_server import PASSWORD
 
 TABLE = "CREATE TABLE note (id integer, body text)"
@@ -14,12 +15,21 @@ class Target:
         self.project, self.url = project, url
         self.path = project.folder / "app.db"
         self.job_keys = {}
+        self.is_mysql = str(url).startswith("mysql")
         self.rows(TABLE)
 
+    def connect(self):
+        if not self.url:
+            return closing(sqlite3.connect(self.path, timeout=30))
+        return closing(MysqlServer.connect(self.url) if self.is_mysql else psycopg.connect(self.url))
+
     def rows(self, statement="SELECT * FROM note ORDER BY id"):
-        with closing(psycopg.connect(self.url) if self.url else sqlite3.connect(self.path, timeout=30)) as db, db:
-            cursor = db.execute(statement)
-            return cursor.description and cursor.fetchall()
+        with self.connect() as db:
+            cursor = db.cursor()
+            cursor.execute(statement)
+            rows = cursor.description and list(cursor.fetchall())
+            db.commit()
+            return rows
 
     def write(self, sql, **keys):
         database = self.url.replace(PASSWORD, "${PW}") if self.url else "app.db"

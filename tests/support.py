@@ -72,7 +72,7 @@ class Project:
         top = keys.pop("top", {})
         listed = [{"run": action} if isinstance(action, str) else action for action in actions]
         schedule = {} if {"cron", "workday"} & keys.keys() else {"every": "1d"}
-        self.write(json.dumps({**top, "jobs": {"job": {**schedule, **keys, "actions": listed}}}))
+        self.write(json.dumps({**top, "jobs": {"job": {**schedule, **keys, "actions": listed}}}, ensure_ascii=False))
 
     def touch(self, name):
         (self.folder / name).touch()

@@ -1,7 +1,10 @@
 """A quick, real use of every dependency. `.ci/lowest` runs these with each one at its lower bound."""
 
+import zipfile
+
 import pytest
 import requests
+from sql_target import Target
 from support import HOLD, is_alive
 
 
@@ -53,6 +56,20 @@ def test_sqlite_utils_psycopg_dotenv_requests_and_apprise(either, endpoint):
     either.run(status=1)
     assert either.attempts() == ["OK", "ERROR"]
     assert endpoint.paths == ["/asked", "/told"]
+
+
+def test_pymysql_and_xlsxwriter(project, mysql):
+    target = Target(project, mysql.new_database())
+    target.run("SHOW STATUS LIKE 'Ssl_version'")
+    assert "TLSv1" in project.attempts("output")[0]
+    target.run("SELECT '<r>text</r>' AS a, CURRENT_DATE", to="n.xlsx")
+    with zipfile.ZipFile(project.folder / "n.xlsx") as book:
+        assert b"&lt;r&gt;text" in book.read("xl/worksheets/sheet1.xml")
+
+
+def test_psycopg_streams_a_report(project, postgres):
+    Target(project, postgres.new_database()).run("SELECT generate_series(1, :n) AS i", to="n.jsonl", params={"n": 2})
+    assert project.read("n.jsonl") == ['{"i": 1}', '{"i": 2}']
 
 
 def test_psutil(project):

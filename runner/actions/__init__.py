@@ -1,6 +1,6 @@
 """The kinds of action. Each turns an action into one child process, so timeouts, cancelling and output are shared."""
 
-from . import backup, http, python, run, sql
+from . import backup, http, python, run, send, sql
 from .base import ActionKind
 
-KINDS: dict[str, ActionKind] = {"run": run, "python": python, "sql": sql, "http": http, "backup": backup}
+KINDS: dict[str, ActionKind] = {"run": run, "python": python, "sql": sql, "http": http, "backup": backup, "send": send}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,6 +24,17 @@ class Context:
 
     def path(self, text: str) -> str:
         return os.path.normpath(os.path.join(self.folder, os.path.expanduser(expand(text, self.env))))
+
+    def file(self, text: str) -> str:
+        """Like `path`, but a param cannot lead out of the folder written before it: a row may have supplied it."""
+
+        def stay_inside(match: re.Match[str], value: str) -> str:
+            if match[1].startswith("PARAM_") and match.start() and ".." in re.split(r"[/\\]", value):
+                raise ActionError(f"{match[0]} has .. in it, which would lead out of the folder in {text}")
+            return value
+
+        expand(text, self.env, stay_inside)
+        return self.path(text)
 
 
 @dataclass(frozen=True)

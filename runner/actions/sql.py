@@ -1,12 +1,13 @@
-"""`sql`: statements on SQLite or PostgreSQL."""
+"""`sql`: statements on SQLite, PostgreSQL or MySQL."""
 
 import json
 import re
 
-from .. import installation
+from ..databases import FORMS, Kind, kind_of
 from ..environment import expand_url
-from ..errors import ActionError, UsageError
+from ..errors import ActionError
 from ..model import Action
+from ..spreadsheet import report_fault
 from ..text import decode
 from .base import Context, Launch, own_program
 
@@ -18,27 +19,35 @@ def prepare(action: Action, context: Context) -> Launch:
         name: json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
         for name, value in {**context.told, **context.params}.items()
     }
+    kind, database = database_of(action, context)
     request = {
-        "database": database_target(action, context),
-        "script": _script(action.spec, context),
+        "kind": kind,
+        "database": database,
+        "script": script_of(action.spec, context),
         "values": values,
         "transaction": action.transaction,
+        "expect": action.expect,
+        "report": None,
     }
+    if action.to:
+        path = context.file(action.to)
+        if fault := report_fault(path, action.has_csv_options):
+            raise ActionError(f"{fault}, and it is {path}")
+        request["report"] = {"path": path, "exact": action.exact, "delimiter": action.delimiter}
     return own_program("run_sql", request, context)
 
 
-def database_target(action: Action, context: Context) -> str:
+def database_of(action: Action, context: Context) -> tuple[Kind, str]:
+    """Its kind, and its path or URL."""
     assert action.database
     target = expand_url(action.database, context.env)
-    try:
-        installation.database_target(target, context.folder)
-    except UsageError as error:
-        scheme = re.match(r"[\w+:]+://", target)
-        raise ActionError(f"{error}, not {scheme[0]}…" if scheme else str(error)) from None
-    return target if installation.is_postgres(target) else context.path(action.database)
+    if not (kind := kind_of(target)):
+        scheme = re.match(r"[\w+:]+://", target)  # The rest may hold a password.
+        raise ActionError(f"the database must be {FORMS}" + (f", not {scheme[0]}…" if scheme else ""))
+    return kind, context.path(action.database) if kind == "sqlite" else target
 
 
-def _script(text: str, context: Context) -> str:
+def script_of(text: str, context: Context) -> str:
     if " --" in text or not re.fullmatch(r"[^\n;'\"]+\.sql", text.strip(), re.IGNORECASE):
         return text
     path = context.path(text.strip())

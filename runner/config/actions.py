@@ -7,20 +7,22 @@ from dataclasses import replace
 from typing import Any
 
 from ..environment import REFERENCE
-from ..installation import is_postgres
 from ..model import ACTION_KINDS, TOLD_NAMES, Action
+from ..spreadsheet import report_fault
 from .checks import (
     Suggester,
     check_expanded,
     check_http_url,
     check_no_password,
+    check_notify_url,
     check_references,
     check_shell,
     checked,
     read_delay,
+    read_delimiter,
     read_duration,
 )
-from .raw import Path, Raw, Report, Spelled, listed, texts
+from .raw import Path, Raw, Report, Spelled, listed, placed, texts
 
 _APPLIES_TO = {
     "ok_exit_codes": ("run", "python"),
@@ -30,6 +32,10 @@ _APPLIES_TO = {
     "interpreter": ("python",),
     "database": ("sql",),
     "transaction": ("sql",),
+    "to": ("sql",),
+    "exact": ("sql",),
+    "delimiter": ("sql",),
+    "expect": ("sql",),
 }
 _BROKEN = Action("", None)  # Stands for an action whose fault has been reported.
 
@@ -79,7 +85,15 @@ class ActionBuilder:
             self._report((*path, "shell"), "a `run` list is started without a shell; remove `shell`, or write text")
         if both := set(action.ok_exit_codes) & set(action.skip_exit_codes):
             self._report(path, f"exit code {min(both)} is in both `ok_exit_codes` and `skip_exit_codes`")
+        if kind == "sql" and (key := next((key for key in ("to", "exact", "delimiter") if raw.get(key)), None)):
+            self._check_report(action, (*path, key))
         return action
+
+    def _check_report(self, action: Action, path: Path) -> None:
+        if not action.to:
+            self._report(path, f"`{path[-1]}` needs `to`, the path of a .csv file")
+        elif not action.to.endswith("}") and (fault := report_fault(action.to, action.has_csv_options)):
+            self._report(path, fault)  # An ending that comes from a ${NAME} is checked when the action runs.
 
     def _task(self, name: str, path: Path) -> Action:
         if name not in self.tasks:
@@ -94,7 +108,7 @@ class ActionBuilder:
                 continue
             if kind and key in _APPLIES_TO and kind not in _APPLIES_TO[key]:
                 self._report(place, f"`{key}` applies only to {' and '.join(_APPLIES_TO[key])} actions; remove it")
-            elif key in ("name", "enabled", "retries", "always", "transaction"):
+            elif key in ("name", "enabled", "retries", "always", "transaction", "exact", "expect"):
                 options[key] = value
             elif key in ("timeout", "retry_delay"):
                 options[key] = checked(read_duration if key == "timeout" else read_delay, value, place, self._report)
@@ -102,9 +116,11 @@ class ActionBuilder:
                 options[key] = listed(value)
                 if key == "shell":
                     check_shell(value, place, self._report)
-            elif key in ("env", "cwd", "interpreter"):
+            elif key in ("env", "cwd", "interpreter", "to"):
                 check_expanded(value, place, self._report)
                 options[key] = {**base.env, **value} if base and key == "env" else value
+            elif key == "delimiter":
+                options[key] = checked(read_delimiter, value, place, self._report) or ","
             elif key == "database":
                 options[key] = self._database(value, place)
             elif key == "params":
@@ -161,9 +177,18 @@ class ActionBuilder:
         elif kind == "backup" and spec.get("database") is not None:
             check_expanded(spec, place, self._report)
             options["database"] = self._database(spec["database"], (*place, "database"))
-            if is_postgres(options["database"] or ""):
-                self._report((*place, "database"), "`backup` copies SQLite files; for PostgreSQL, `run` pg_dump")
+        elif kind == "send":
+            return self._message(spec, place)
         return spec
+
+    def _message(self, raw: Raw, path: Path) -> dict[str, str | list[str]]:
+        for place, url in placed(raw.get("to"), (*path, "to")):
+            check_notify_url(url, place, self._report)
+        content = {key: raw[key] for key in ("title", "body", "attach") if key in raw}
+        check_expanded(content, path, self._report)
+        if all(value == "" for value in content.values()):
+            self._report(path, "`send` needs `title`, `body` or `attach`")
+        return content | {key: list(listed(raw[key])) for key in ("to", "attach") if key in raw}
 
     def _check_function(self, spec: str, path: Path) -> None:
         module, _, function = spec.partition(":")

@@ -40,6 +40,12 @@ def read_duration(text: str) -> int:
     return seconds
 
 
+def read_delimiter(text: str) -> str:
+    if len(text) != 1 or text in '"\r\n\0' or text.isalnum():
+        raise ValueError('write one character other than a letter, digit, quote or line break; a tab is "\\t"')
+    return text
+
+
 def read_date(text: str) -> str:
     try:
         day = date(*map(int, text.split("-")))

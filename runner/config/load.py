@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..clock import Clock
+from ..databases import FORMS, kind_of
 from ..errors import ConfigError, Problem
-from ..installation import is_postgres
 from ..model import Job, Library
 from ..settings import Settings
 from .actions import ActionBuilder
@@ -115,8 +115,8 @@ class _Loader:
         databases: dict[str, str | None] = self._main.data.get("databases") or {}
         check_expanded(databases, ("databases",), self._report)
         for name, target in databases.items():
-            if target and "://" in target and not is_postgres(target):
-                self._report(("databases", name), "write the path of a SQLite file, or a postgresql:// URL")
+            if target and "://" in target and not kind_of(target):
+                self._report(("databases", name), f"write {FORMS}")
         return databases
 
     def _gather(self, section: str, documents: list[Document]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def _script_file(session: Session, job: Job, action: Action, told: Told) -> str:
     if action.kind == "sql":
         with suppress(ActionError):  # The action will fail for it, and say why.
             context = make_context(job, action, session.folder, told, session.installation.variables)
-            if (script := sql._script(action.spec, context)) != action.spec:
+            if (script := sql.script_of(action.spec, context)) != action.spec:
                 return f"+{_hash(script)}"
     return ""
 

@@ -1,16 +1,15 @@
 """What differs between two definitions of a job, field by field, in the file's own terms."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 
-from ..model import Action, Job, canonical
+from ..model import Action, Job, canonical, only_names
 from ..store.changes import Change
 from ..text import show_duration
 from .public_rows import identities, match_actions
 
 _DURATIONS = ("grace", "timeout", "takeover", "retry_delay")
-_PRIVATE_URLS = ("notify", "ping")
+_PRIVATE_URLS = ("notify", "ping", "send.to")
 
 
 def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
@@ -44,7 +43,11 @@ def _job_fields(job: Job) -> dict[str, object]:
 
 def _action_fields(action: Action) -> dict[str, object]:
     fields = {name: value for name, value in vars(action).items() if name not in ("kind", "spec", "params_as_typed")}
-    return fields | {action.kind: action.spec, "params": {**action.params, **action.params_as_typed}}
+    if action.kind == "send":
+        fields |= {f"send.{name}": value for name, value in action.spec.items()}
+    else:
+        fields[action.kind] = action.spec
+    return fields | {"params": {**action.params, **action.params_as_typed}}
 
 
 def _compare(prefix: str, old: Mapping[str, object], new: Mapping[str, object], by: str | None) -> Iterator[Change]:
@@ -59,13 +62,7 @@ def _compare(prefix: str, old: Mapping[str, object], new: Mapping[str, object], 
 def _without_urls(urls: object) -> str | None:
     """object literal part of such a URL may be its secret, and these lines end up in pull requests."""
     listed = urls if isinstance(urls, list | tuple) else [urls] if urls else []
-    return (
-        "; ".join(re.sub(r"(\$\{\w+\})|(?:(?!\$\{\w+\}).)+", _name_or_mask, url, flags=re.S) for url in listed) or None
-    )
-
-
-def _name_or_mask(part: re.Match[str]) -> str:
-    return part[1] or "***"
+    return "; ".join(only_names(str(url)) for url in listed) or None
 
 
 def _show(name: str, value: object) -> str | None:

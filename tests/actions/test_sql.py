@@ -146,7 +146,7 @@ def test_a_fault_found_at_the_commit_says_so(target):
 @pytest.mark.parametrize(
     ("url", "ending"),
     [
-        ("mysql://app:hunter2@127.0.0.1/shop", "URL, not mysql://…"),
+        ("oracle://app:hunter2@127.0.0.1/shop", "URL, not oracle://…"),
         ("dbname=shop password=hunter2", "URL"),
         ("", "URL"),
     ],
@@ -154,4 +154,4 @@ def test_a_fault_found_at_the_commit_says_so(target):
 def test_a_database_of_an_unknown_kind_is_not_taken_for_a_file(project, url, ending):
     project.job({"sql": "SELECT 1", "database": "app"}, top={"databases": {"app": "${SHOP}"}})
     assert "hunter2" not in project.run(status=1, env={"SHOP": url})
-    assert project.message().endswith(f"postgresql:// {ending}")
+    assert project.message().endswith(f"mysql:// {ending}")

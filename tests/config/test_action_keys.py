@@ -16,6 +16,7 @@ SAMPLES = {
     "sql": (SQL, "SELECT 1", "SELECT 2"),
     "http": ({}, "http://a.example", "http://b.example"),
     "backup": ({}, {"database": "a", "to": "a"}, {"database": "a", "to": "b"}),
+    "send": ({}, {"to": "${A}", "body": "a"}, {"to": "${B}", "body": "a"}),
     "task": ({}, "a", "b"),
     "name": (RUN, "a", "b"),
     "enabled": (RUN, True, False),
@@ -32,6 +33,10 @@ SAMPLES = {
     "interpreter": ({"python": "a:a"}, "a", "b"),
     "database": (SQL, "a", "b"),
     "transaction": (SQL, True, False),
+    "to": (SQL, "a.csv", "b.csv"),
+    "exact": (SQL | {"to": "a.csv"}, True, False),
+    "delimiter": (SQL | {"to": "a.csv"}, ";", "\t"),
+    "expect": (SQL, "rows", "no_rows"),
 }
 
 

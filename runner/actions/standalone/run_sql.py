@@ -1,18 +1,20 @@
 """Runs the statements of a `sql` action. Whatever ends it early, the database rolls back."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from datetime import datetime
 
+from ... import mysql_client, postgres_client
+from ...databases import Kind
 from ...errors import ActionError
-from ...installation import is_postgres
-from ...postgres_client import driver
 from ...text import count, one_line
 from . import sql_sqlite
+from .report_file import ReportFile, ReportRequest
 from .serving import serve
-from .sql_dialect import Counts, Dialect, NeedsNoTransactionError, Row, Value
+from .sql_dialect import Counts, Dialect, NeedsNoTransactionError, Value
+from .sql_results import Results
 from .sql_script import NO_TRANSACTION, Statement
 
-_ROWS_SHOWN = 100
 _TOLD_TIMES = ("scheduled_at", "last_success_at")
 
 
@@ -20,17 +22,33 @@ def main() -> None:
     serve(run_script)
 
 
-def dialect_of(database: str) -> Dialect:
-    if not is_postgres(database):
-        return sql_sqlite
-    driver()  # It is an extra, and this says how to install it.
-    from . import sql_postgres
+def dialect_of(kind: Kind) -> Dialect:
+    """The drivers are extras. Asking for one first says how to install it."""
+    match kind:
+        case "sqlite":
+            return sql_sqlite
+        case "postgres":
+            postgres_client.driver()
+            from . import sql_postgres
 
-    return sql_postgres
+            return sql_postgres
+        case "mysql":
+            mysql_client.require_driver()
+            from . import sql_mysql
+
+            return sql_mysql
 
 
-def run_script(database: str, script: str, values: Mapping[str, Value], transaction: bool) -> str:
-    dialect = dialect_of(database)
+def run_script(
+    kind: Kind,
+    database: str,
+    script: str,
+    values: Mapping[str, Value],
+    transaction: bool,
+    expect: str | None,
+    report: ReportRequest | None,
+) -> str:
+    dialect = dialect_of(kind)
     statements = dialect.split(script)
     plan = dialect.plan(statements, transaction)
     if not any(plan):
@@ -39,47 +57,49 @@ def run_script(database: str, script: str, values: Mapping[str, Value], transact
     bound = {**values, **times}
     counts = []
 
-    def run(part: Sequence[Statement], outcome: str = "") -> None:
+    def run(part: Sequence[Statement], results: Results) -> None:
         for statement in part:
             try:
-                counts.append(session.execute(statement, bound, _show))
+                counts.append(session.execute(statement, bound, results.take))
             except ActionError as error:
                 print(f"statement {statement.number} failed: {one_line(statement.text.strip())}")
-                place = f"statement {statement.number} of {len(statements)}{outcome}"
+                place = f"statement {statement.number} of {len(statements)}"
+                if part is plan.inside:
+                    place += f"; {session.abandon()}"
+                elif part is plan.after:
+                    place += "; the statements before it were committed"
                 hint = f"; {NO_TRANSACTION}" if transaction and isinstance(error, NeedsNoTransactionError) else ""
                 raise ActionError(f"{error} ({place}){hint}") from None
-            if (hidden := (counts[-1].returned or 0) - _ROWS_SHOWN) > 0:
-                print(f"… and {count(hidden, 'more row')}")
 
-    with dialect.connect(database) as session:
-        run(plan.before)
+    with ExitStack() as stack:
+        session = stack.enter_context(dialect.connect(database))
+        file = stack.enter_context(ReportFile(report)) if report else None
+        results = Results(expect, file)
+        run(plan.before, Results() if plan.inside else results)  # What a setting returns is no query's result.
         if plan.inside:
-            session.begin()
-            run(plan.inside, "; nothing was changed")
+            session.begin(plan.inside)
+            run(plan.inside, results)
+        elif session.in_transaction:
+            raise ActionError("the script began a transaction and did not commit it, so it was rolled back")
+        try:
+            results.conclude()
+        except ActionError as error:
+            raise ActionError(f"{error} ({session.abandon()})" if plan.inside else str(error)) from None
+        if plan.inside:
             try:
                 session.commit()
             except ActionError as error:
                 raise ActionError(f"{error} (at the commit)") from None
-        run(plan.after, "; the statements before it were committed")
-        if session.in_transaction:
-            raise ActionError("the script began a transaction and did not commit it, so it was rolled back")
-    return _summary(counts)
+        written = file.publish() if file else None
+        run(plan.after, Results())
+    return _summary(counts, written)
 
 
-def _summary(counts: Sequence[Counts]) -> str:
+def _summary(counts: Sequence[Counts], written: str | None) -> str:
     changed = [each.changed for each in counts if each.changed is not None]
     returned = [each.returned for each in counts if each.returned is not None]
+    if written:
+        return f"{written}; {count(sum(changed), 'row')} changed" if changed else written
     if returned and not changed:
         return f"{count(sum(returned), 'row')} returned"
     return f"{count(sum(changed), 'row')} changed"
-
-
-def _show(number: int, row: Row) -> None:
-    if number <= _ROWS_SHOWN:
-        print(*map(_spelled, row), sep="\t")
-
-
-def _spelled(value: object) -> str:
-    if isinstance(value, bytes):
-        return f"x'{value.hex()}'"
-    return "NULL" if value is None else str(value)

@@ -1,8 +1,9 @@
 """What `sql` needs from a kind of database. Each is a module that satisfies `Dialect`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import NamedTuple, Protocol
 
 from ...errors import ActionError
@@ -11,8 +12,19 @@ from .sql_script import Plan, Statement
 
 Value = str | int | float | bool | datetime | None
 Values = Mapping[str, Value]
-Row = Sequence[object]
-TakesRow = Callable[[int, Row], None]  # With its number, from 1.
+Cell = str | int | float | bool | Decimal | bytes | date | time | None
+Cells = Sequence[Cell]
+
+NOTHING_CHANGED = "nothing was changed"
+
+
+class Column(NamedTuple):
+    name: str
+    # A server sends text. This gives it the column's type, or raises ValueError where Python has no such value.
+    read: Callable[[str], Cell] | None = None
+
+
+TakesRows = Callable[[Sequence[Column], Iterable[Cells]], int]  # It reads a query's rows to the end, and counts them.
 
 
 class Counts(NamedTuple):
@@ -32,11 +44,15 @@ class Session(Protocol):
     @property
     def in_transaction(self) -> bool: ...
 
-    def begin(self) -> None: ...
+    def begin(self, statements: Sequence[Statement]) -> None:
+        """The transaction in which these will run."""
 
     def commit(self) -> None: ...
 
-    def execute(self, statement: Statement, values: Values, take_row: TakesRow) -> Counts: ...
+    def abandon(self) -> str:
+        """After a failure in the transaction, and before closing: says what is left of its work."""
+
+    def execute(self, statement: Statement, values: Values, take_rows: TakesRows) -> Counts: ...
 
 
 class Dialect(Protocol):

@@ -12,13 +12,22 @@ from psycopg.types.numeric import Int4
 
 from ... import postgres_client
 from ...errors import ActionError
+from . import postgres_results
 from .postgres_script import split
-from .sql_dialect import Counts, NeedsNoTransactionError, Session, TakesRow, Value, Values, unknown_value
+from .sql_dialect import (
+    NOTHING_CHANGED,
+    Counts,
+    NeedsNoTransactionError,
+    Session,
+    TakesRows,
+    Value,
+    Values,
+    unknown_value,
+)
 from .sql_script import Plan, Statement, in_one_transaction, is_code, refusal
 
 __all__ = ["connect", "plan", "split"]
 
-_CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _NEEDS_NO_TRANSACTION = (
     errors.ActiveSqlTransaction,
     errors.InvalidTransactionTermination,
@@ -41,7 +50,7 @@ def plan(statements: Sequence[Statement], transaction: bool) -> Plan:
 @contextmanager
 def connect(target: str) -> Iterator[Session]:
     try:
-        connection = postgres_client.connect(target, cursor_factory=psycopg.RawCursor, prepare_threshold=None)
+        connection = postgres_client.connect(target, prepare_threshold=None)
     except psycopg.Error as error:
         cause = postgres_client.explain(error, target)
         raise ActionError(f"cannot connect to {postgres_client.describe(target)}: {cause}") from None
@@ -62,7 +71,7 @@ class _Session:
     def in_transaction(self) -> bool:
         return self._connection.info.transaction_status != pq.TransactionStatus.IDLE
 
-    def begin(self) -> None:
+    def begin(self, statements: Sequence[Statement]) -> None:
         with self._explained("BEGIN", {}):
             self._connection.execute("BEGIN")
 
@@ -70,23 +79,16 @@ class _Session:
         with self._explained("COMMIT", {}):
             self._connection.execute("COMMIT")
 
-    def execute(self, statement: Statement, values: Values, take_row: TakesRow) -> Counts:
+    def abandon(self) -> str:
+        return NOTHING_CHANGED
+
+    def execute(self, statement: Statement, values: Values, take_rows: TakesRows) -> Counts:
         sql, bound = _bind(statement, values)
         if any(isinstance(value, datetime) for value in bound):
             with self._explained(sql, values):
                 sql, bound = _bind(statement, values, self._zoneless_times(sql, bound))
         with self._explained(sql, values):
-            cursor = self._connection.execute(sql.encode(self._encoding), list(map(_as_literal, bound)))
-        result = cursor.pgresult
-        assert result
-        for number in range(result.ntuples):
-            # As the server spells them: Python has no value for some, such as an infinite time.
-            row = (result.get_value(number, column) for column in range(result.nfields))
-            take_row(number + 1, [None if value is None else value.decode(self._encoding, "replace") for value in row])
-        return Counts(
-            changed=cursor.rowcount if str(cursor.statusmessage).startswith(_CHANGES_ROWS) else None,
-            returned=result.ntuples if result.status == pq.ExecStatus.TUPLES_OK else None,
-        )
+            return postgres_results.run(self._connection, sql, list(map(_as_literal, bound)), take_rows)
 
     @property
     def _encoding(self) -> str:

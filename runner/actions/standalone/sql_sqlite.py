@@ -11,7 +11,16 @@ from ...errors import ActionError
 from ...store.sqlite import patiently
 from . import sqlite_pragmas
 from .serving import LONGEST_LOCK_WAIT, open_existing
-from .sql_dialect import Counts, NeedsNoTransactionError, Session, TakesRow, Values, unknown_value
+from .sql_dialect import (
+    NOTHING_CHANGED,
+    Column,
+    Counts,
+    NeedsNoTransactionError,
+    Session,
+    TakesRows,
+    Values,
+    unknown_value,
+)
 from .sql_script import QUOTED, Plan, Statement, numbered, refusal
 from .sqlite_drops import Drops
 
@@ -45,6 +54,11 @@ def connect(target: str) -> Iterator[Session]:
         yield _Session(connection, target)
 
 
+def _only_reads(statement: Statement) -> bool:
+    verb, *rest = statement.words
+    return verb in ("SELECT", "VALUES") or (verb == "WITH" and set(rest).isdisjoint(_CHANGES_ROWS))
+
+
 class _Session:
     def __init__(self, connection: sqlite3.Connection, path: str) -> None:
         self._connection = connection
@@ -56,30 +70,36 @@ class _Session:
     def in_transaction(self) -> bool:
         return self._connection.in_transaction
 
-    def begin(self) -> None:
+    def begin(self, statements: Sequence[Statement]) -> None:
         self._commits_at_end = True
         with self._explained():
-            self._start("BEGIN IMMEDIATE", {})
+            # A long report must not hold the write lock.
+            self._start("BEGIN" if all(map(_only_reads, statements)) else "BEGIN IMMEDIATE", {})
 
     def commit(self) -> None:
         self._drops.refuse_harm()
         with self._explained():
             self._start("COMMIT", {})
 
-    def execute(self, statement: Statement, values: Values, take_row: TakesRow) -> Counts:
+    def abandon(self) -> str:
+        return NOTHING_CHANGED
+
+    def execute(self, statement: Statement, values: Values, take_rows: TakesRows) -> Counts:
         for token in statement.tokens:
             if token.startswith(":") and token[1:] not in values:
                 raise ActionError(unknown_value(token, values))
         # Times are compared as text, so they must look like those that SQLite writes.
         bound = {name: to_text(value) if isinstance(value, datetime) else value for name, value in values.items()}
-        before, returned = self._connection.total_changes, 0
+        before, returned = self._connection.total_changes, None
         with self._explained():
             patiently(lambda: self._drops.note(statement), LONGEST_LOCK_WAIT)
             if not self._commits_at_end:  # Else the script may yet drop the children too.
                 self._drops.refuse_harm()
             cursor = self._start(statement.text, bound)
-            for returned, row in enumerate(cursor, 1):
-                take_row(returned, row)
+            if cursor.description:
+                returned = take_rows([Column(name) for name, *_ in cursor.description], cursor)
+            else:
+                cursor.fetchall()  # Some pragmas, such as incremental_vacuum, work a step at a time.
             if sqlite_pragmas.has_failed_silently(statement, self._connection):
                 raise ActionError("PRAGMA foreign_keys cannot take effect inside a transaction")
             # The cursor's own count misses WITH … UPDATE, and the total includes what triggers did.
@@ -87,7 +107,7 @@ class _Session:
             changed = None
             if verb in _CHANGES_ROWS or (verb == "WITH" and (has_changed or not cursor.description)):
                 changed = self._connection.execute("SELECT changes()").fetchone()[0]
-        return Counts(changed, returned if cursor.description else None)
+        return Counts(changed, returned)
 
     def _start(self, sql: str, values: Values) -> sqlite3.Cursor:
         return patiently(lambda: self._connection.execute(sql, values), LONGEST_LOCK_WAIT)

@@ -12,6 +12,8 @@ from .sql_script import NO_TRANSACTION, Plan, Statement, in_one_transaction, ref
 
 # These are undone by a rollback, or end with the transaction.
 _PART_OF_TRANSACTION = ("user_version", "application_id", "schema_version", "defer_foreign_keys")
+# At the end of a script these join it too, so that `expect` can roll back what they find.
+_CHECKS = ("foreign_key_check", "integrity_check", "quick_check")
 _SET_ONLY_OUTSIDE = ("foreign_keys", "journal_mode", "synchronous")
 _ON = re.compile(r"on|yes|true|0*[1-9][0-9]*")
 
@@ -26,13 +28,17 @@ def around_transaction(statements: Sequence[Statement]) -> Plan:
         pragma = _pragma(statement)
         return pragma is not None and pragma.name in _PART_OF_TRANSACTION and pragma.value is not None
 
+    def joins_at_end(statement: Statement) -> bool:
+        pragma = _pragma(statement)
+        return joins(statement) or (pragma is not None and pragma.name in _CHECKS)
+
     before, inside, after = in_one_transaction(statements, _is_setting)
     if not inside:
         return Plan([*before, *after])
     return Plan(
         [each for each in before if not joins(each)],
-        [*filter(joins, before), *inside, *filter(joins, after)],
-        [each for each in after if not joins(each)],
+        [*filter(joins, before), *inside, *filter(joins_at_end, after)],
+        [each for each in after if not joins_at_end(each)],
     )
 
 

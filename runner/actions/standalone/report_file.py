@@ -1,0 +1,99 @@
+"""The file that `to` names. It is written in a hidden folder beside its place, and moves there after the commit."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self, TypedDict
+
+from ...errors import ActionError
+from ...spreadsheet import report_format
+from ...text import count
+from .files import flush_folder, shown
+from .report_formats import CannotHoldError, write_csv, write_jsonl
+from .sql_dialect import Cell, Cells, Column
+
+
+class ReportRequest(TypedDict):
+    path: str
+    exact: bool
+    delimiter: str
+
+
+class ReportFile:
+    def __init__(self, request: ReportRequest) -> None:
+        self._request = request
+        self._final = Path(request["path"])
+        self._written = 0
+        self._fault: str | None = None
+        self._is_only_copy = False
+
+    def __enter__(self) -> Self:
+        if self._final.is_dir():
+            raise ActionError(f"cannot write {shown(self._final)}: it is a folder")
+        try:
+            self._final.parent.mkdir(parents=True, exist_ok=True)
+            self._folder = Path(tempfile.mkdtemp(".partial", ".duebook-", self._final.parent))
+        except OSError as error:
+            raise ActionError(f"cannot write in {shown(self._final.parent)}: {error.strerror}") from None
+        self._partial = self._folder / "report"
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._is_only_copy:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def write(self, columns: Sequence[Column], rows: Iterable[Cells]) -> None:
+        """Only running a script tells which query is its last. So each replaces the one before, and its fault too."""
+        names, typed = [column.name for column in columns], self._typed(columns, rows)
+        self._written, self._fault = 0, None
+        try:
+            match report_format(self._final.name):
+                case "csv":
+                    write_csv(self._partial, names, typed, self._request["exact"], self._request["delimiter"])
+                case "jsonl":
+                    write_jsonl(self._partial, names, typed)
+                case _:
+                    from .report_xlsx import write_xlsx  # Other `sql` actions need not wait for XlsxWriter to load.
+
+                    write_xlsx(self._partial, names, typed)
+            with self._partial.open("r+b") as file:
+                os.fsync(file.fileno())
+        except CannotHoldError as error:
+            self._fault = str(error)
+        except OSError as error:
+            self._fault = error.strerror or str(error)
+
+    def check(self) -> None:
+        if self._fault:
+            raise ActionError(f"cannot write {shown(self._final)}: {self._fault}")
+
+    def publish(self) -> str:
+        self._is_only_copy = True  # The script may have deleted the rows that it returned.
+        try:
+            with suppress(FileNotFoundError):
+                shutil.copymode(self._final, self._partial)
+            self._partial.replace(self._final)
+        except OSError as error:
+            raise ActionError(
+                f"cannot replace {shown(self._final)}: {error.strerror}; "
+                f"the script was committed, and its rows are in {shown(self._partial)}"
+            ) from None
+        self._is_only_copy = False
+        flush_folder(self._final.parent)
+        return f"{count(self._written, 'row')} written to {shown(self._final)}"
+
+    def _typed(self, columns: Sequence[Column], rows: Iterable[Cells]) -> Iterator[Cells]:
+        has_readers = any(column.read for column in columns)
+        for row in rows:
+            self._written += 1
+            yield list(map(_read, columns, row)) if has_readers else row
+
+
+def _read(column: Column, cell: Cell) -> Cell:
+    try:
+        return column.read(cell) if column.read and isinstance(cell, str) else cell
+    except ValueError:  # Such as the dates `infinity` and `0000-00-00`.
+        return cell

@@ -1,0 +1,68 @@
+"""Rows as an Excel workbook with one sheet."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from pathlib import Path
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from .report_formats import CannotHoldError, is_number, spelled
+from .sql_dialect import Cell, Cells
+
+_MOST_ROWS = 1_048_575  # Below the heading.
+_MOST_COLUMNS = 16_384
+_MOST_CHARACTERS = 32_767
+_FIRST_ROUNDED = 10**15  # Excel keeps 15 digits, and would change the end of a longer number, such as an id.
+_FIRST_DAY = date(1900, 3, 1).toordinal()  # Programs disagree on the two months before it, and know no earlier day.
+_PATTERNS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
+
+
+def write_xlsx(path: Path, names: Sequence[str], rows: Iterable[Cells]) -> None:
+    """Its working files go beside `path`, where the caller removes them: /tmp may be memory."""
+    if len(names) > _MOST_COLUMNS:
+        raise CannotHoldError(f"a sheet holds {_MOST_COLUMNS:,} columns; use .csv")
+    options = {"constant_memory": True, "tmpdir": str(path.parent), "remove_timezone": True, "use_zip64": True}
+    book = Workbook(str(path), options)
+    sheet = _Sheet(book, names)
+    for number, row in enumerate(rows, 1):
+        if number > _MOST_ROWS:
+            raise CannotHoldError(f"a sheet holds {_MOST_ROWS:,} rows, and the query has more; use .csv")
+        for column, cell in enumerate(row):
+            if cell is not None:
+                sheet.write(number, column, cell)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # The OSError.
+
+
+class _Sheet:
+    def __init__(self, book: Workbook, names: Sequence[str]) -> None:
+        self._names = names
+        self._sheet = book.add_worksheet()
+        self._formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _PATTERNS.items()}
+        self._widened: set[int] = set()
+        for column, name in enumerate(names):
+            self.write(0, column, name)
+
+    def write(self, row: int, column: int, cell: Cell) -> None:
+        """Never through XlsxWriter's own `write`, which takes some text for a formula or a link."""
+        if isinstance(cell, bool):
+            self._sheet.write_boolean(row, column, cell)
+        elif isinstance(cell, int | float | Decimal) and is_number(cell) and not _would_be_rounded(cell):
+            self._sheet.write_number(row, column, float(cell))
+        elif isinstance(cell, time) or (isinstance(cell, date) and cell.toordinal() >= _FIRST_DAY):
+            self._sheet.write_datetime(row, column, cell, self._formats[type(cell)])
+            if column not in self._widened:  # Else it shows as #####.
+                self._widened.add(column)
+                self._sheet.set_column(column, column, len(_PATTERNS[type(cell)]) + 2)
+        elif self._sheet.write_string(row, column, spelled(cell)):  # It has cut the text short.
+            raise CannotHoldError(
+                f"a cell holds {_MOST_CHARACTERS:,} characters, and {self._names[column]!r} has more in row {row:,}"
+            )
+
+
+def _would_be_rounded(number: int | float | Decimal) -> bool:
+    return not isinstance(number, float) and not -_FIRST_ROUNDED < number < _FIRST_ROUNDED

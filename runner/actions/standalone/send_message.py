@@ -1,0 +1,65 @@
+"""Delivers the message of a `send` action. Its URLs are secrets, so errors tell them by their number."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import apprise
+from apprise.attachment.file import AttachFile
+
+from ...errors import ActionError
+from ...outbound import notifier_for
+from ...text import count
+from .files import shown
+from .serving import serve
+
+
+def main() -> None:
+    serve(send)
+
+
+def send(urls: Sequence[str], title: str, body: str, attach: Sequence[str]) -> str:
+    """Whatever can be known to fail does so before anything is sent."""
+    title = " ".join(title.split())
+    body = body if body.strip() else title  # Apprise takes no title without one.
+    if not body and not attach:
+        raise ActionError("there is nothing to send: `title` and `body` are empty")
+    files = apprise.AppriseAttachment([_attachment(path) for path in attach]) if attach else None
+    names = [f"URL {number} of `to`" for number in range(1, len(urls) + 1)] if urls[1:] else ["the URL in `to`"]
+    notifiers = {name: _notifier(url, name, len(attach)) for name, url in zip(names, urls, strict=True)}
+    # Declared as text, so that services which speak HTML get it escaped.
+    failed = [
+        name
+        for name, notifier in notifiers.items()
+        if not notifier.notify(title=title, body=body, attach=files, body_format=apprise.NotifyFormat.TEXT)
+    ]
+    if failed:
+        others = "; the rest have it" if len(failed) < len(urls) else ""
+        cause = "the service did not accept it, or could not be reached"
+        raise ActionError(f"not delivered to {' and '.join(failed)}: {cause}{others}")
+    return f"sent to {count(len(urls), 'URL')}" + (f" with {count(len(attach), 'file')}" if attach else "")
+
+
+def _attachment(path: str) -> AttachFile:
+    """Given as text, Apprise would read the path as a URL."""
+    try:
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+    except OSError as error:
+        raise ActionError(f"cannot attach {shown(Path(path))}: {error.strerror}") from None
+    if size > AttachFile.max_file_size:
+        raise ActionError(f"cannot attach {shown(Path(path))}: it is over {AttachFile.max_file_size:,} bytes")
+    return AttachFile(path)  # type: ignore[no-untyped-call]
+
+
+def _notifier(url: str, name: str, files: int) -> apprise.Apprise:
+    notifier = notifier_for(url)
+    if notifier is None:
+        raise ActionError(f"Apprise does not know {name}; nothing was sent")
+    # Apprise would leave the files out, and report success.
+    for service in notifier:
+        if files and not service.attachment_support:
+            raise ActionError(f"the service of {name} takes no attachments; nothing was sent")
+        if files > 1 and service.overflow_mode == apprise.OverflowMode.TRUNCATE:
+            raise ActionError(f"with overflow=truncate, {name} takes only one attachment; nothing was sent")
+    return notifier

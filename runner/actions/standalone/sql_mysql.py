@@ -1,0 +1,146 @@
+"""`sql` on MySQL and MariaDB."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import date, datetime
+from decimal import Decimal
+
+import pymysql
+from pymysql.constants import FIELD_TYPE, SERVER_STATUS
+from pymysql.cursors import Cursor, SSCursor
+
+from ... import mysql_client
+from ...clock import to_text
+from ...errors import ActionError
+from ...text import count
+from .mysql_script import split
+from .sql_dialect import NOTHING_CHANGED, Cell, Column, Counts, Session, TakesRows, Value, Values, unknown_value
+from .sql_script import Plan, Statement, in_one_transaction, refusal
+
+__all__ = ["connect", "plan", "split"]
+
+_CHANGES_ROWS = ("INSERT", "REPLACE", "UPDATE", "DELETE", "LOAD")
+# A savepoint. Any commit removes it, also one inside a procedure or by a statement that fails.
+_START = "duebook_start"
+_READERS: dict[int, Callable[[str], Cell]] = {
+    **dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.SHORT, FIELD_TYPE.INT24, FIELD_TYPE.LONG), int),
+    **dict.fromkeys((FIELD_TYPE.LONGLONG, FIELD_TYPE.YEAR), int),
+    **dict.fromkeys((FIELD_TYPE.FLOAT, FIELD_TYPE.DOUBLE), float),
+    **dict.fromkeys((FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL), Decimal),
+    **dict.fromkeys((FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP), datetime.fromisoformat),
+    FIELD_TYPE.DATE: date.fromisoformat,
+}
+
+
+def plan(statements: Sequence[Statement], transaction: bool) -> Plan:
+    for statement in statements:
+        if statement.words[0] in ("\\", "SOURCE") or re.match(r"LOAD (DATA|XML)( \w+)? LOCAL ", statement.outline):
+            raise refusal(statement, "this statement needs the mysql program; use `run` to start it")
+    return in_one_transaction(statements, _is_setting) if transaction else Plan(before=statements)
+
+
+def _is_setting(statement: Statement) -> bool:
+    """MySQL takes the isolation level only before the transaction begins."""
+    return bool(re.match(r"SET( SESSION)? TRANSACTION ", statement.outline))
+
+
+@contextmanager
+def connect(target: str) -> Iterator[Session]:
+    address = mysql_client.read_url(target)
+    with closing(mysql_client.connect(address)) as connection:
+        try:
+            yield _Session(connection)
+        except KeyboardInterrupt:
+            # The server would go on with the statement, and hold its locks, until it next wrote to the socket.
+            with suppress(ActionError, pymysql.Error), mysql_client.connect(address) as other:
+                other.cursor().execute(f"KILL {connection.thread_id()}")  # type: ignore[no-untyped-call]
+            raise
+
+
+class _Session:
+    def __init__(self, connection: "pymysql.Connection[Cursor]") -> None:
+        self._connection = connection
+
+    @property
+    def in_transaction(self) -> bool:
+        with _explained():
+            self._connection.cursor().execute("DO 0")  # PyMySQL does not note the status that follows a query's rows.
+        return bool(self._connection.server_status & SERVER_STATUS.SERVER_STATUS_IN_TRANS)  # type: ignore[attr-defined]
+
+    def begin(self, statements: Sequence[Statement]) -> None:
+        with _explained():
+            self._connection.autocommit(False)  # So what follows an implicit commit is in a transaction again.
+            self._connection.begin()
+            self._connection.cursor().execute(f"SAVEPOINT {_START}")
+
+    def commit(self) -> None:
+        with _explained():
+            self._connection.commit()
+
+    def abandon(self) -> str:
+        cursor = self._connection.cursor()
+        try:
+            cursor.execute(f"ROLLBACK TO SAVEPOINT {_START}")
+        except pymysql.Error:  # A deadlock or a lost connection ends here too.
+            return "rolled back, except for anything up to an implicit commit, as by CREATE, ALTER, DROP or TRUNCATE"
+        if cursor.warning_count:
+            return "rolled back, except in tables without transactions, such as MyISAM's"
+        return NOTHING_CHANGED
+
+    def execute(self, statement: Statement, values: Values, take_rows: TakesRows) -> Counts:
+        sql = "".join(_bound(token, values) for token in statement.tokens)
+        cursor = self._connection.cursor(SSCursor)
+        returned = None
+        try:
+            with _explained():
+                cursor.execute(sql)
+                while True:  # A procedure may return several results.
+                    if cursor.description:
+                        columns = [Column(name, _READERS.get(kind)) for name, kind, *_ in cursor.description]
+                        returned = (returned or 0) + take_rows(columns, cursor.fetchall_unbuffered())
+                    changed, warnings = cursor.rowcount if returned is None else returned, cursor.warning_count
+                    if not cursor.nextset():
+                        break
+        except BaseException:
+            _drop_unread(cursor)
+            raise
+        if warnings:  # Asking for them here would change what ROW_COUNT() tells the next statement.
+            print(f"statement {statement.number} gave {count(warnings, 'warning')}; SHOW WARNINGS after it lists them")
+        verb = statement.words[0]
+        return Counts(changed if verb in _CHANGES_ROWS or (verb == "WITH" and returned is None) else None, returned)
+
+
+def _drop_unread(cursor: SSCursor) -> None:
+    """Else PyMySQL reads on when the cursor is collected, and prints a traceback if the connection has gone."""
+    if result := cursor._result:  # type: ignore[attr-defined]
+        result.unbuffered_active = result.has_next = False
+
+
+def _bound(token: str, values: Values) -> str:
+    if not token.startswith(":") or token == ":":
+        return token
+    if token[1:] not in values:
+        raise ActionError(unknown_value(token, values))
+    return f" {_literal(values[token[1:]])} "
+
+
+def _literal(value: Value) -> str:
+    """PyMySQL cannot bind on the server. In hex, text cannot end its quotes, whatever the SQL mode and charset."""
+    if isinstance(value, str):
+        return f"_utf8mb4 X'{value.encode(errors='surrogateescape').hex()}'"
+    if isinstance(value, datetime):  # In the session's zone, as NOW() is.
+        return f"CONVERT_TZ(TIMESTAMP '{to_text(value)}', '+00:00', @@session.time_zone)"
+    if isinstance(value, float):
+        return f"{Decimal(repr(value)):f}"
+    return "NULL" if value is None else str(value).upper()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except pymysql.Error as error:
+        raise ActionError(mysql_client.explain(error)) from None
+    except UnicodeDecodeError:
+        raise ActionError("the server sent text that is not UTF-8; remove any SET NAMES from the script") from None

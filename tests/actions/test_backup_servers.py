@@ -1,0 +1,138 @@
+"""`backup` of PostgreSQL and MySQL."""
+
+import os
+import shutil
+import stat
+import subprocess
+import threading
+
+import pytest
+from postgres_server import PASSWORD
+from sql_target import Target
+
+TOOLS = {"postgres": "pg_dump", "mysql": "mariadb-dump"}
+
+
+@pytest.fixture(params=TOOLS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def server(request, kind):
+    return request.getfixturevalue(kind)
+
+
+@pytest.fixture
+def target(project, server):
+    return Target(project, server.new_database())
+
+
+def back_up(target, status=0, options=""):
+    action = {"backup": {"database": "app", "to": "copies", "keep": 2}}
+    target.project.job(action, top={"databases": {"app": "${APP}"}})
+    target.project.duebook("start", "job", env={"APP": target.url + options}, status=status)
+    return sorted((target.project.folder / "copies").iterdir())
+
+
+def wrap_tool(project, name, after):
+    """Puts a script on PATH that notes its arguments, runs the real program, and then `after` on the copy."""
+    script = f"""#!/bin/sh
+        echo "$@" >> arguments
+        {shutil.which(name)} "$@" || exit
+        for copy in copies/.*.partial; do {after}; done
+    """
+    project.write(script, f"bin/{name}").chmod(0o755)
+    project.env["PATH"] = f"{project.folder}/bin:{os.environ['PATH']}"
+
+
+def restore(target, server, copy):
+    restored = Target(target.project, server.new_database())
+    restored.rows("DROP TABLE note")
+    if restored.is_mysql:
+        command = ["mariadb", "--no-defaults", "-uroot", f"--socket={server.socket}", restored.url.rpartition("/")[2]]
+    else:
+        command = ["pg_restore", f"--dbname={restored.url.replace(f':{PASSWORD}', '')}"]
+    with copy.open("rb") as file:
+        subprocess.run(command, stdin=file, env=os.environ | {"PGPASSWORD": PASSWORD}, check=True)
+    return restored
+
+
+def test_a_copy_restores_to_the_same_rows(target, server, kind):
+    target.rows("INSERT INTO note VALUES (1, 'Größe ''😀'''), (2, NULL)")
+    if target.is_mysql:
+        target.rows("CREATE TABLE raw AS SELECT X'00ff27' AS data")
+        target.rows("CREATE FUNCTION seven() RETURNS int DETERMINISTIC RETURN 7")
+    else:
+        target.rows("CREATE TABLE raw AS SELECT '\\x00ff27'::bytea AS data")
+        target.rows("CREATE FUNCTION seven() RETURNS int LANGUAGE sql AS 'SELECT 7'")
+    wrap_tool(target.project, TOOLS[kind], "true")
+    [copy] = back_up(target)
+    assert (copy.suffix, stat.S_IMODE(copy.stat().st_mode)) == (".sql" if target.is_mysql else ".dump", 0o600)
+    assert target.project.message().startswith("copies/app+job+")
+    arguments = " ".join(target.project.read("arguments"))
+    assert str(server.port) in arguments and PASSWORD not in arguments
+    restored = restore(target, server, copy)
+    assert restored.rows() == target.rows() == [(1, "Größe '😀'"), (2, None)]
+    assert restored.rows("SELECT data, seven() FROM raw") == [(b"\0\xff'", 7)]
+
+
+def test_a_copy_is_one_snapshot_while_another_process_writes(target, server):
+    target.rows("CREATE TABLE twin (id integer)")
+    done = threading.Event()
+
+    def write_both():
+        with target.connect() as db:
+            while not done.wait(0.001):
+                db.cursor().execute("INSERT INTO note VALUES (1, 'x')")
+                db.cursor().execute("INSERT INTO twin VALUES (1)")
+                db.commit()
+
+    writer = threading.Thread(target=write_both)
+    writer.start()
+    try:
+        [copy] = back_up(target)
+    finally:
+        done.set()
+        writer.join()
+    [(notes, twins)] = restore(target, server, copy).rows("SELECT count(*), (SELECT count(*) FROM twin) FROM note")
+    assert notes == twins > 0
+
+
+def test_only_a_good_copy_gets_a_name_and_prunes(target, kind):
+    target.rows("INSERT INTO note VALUES (1, 'x')")
+    [first], _, good = (back_up(target) for _ in range(3))
+    assert len(good) == 2 and first not in good
+    wrap_tool(target.project, TOOLS[kind], '[ ! -s "$copy" ] || truncate -s -50 "$copy"')
+    assert back_up(target, 1) == good
+    assert "the copy" in target.project.message()
+    target.rows("DROP TABLE note")
+    assert back_up(target, 1) == good
+    assert "no tables" in target.project.message()
+
+
+def test_a_failure_names_its_cause(target, kind):
+    url, target.url = target.url, target.url.replace(PASSWORD, "hunter2")
+    assert back_up(target, 1) == []
+    assert "password" in target.project.message() and "hunter2" not in target.project.message()
+    target.url, target.project.env["PATH"] = url, "/nowhere"
+    assert back_up(target, 1) == []
+    assert f"`backup` needs {TOOLS[kind]}" in target.project.message()
+
+
+def test_a_password_among_the_options_stays_out_of_the_command_line(project, postgres):
+    target = Target(project, postgres.new_database())
+    target.url = target.url.replace(f":{PASSWORD}", "")
+    wrap_tool(project, "pg_dump", "true")
+    assert len(back_up(target, options=f"?password={PASSWORD}")) == 1
+    assert PASSWORD not in project.read("arguments")[0]
+
+
+def test_mysql_over_a_socket_or_verified_tls_and_a_table_outside_the_snapshot(project, mysql):
+    target = Target(project, mysql.new_database())
+    target.rows("ALTER TABLE note ENGINE = MyISAM")
+    project.write("[client]\npassword=another\n[mysqldump]\nno-data", ".my.cnf")
+    project.env["HOME"] = str(project.folder)
+    back_up(target, options=f"?unix_socket={mysql.socket}")
+    assert len(back_up(target, options=f"?ssl_ca={mysql.certificate}")) == 2
+    assert "outside the snapshot: note" in project.attempts("output")[0]

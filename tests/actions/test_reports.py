@@ -1,0 +1,186 @@
+import csv
+import json
+import sqlite3
+import stat
+from contextlib import closing
+from datetime import date, datetime, time
+from decimal import Decimal
+from itertools import repeat
+
+import openpyxl
+import pytest
+from duebook.actions.standalone.report_file import ReportFile
+from duebook.actions.standalone.sql_dialect import Column
+from duebook.errors import ActionError
+from sql_target import Target
+from support import eventually
+
+NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 250) SELECT i FROM n"
+TEXTS = ["=1+1", "-5", "007", "http://a.example", "{=A1}", "<r><t>x</t></r>", 'Größe, "ß";\n😀']
+
+
+@pytest.fixture
+def sqlite(project):
+    return Target(project)
+
+
+def sheet(path):
+    return list(openpyxl.load_workbook(path).active.values)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_all_rows_of_the_last_query_go_to_the_file_and_none_to_the_output(each):
+    script = f"SELECT 1 AS a, 2 AS a; {NUMBERS}; INSERT INTO note VALUES (1, 'x')"
+    message = each.run(script, to="out/${DUEBOOK_SCHEDULED_DATE}/n.jsonl")
+    assert message == "250 rows written to out/2026-03-10/n.jsonl; 1 row changed"
+    [file] = (each.project.folder / "out/2026-03-10").iterdir()
+    assert list(map(json.loads, file.read_text().splitlines())) == [{"i": i} for i in range(1, 251)]
+    assert (each.project.attempts("output"), each.rows()) == ([""], [(1, "x")])
+
+
+def test_a_query_with_no_rows_gives_its_heading(each):
+    assert each.run("SELECT * FROM note", to="n.CSV") == "0 rows written to n.CSV"
+    assert (each.project.folder / "n.CSV").read_bytes() == b"\xef\xbb\xbfid,body\r\n"
+
+
+def test_csv_guards_text_and_not_numbers_unless_it_is_exact(each):
+    query = """SELECT -1 AS "=a", -2.5 AS b, '-1' AS c, NULL AS d, :text AS e"""
+    each.run(query, to="n.csv", params={"text": "@ü;\n"})
+    assert (each.project.folder / "n.csv").read_bytes().decode() == "\ufeff'=a,b,c,d,e\r\n-1,-2.5,'-1,,\"'@ü;\n\"\r\n"
+    each.run(query, to="n.csv", params={"text": "@ü\t"}, exact=True, delimiter="\t")
+    assert (each.project.folder / "n.csv").read_bytes().decode() == '=a\tb\tc\td\te\r\n-1\t-2.5\t-1\t\t"@ü\t"\r\n'
+
+
+def test_text_stays_text_in_a_workbook(each):
+    params = {f"t{number}": text for number, text in enumerate(TEXTS)}
+    columns = ", ".join(f":{name} AS {name}" for name in params)
+    each.run(f"SELECT {columns}, -7 AS n, 1234567890123456789 AS id, NULL AS z", to="n.xlsx", params=params)
+    _, row = openpyxl.load_workbook(each.project.folder / "n.xlsx").active.rows
+    assert [cell.value for cell in row] == [*TEXTS, -7, "1234567890123456789", None]
+    assert {(cell.data_type, cell.hyperlink) for cell in row[: len(TEXTS)]} == {("s", None)}
+
+
+def write_all_formats(target, script):
+    actions = [{"sql": script, "database": "app", "to": f"n.{ending}"} for ending in ("csv", "jsonl", "xlsx")]
+    target.project.job(*actions, top={"databases": {"app": "${APP}"}})
+    target.project.run(env={"APP": target.url})
+    folder = target.project.folder
+    with open(folder / "n.csv", encoding="utf-8-sig", newline="") as file:
+        _, text = csv.reader(file)
+    data = json.loads((folder / "n.jsonl").read_text(), parse_float=Decimal, parse_constant=pytest.fail)
+    return list(zip(text, data.values(), sheet(folder / "n.xlsx")[1], strict=True))
+
+
+def check_types(target, setting, expected):
+    columns = ", ".join(f"{value} AS c{number}" for number, value in enumerate(expected))
+    assert write_all_formats(target, f"{setting}; SELECT {columns}") == list(expected.values())
+
+
+IN_BOTH = {
+    "-19.90": ("-19.90", Decimal("-19.90"), -19.9),
+    "0.000000012345678901234567891": (
+        "0.000000012345678901234567891",
+        Decimal("0.000000012345678901234567891"),
+        pytest.approx(1.2345678901234e-8),
+    ),
+    "DATE '2026-03-10'": ("2026-03-10", "2026-03-10", datetime(2026, 3, 10)),
+    "DATE '1850-01-01'": ("1850-01-01",) * 3,
+    "TIMESTAMP '2026-03-10 09:30:00'": ("2026-03-10 09:30:00", "2026-03-10T09:30:00", datetime(2026, 3, 10, 9, 30)),
+}
+
+
+def test_the_types_of_postgresql(project, postgres):
+    own = {
+        "TIMESTAMPTZ '2026-03-10 09:00Z'": (
+            "2026-03-10 10:00:00+01:00",
+            "2026-03-10T10:00:00+01:00",
+            datetime(2026, 3, 10, 10),
+        ),
+        "TIME '09:30'": ("09:30:00", "09:30:00", time(9, 30)),
+        "false": ("false", False, False),
+        "DATE 'infinity'": ("infinity",) * 3,
+        "'NaN'::numeric": ("NaN",) * 3,
+        "'-infinity'::float8": ("'-inf", "-inf", "-inf"),
+        "'\\x00ff'::bytea": ("00ff",) * 3,
+        "INTERVAL '-1 day'": ("'-1 days", "-1 days", "-1 days"),
+    }
+    check_types(Target(project, postgres.new_database()), "SET TIME ZONE 'Europe/Berlin'", IN_BOTH | own)
+
+
+def test_the_types_of_mysql(project, mysql):
+    own = {
+        "CAST('0000-00-00' AS date)": ("0000-00-00",) * 3,
+        "TIME '30:00:00'": ("30:00:00",) * 3,
+        "X'00ff'": ("00ff",) * 3,
+        "-1.5e0": ("-1.5", Decimal("-1.5"), -1.5),
+    }
+    check_types(Target(project, mysql.new_database()), "SET sql_mode = ''", IN_BOTH | own)
+
+
+def test_dates_are_wide_enough_to_read_and_a_full_sheet_is_an_error(tmp_path):
+    with ReportFile({"path": str(tmp_path / "n.xlsx"), "exact": False, "delimiter": ","}) as file:
+        file.write([Column("a")], repeat([None], 1_048_576))
+        with pytest.raises(ActionError, match="a sheet holds 1,048,575 rows"):
+            file.check()
+        file.write([Column("a")], [*repeat([None], 1_048_574), [date(2026, 3, 10)]])
+        file.check()
+        file.publish()
+    written = openpyxl.load_workbook(tmp_path / "n.xlsx").active
+    assert (written["A1048576"].value, written.column_dimensions["A"].width > 10) == (datetime(2026, 3, 10), True)
+
+
+@pytest.mark.parametrize(
+    ("rest", "name", "cause"),
+    [
+        ("SELECT 1; SELECT nope", "n.csv", "statement 4 of 4"),
+        ("SELECT 1 AS a, 2 AS a", "n.jsonl", "two columns are named 'a'"),
+        ("SELECT hex(zeroblob(20000)) AS long", "n.xlsx", "'long' has more in row 1"),
+        ("", "n.csv", "`to` needs a query"),
+    ],
+)
+def test_a_failure_leaves_the_old_file_and_the_database_as_they_were(sqlite, rest, name, cause):
+    old = sqlite.project.write("old", f"out/{name}")
+    assert cause in sqlite.run(f"PRAGMA busy_timeout; INSERT INTO note VALUES (1, 'x'); {rest}", 1, to=f"out/{name}")
+    assert (names_in(old.parent), old.read_text(), sqlite.rows()) == ([name], "old", [])
+
+
+def test_a_report_streams_and_one_that_is_cancelled_leaves_nothing(each):
+    each.rows(f"CREATE TABLE n AS {NUMBERS}")
+    each.write("SELECT a.i FROM n a, n b, n c, n d, n e", to="out/n.csv")
+    runner, out = each.project.spawn("run"), each.project.folder / "out"
+    eventually(lambda: any(file.stat().st_size for file in out.glob(".*/*")))
+    assert not (out / "n.csv").exists()
+    if not each.url:
+        with closing(sqlite3.connect(each.path, timeout=0)) as other:
+            other.execute("BEGIN IMMEDIATE")  # The report holds no write lock.
+    each.project.duebook("cancel", "job")
+    runner.wait(60)
+    assert (each.project.attempts("status, output"), names_in(out)) == ([("CANCELLED", "")], [])
+
+
+def test_a_file_keeps_its_mode_when_it_is_replaced(sqlite):
+    (old := sqlite.project.write("old", "n.csv")).chmod(0o600)
+    sqlite.run("SELECT 1", to="n.csv")
+    assert (stat.S_IMODE(old.stat().st_mode), old.read_text("utf-8-sig")) == (0o600, "1\n1\n")
+
+
+def test_committed_rows_are_kept_when_the_file_cannot_take_its_name(tmp_path):
+    with pytest.raises(ActionError, match="the script was committed, and its rows are in") as caught:  # noqa: SIM117
+        with ReportFile({"path": str(tmp_path / "n.csv"), "exact": True, "delimiter": ","}) as file:
+            file.write([Column("a")], [[1]])
+            (tmp_path / "n.csv").mkdir()
+            file.publish()
+    assert (tmp_path / str(caught.value).rpartition(" in ")[2]).read_text() == "a\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [("n.txt", "must end in .csv"), ("../n.csv", "lead out of the folder"), ("d.csv", "a folder")]
+)
+def test_a_path_from_a_param_is_checked_before_anything_runs(sqlite, value, cause):
+    (sqlite.project.folder / "out/d.csv").mkdir(parents=True)
+    script = "INSERT INTO note VALUES (1, 'x') RETURNING id"
+    assert cause in sqlite.run(script, 1, to="out/${PARAM_NAME}", params={"name": value})
+    assert sqlite.rows() == []
