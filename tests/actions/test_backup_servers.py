@@ -28,8 +28,8 @@ def target(project, server):
     return Target(project, server.new_database())
 
 
-def back_up(target, status=0, options=""):
-    action = {"backup": {"database": "app", "to": "copies", "keep": 2}}
+def back_up(target, status=0, options="", **keys):
+    action = {"backup": {"database": "app", "to": "copies", "keep": 2}, **keys}
     target.project.job(action, top={"databases": {"app": "${APP}"}})
     target.project.duebook("start", "job", env={"APP": target.url + options}, status=status)
     return sorted((target.project.folder / "copies").iterdir())
@@ -109,6 +109,13 @@ def test_only_a_good_copy_gets_a_name_and_prunes(target, kind):
     target.rows("DROP TABLE note")
     assert back_up(target, 1) == good
     assert "no tables" in target.project.message()
+
+
+def test_a_timeout_leaves_no_file(target):
+    with target.connect() as other:
+        other.cursor().execute("LOCK TABLES note WRITE" if target.is_mysql else "LOCK note")
+        assert back_up(target, 1, timeout="2s") == []
+    assert target.project.statuses() == ["TIMEOUT"]
 
 
 def test_a_failure_names_its_cause(target, kind):

@@ -1,5 +1,6 @@
 import csv
 import json
+import resource
 import sqlite3
 import stat
 from contextlib import closing
@@ -159,6 +160,30 @@ def test_a_report_streams_and_one_that_is_cancelled_leaves_nothing(each):
     each.project.duebook("cancel", "job")
     runner.wait(60)
     assert (each.project.attempts("status, output"), names_in(out)) == ([("CANCELLED", "")], [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "query"),
+    [
+        ("postgres", "SELECT 1 / (50000 - i) FROM generate_series(1, 60000) AS i"),
+        ("postgres", "SELECT i < 50000 OR pg_terminate_backend(pg_backend_pid()) FROM generate_series(1, 60000) AS i"),
+        ("mysql", "SELECT IF(seq < 50000, 1, 18446744073709551615 + seq) FROM seq_1_to_60000"),
+    ],
+)
+def test_a_query_that_fails_after_its_first_rows_leaves_no_file(project, request, kind, query):
+    message = Target(project, request.getfixturevalue(kind).new_database()).run(query, 1, to="out/n.xlsx")
+    assert "(statement 1 of 1; nothing was changed)" in message
+    assert (names_in(project.folder / "out"), "Traceback" in project.attempts("output")[0]) == ([], False)
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_a_file_that_cannot_grow_rolls_the_script_back(sqlite, ending):
+    script = f"INSERT INTO note VALUES (1, 'x'); SELECT hex(randomblob(16000)) FROM ({NUMBERS})"
+    sqlite.write(script, to=f"out/n.{ending}")
+    sqlite.project.run(status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21)))
+    assert "File too large (nothing was changed)" in sqlite.project.message()
+    assert (names_in(sqlite.project.folder / "out"), sqlite.rows()) == ([], [])
+    assert sqlite.project.attempts("output") == [""]
 
 
 def test_a_file_keeps_its_mode_when_it_is_replaced(sqlite):

@@ -33,6 +33,12 @@ def test_a_time_is_the_same_instant_in_every_type(target):
     ]
 
 
+def test_a_statement_larger_than_the_sockets_buffer(target):
+    target.project.write(f"SELECT length('{'x' * 10_000_000}')", "long.sql")
+    target.run("long.sql")
+    assert target.project.attempts("output") == ["10000000\n"]
+
+
 def test_the_statement_of_a_killed_action_ends(target):
     def sleeping():
         return target.rows(
