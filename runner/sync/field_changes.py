@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator, Mapping
 
 from ..model import Action, Job, canonical, only_names
+from ..settings import FOREVER
 from ..store.changes import Change
 from ..text import show_duration
 from .public_rows import identities, match_actions
 
-_DURATIONS = ("grace", "timeout", "takeover", "retry_delay")
+_DURATIONS = ("grace", "timeout", "takeover", "retry_delay", "keep")
 _PRIVATE_URLS = ("notify", "ping", "send.to")
 
 
@@ -32,7 +33,7 @@ def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
 
 
 def _job_fields(job: Job) -> dict[str, object]:
-    fields = {name: value for name, value in vars(job).items() if name not in ("schedule", "actions")}
+    fields = {name: value for name, value in vars(job).items() if name not in ("schedule", "actions", "renamed_from")}
     fields |= vars(job.schedule)
     if calendar := job.schedule.calendar:
         details = json.loads(canonical(calendar))
@@ -42,7 +43,11 @@ def _job_fields(job: Job) -> dict[str, object]:
 
 
 def _action_fields(action: Action) -> dict[str, object]:
-    fields = {name: value for name, value in vars(action).items() if name not in ("kind", "spec", "params_as_typed")}
+    fields = {
+        name: value
+        for name, value in vars(action).items()
+        if name not in ("kind", "spec", "params_as_typed", "expanded_params")
+    }
     if action.kind == "send":
         fields |= {f"send.{name}": value for name, value in action.spec.items()}
     else:
@@ -68,6 +73,8 @@ def _without_urls(urls: object) -> str | None:
 def _show(name: str, value: object) -> str | None:
     if value is None or value in ((), [], {}):
         return None
+    if name == "keep" and value == FOREVER:
+        return "forever"
     if name in _DURATIONS and isinstance(value, int):
         return show_duration(value, most_units=4)
     if name in ("cron", "notify", "hosts", "calendar.closed", "calendar.open") and isinstance(value, list | tuple):
