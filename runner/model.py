@@ -146,6 +146,12 @@ class Job:
     def labels(self) -> list[str]:
         return [action.label(order) for order, action in enumerate(self.actions)]
 
+    @property
+    def private_urls(self) -> list[str]:
+        """As written. Each is secret as a whole."""
+        sent_to = (url for action in self.actions for url in action.private_urls)
+        return [*self.notify, *filter(None, [self.ping]), *sent_to]
+
     def to_json(self) -> str:
         """As it is stored. `renamed_from` is only a word to the sync."""
         return canonical(replace(self, renamed_from=None) if self.renamed_from else self)

@@ -145,7 +145,7 @@ class _Loader:
         check_http_url(data.get("heartbeat"), ("heartbeat",), self._report)
         keep = None if data.get("keep") == "forever" else data.get("keep")
         notify = listed(library.defaults.get("notify"))
-        urls = {data.get("heartbeat"), *notify, *(url for job in jobs.values() for url in (*job.notify, job.ping))}
+        urls = {data.get("heartbeat"), *notify, *(url for job in jobs.values() for url in job.private_urls)}
         return Settings(
             timezone=library.timezone,
             workers=data.get("workers") or 1,

@@ -28,7 +28,9 @@ def declares_same(job: Job, stored: Sequence[str]) -> bool:
 
 
 def _declared(action: Action) -> str:
-    return _hash(canonical([action.kind, action.spec, action.params, action.database, action.env, action.cwd]))
+    # Runs store it, so what later releases add counts only where it is used.
+    report = [action.to, action.exact, action.delimiter, action.expect] if action.to or action.expect else []
+    return _hash(canonical([action.kind, action.spec, action.params, action.database, action.env, action.cwd, *report]))
 
 
 def _script_file(session: Session, job: Job, action: Action, told: Told) -> str:

@@ -105,7 +105,7 @@ class Execution:
             names = (*self._job.env, *action.env, *map(param_variable, action.expanded_params))
             added = {name: context.env[name] for name in names}
             self._secrets |= find_secrets(added, self._setup["secret_names"])
-            self._secrets |= secrets_in_urls(filter(None, [*self._job.notify, self._job.ping]), context.env)
+            self._secrets |= secrets_in_urls(self._job.private_urls, context.env)
             launch = kind.prepare(action, context)
             self._secrets |= passwords_in(str(launch.request or launch.command))
             capture = Capture(_masker_for(frozenset(self._secrets)), self._reporter, row)
