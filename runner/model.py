@@ -118,6 +118,12 @@ def only_names(url: str) -> str:
 
 
 @dataclass(frozen=True)
+class AwaitedFile:
+    file: str  # A path or glob, as written.
+    settled: int = 60
+
+
+@dataclass(frozen=True)
 class Job:
     name: str
     schedule: Schedule = Schedule()
@@ -141,6 +147,14 @@ class Job:
     cumulative: bool | None = None  # None leaves it to the schedule.
     keep: int | None = None
     renamed_from: str | None = None
+    after: Sequence[str] = ()
+    follows: bool = False  # Its schedule is that of the first job in `after`.
+    wait_for: Sequence[AwaitedFile | Action] = ()
+    deadline: str | None = None  # A time of day or a duration.
+
+    @property
+    def waits(self) -> bool:
+        return bool(self.after or self.wait_for)
 
     @property
     def labels(self) -> list[str]:
@@ -149,7 +163,8 @@ class Job:
     @property
     def private_urls(self) -> list[str]:
         """As written. Each is secret as a whole."""
-        sent_to = (url for action in self.actions for url in action.private_urls)
+        actions = [*self.actions, *(each for each in self.wait_for if isinstance(each, Action))]
+        sent_to = (url for action in actions for url in action.private_urls)
         return [*self.notify, *filter(None, [self.ping]), *sent_to]
 
     def to_json(self) -> str:
@@ -165,6 +180,10 @@ class Job:
             if "calendar" in schedule:
                 schedule["calendar"] = _read(Calendar, _frozen(schedule["calendar"]))
             actions = [_read_action(action) for action in data.pop("actions", ())]
+            if "wait_for" in data:
+                data["wait_for"] = [
+                    _read(AwaitedFile, each) if "file" in each else _read_action(each) for each in data["wait_for"]
+                ]
             return _read(Job, data | {"schedule": _read(Schedule, _frozen(schedule)), "actions": actions})
         except (AttributeError, TypeError, ValueError):
             raise UnreadableError("is damaged") from None

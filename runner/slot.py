@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 Gaps = tuple[tuple[int, int], ...]  # (seconds to the next slot, how many times in a row)
@@ -49,6 +49,7 @@ class Cause(StrEnum):
     MISSED = "missed"
     SET_BY_HAND = "set_by_hand"
     OLD_TIME = "old_time"
+    WAIT_FOR = "wait_for"
     TOO_SOON = "too_soon"
     DROPPED = "dropped"
     # These are of slots that the schedule has and the book has not.
@@ -56,6 +57,13 @@ class Cause(StrEnum):
     PRUNED = "pruned"
     NOT_OWED = "not_owed"
     TWIN = "twin"  # Its period had its slot on another date.
+
+
+class Lateness(IntEnum):
+    ON_TIME = 0
+    UNTOLD = 1
+    EXCUSED = 2  # People know of the cause.
+    TOLD = 3
 
 
 class SlotId(NamedTuple):
@@ -86,8 +94,10 @@ class Entry:
     cause: Cause | None = None
     reason: str | None = None
     commit: str | None = None
-    is_late: bool = False
-    is_told: bool = False  # People know that it is MISSED, or late.
+    is_told: bool = False  # People know that it is MISSED.
+    lateness: Lateness = Lateness.ON_TIME
+    waiting_since: datetime | None = None
+    keeps_turn: bool = False  # It has had to wait, so it runs however late.
 
     @property
     def day(self) -> date:
@@ -109,7 +119,16 @@ class Entry:
     @property
     def is_left_to_a_person(self) -> bool:
         """An edit of the day entered it, and nobody has run it or given it up."""
-        return self.cause in (Cause.TOO_SOON, Cause.DROPPED) and self.outcome in (Outcome.MISSED, Outcome.COVERED)
+        return self.cause in (Cause.TOO_SOON, Cause.DROPPED) and self.outcome is not Outcome.RUNNING
+
+    @property
+    def awaits_conditions(self) -> bool:
+        return self.outcome is Outcome.WAITING and self.cause is Cause.WAIT_FOR
+
+    @property
+    def is_to_be_tried(self) -> bool:
+        """Whether it makes its job due."""
+        return self.outcome is Outcome.DUE or self.awaits_conditions
 
     def singles(self) -> list["Entry"]:
         return [self._of([part]) for part in self.parts] if self.gaps else [self]

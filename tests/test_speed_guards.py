@@ -79,7 +79,7 @@ def test_no_query_reads_the_whole_history(project, statements):
     for statement in queries:
         for *_, step in project.sql(f"EXPLAIN QUERY PLAN {statement}"):
             # These partial indexes are as small as the number of running jobs, or of slots that are not settled.
-            small = "duebook_(run_alone|run_lock|slot_unclaimed|slot_running|slot_open|slot_untold)"
+            small = "duebook_(run_alone|run_lock|slot_unclaimed|slot_running|slot_open|slot_untold|slot_late)"
             assert not re.match(rf"SCAN ({GROWING}|r)\b(?!.*{small})", step), (step, statement)
             assert not re.search(r"autoindex_duebook_slot_1 \(job_key=\?\)", step), (step, statement)
 

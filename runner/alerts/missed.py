@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from ..book import wording
+from ..book.lateness import dependants
 from ..book.outcomes import needing_attention
 from ..session import Session
 from ..slot import count_slots
@@ -32,6 +33,7 @@ def tell_missed(session: Session) -> None:
                     f"Cause: {missed[-1].reason}",
                     wording.how_to_settle(job.name, missed, notices.where(session)),
                 ]
+                lines += [f"Waiting for it: {waiting}"] if record and (waiting := dependants(db, record)) else []
                 for url in job.notify:
                     sections[notices.for_job(url, job)].append((job.name, count_slots(missed), lines))
         for url, found in sections.items():

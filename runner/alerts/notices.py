@@ -34,7 +34,9 @@ _LINES_SHOWN = 20
 _LINE_LENGTH = 300
 
 
-def failed(session: Session, job: Job, run: Run, failures: int, last_told: datetime | None, paused: bool) -> bool:
+def failed(
+    session: Session, job: Job, run: Run, failures: int, last_told: datetime | None, paused: bool, waiting: str | None
+) -> bool:
     """Returns whether anyone is told."""
     is_a_new_night = run.trigger == "schedule" and not is_frequent(job.schedule)
     gap = _GAP_BETWEEN_NIGHTS if is_a_new_night else _REMINDER_GAP
@@ -42,6 +44,7 @@ def failed(session: Session, job: Job, run: Run, failures: int, last_told: datet
     if not job.notify or not (is_news or paused):
         return False
     lines = [*_about(run), f"Cause: {run.status}, {run.message}", f"Failures in a row: {failures}"]
+    lines += [f"Waiting for it: {waiting}"] if waiting else []
     tried = attempts.of_run(session.db, run.run_id)
     succeeded = {each.order for each in tried if each.status == statuses.OK}
     failing = [each for each in tried if each.status in statuses.FAILURES and each.order not in succeeded]

@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from ..clock import EPOCH, TICK, show, start_of_minute
 from ..model import Job
 from ..schedule import owed
-from ..schedule.cursor import after_edit
+from ..schedule.cursor import after_edit, restart
 from ..schedule.identity import has_same_beats
 from ..schedule.period import Period, period_of
 from ..schedule.timetable import Timetable
@@ -25,19 +25,25 @@ _FURTHEST_SHIFT = timedelta(days=3)  # By a new time of day and a new zone toget
 _SLOTS_FOR_A_GAP = 30  # Enough months to include a February.
 
 
-def change_definition(ledger: Ledger, job: Job) -> None:
+def change_definition(ledger: Ledger, job: Job, anchor: date | None = None) -> None:
+    """`anchor` is that of the job whose slots it shares."""
     old, new = ledger.job.schedule, job.schedule
-    if old == new and new.calendar is None:  # With a calendar, the holiday data may be new.
+    has_new_anchor = anchor not in (None, ledger.record.cursor.anchor) and new.has_calendar_steps
+    is_edited = old != new or has_new_anchor
+    if not is_edited and new.calendar is None:  # With a calendar, the holiday data may be new.
         ledger.job = job
         return
-    if old != new:
+    if is_edited:
         # A slot of this very minute is the new schedule's, since the edit came before it.
         ledger.enter_due(start_of_minute(ledger.now) - TICK)
     before = ledger.copy()
-    ledger.redefine(job, after_edit(old, new, ledger.record.cursor, ledger.now))
+    if has_new_anchor:
+        ledger.redefine(job, restart(new, start_of_minute(ledger.now), anchor))
+    else:
+        ledger.redefine(job, after_edit(old, new, ledger.record.cursor, ledger.now))
     if not has_same_beats(old, new):
         ledger.record = replace(ledger.record, set_for=None)
-    if old == new:
+    if not is_edited:
         return
     periods = [period_of(new), period_of(old) if old.exists else Period.MONTH]
     edit = _Edit(before, ledger, min(period or Period.DAY for period in periods))
@@ -72,7 +78,7 @@ class _Edit:
                 is_mended = entry.is_left_to_a_person and self._has_slot_left(entry.day)
             if is_mended:
                 self._ledger.withdraw(entry)
-                self._ledger.notes.append(f"{entry.day} is no longer MISSED")
+                self._ledger.notes.append(f"{entry.day} is no longer {entry.outcome}")
 
     def keep_old_times(self) -> None:
         ledger = self._ledger
@@ -176,6 +182,13 @@ class _Edit:
         return [entry.day for entry in (self._next_owed, next(self._ledger.from_cursor(), None)) if entry]
 
     def _leave_to_a_person(self, entry: Entry, cause: Cause, reason: str) -> None:
+        if (
+            self._before.job.follows
+            and self._ledger.job.follows
+            and self._before.job.after[0] == self._ledger.job.after[0]
+        ):  # It waits for what is decided there.
+            self._ledger.put(replace(entry, cause=cause, reason=reason))
+            return
         self._ledger.put(replace(entry, outcome=Outcome.MISSED, cause=cause, reason=reason))
         self._ledger.notes.append(f"{entry.day} is MISSED: {reason}; {how_to_decide(self._ledger.job.name, entry)}")
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
@@ -16,6 +16,7 @@ from ..slot import Cause, Entry, Outcome, SlotId
 from ..store import jobs, slots
 from ..store.database import Database
 from ..store.jobs import JobRecord
+from .deadlines import deadline_after, late_from
 
 _FAR_MOVE, _FAR_FREQUENT_MOVE = timedelta(days=62), timedelta(days=14)
 
@@ -24,15 +25,23 @@ class Ledger:
     """It begins with the pending entries and those from the cursor on, and reads others when they are asked for."""
 
     def __init__(
-        self, db: Database | None, record: JobRecord, job: Job, now: datetime, most_unclaimed: int | None = None
+        self,
+        db: Database | None,
+        record: JobRecord,
+        job: Job,
+        now: datetime,
+        most_unclaimed: int | None = None,
+        with_open: bool = False,
     ) -> None:
         self.db = db
         self.record = record
         self.now = now
         self.notes: list[str] = []  # What a person should know of the changes made to it.
+        self.is_woken = False  # Something that it needs has changed.
         self._saved = record
         self._original: Ledger | None = None
         self._most_unclaimed = most_unclaimed
+        self._with_open = with_open
         self._read: dict[SlotId, Entry] = {}
         self._days: dict[date, dict[int, Entry]] = defaultdict(dict)
         self.redefine(job, record.cursor)
@@ -42,7 +51,9 @@ class Ledger:
         self.timetable = Timetable(job.schedule, cursor.anchor)
         self._move(cursor)
         if self.db:
-            self.take_in(slots.current(self.db, self.record.key, self._cursor_id(), self._most_unclaimed))
+            self.take_in(
+                slots.current(self.db, self.record.key, self._cursor_id(), self._most_unclaimed, self._with_open)
+            )
 
     @property
     def is_frequent(self) -> bool:
@@ -77,8 +88,9 @@ class Ledger:
         self.take_in(slots.open_of(self.db, self.record.key) if self.db else ())
         return self.having(Outcome.FAILED, Outcome.MISSED)
 
-    def on_dates(self, first: date, last: date) -> list[Entry]:
-        self.take_in(slots.on_dates(self.db, self.record.key, first, last) if self.db else ())
+    def on_dates(self, first: date, last: date, at: datetime | None = None) -> list[Entry]:
+        """With `at`, it reads only those that reach over that instant."""
+        self.take_in(slots.on_dates(self.db, self.record.key, first, last, at) if self.db else ())
         found = (entry for day, entries in self._days.items() if first <= day <= last for entry in entries.values())
         return sorted(found, key=lambda entry: entry.id)
 
@@ -158,7 +170,7 @@ class Ledger:
         jumped = sorted(filter(None, before), key=lambda entry: entry.at)
         for entry in jumped:
             reason = "its next run was moved past it by hand"
-            self.put(replace(entry, outcome=Outcome.MISSED, cause=Cause.SET_BY_HAND, reason=reason))
+            self.put(replace(entry, outcome=Outcome.MISSED, cause=Cause.SET_BY_HAND, reason=reason, is_told=False))
             if not is_slot and not has_stand_in and (first := entry.between(jumped[0].at, jumped[0].at)):
                 self.put(replace(first, at=set_for, cause=Cause.SET_BY_HAND, reason="its time was set by hand"))
         if set_for <= self.now and (is_slot or has_stand_in or jumped):
@@ -188,23 +200,49 @@ class Ledger:
             next_slot = next((entry.at for entry in self.coming()), None)
         if record.set_for:
             next_slot = record.set_for
-        next_run_time = min(filter(None, [next_slot, *(entry.at for entry in self.having(Outcome.DUE))]), default=None)
+        due = (entry.at for entry in self.having(Outcome.DUE, Outcome.WAITING) if entry.is_to_be_tried)
+        next_run_time = min(filter(None, [next_slot, *due]), default=None)
+        return replace(record, next_run_time=next_run_time, review_at=min(self._review_times(next_slot), default=None))
+
+    def _review_times(self, next_slot: datetime | None) -> Iterator[datetime]:
+        record, job = self.record, self.job
+        times = [record.wish.until]
         # No claim would enter the slots of such a job. A frequent one's wait, so that starts stay idle.
-        is_left_out = (record.set_for or not record.may_run) and not record.is_removed and not self.is_frequent
-        return replace(record, next_run_time=next_run_time, review_at=record.cursor.at if is_left_out else None)
+        if (record.set_for or not record.may_run) and not self.is_frequent:
+            times.append(record.cursor.at)
+        if job.deadline or job.waits:
+            times += [late_from(record, job, entry) for entry in self.having(*Outcome) if not entry.lateness]
+            times.append(
+                deadline_after(job, record.cursor.at) if record.cursor.at and next_slot and record.wish.is_on else None
+            )
+        return filter(None, [] if record.is_removed else times)
 
     def changes(self) -> list[tuple[Entry | None, Entry | None]]:
         """Each entry as it was read and as it is now."""
         now = {entry.id: entry for day in self._days.values() for entry in day.values()}
         pairs = ((self._read.get(slot), now.get(slot)) for slot in {**self._read, **now})
-        return [(old, new) for old, new in pairs if old is not new]
+        return [(old, new) for old, new in pairs if old is not new and old != new]
 
-    def save(self, started_at: datetime | None = None) -> None:
-        """Inside a transaction that has locked the job. `started_at` is for a run that starts with this."""
+    def save(self, started_at: datetime | None = None) -> Sequence[str]:
+        """Inside a transaction that has locked the job. `started_at` is for a run that starts with this.
+
+        Returns the keys of the jobs that it has woken.
+        """
         assert self.db
-        self.record = self.summed_up()
-        slots.write(self.db, self.record.key, self.changes())
+        self.record, changes = self.summed_up(), self.changes()
+        slots.write(self.db, self.record.key, changes)
         jobs.save_times(self.db, self._saved, self.record, started_at)
+        woken = self.record.needed_by if any(self._concerns_dependants(*pair) for pair in changes) else ()
+        slots.wake(self.db, woken)
+        return woken
+
+    def _concerns_dependants(self, old: Entry | None, new: Entry | None) -> bool:
+        """Not every step of a slot that is on its way: a long chain would be looked at again for each."""
+        if new is None or not new.outcome.is_pending:
+            return old is None or new is None or old.outcome is not new.outcome
+        has_begun_to_wait = new.keeps_turn and not (old and old.keeps_turn)
+        is_released_late = bool(old and old.outcome is Outcome.WAITING and new.outcome is Outcome.DUE and old.lateness)
+        return is_released_late or (has_begun_to_wait and self.now - new.at > timedelta(seconds=self.job.grace))
 
     def _move(self, cursor: Cursor) -> None:
         if cursor != self.record.cursor:

@@ -14,6 +14,7 @@ from ..store import slots
 from ..store.database import Database
 from ..store.jobs import JobRecord
 from ..store.runs import RunRecord
+from .deadlines import lateness
 from .ledger import Ledger
 
 _BY_RANK = list(Outcome)
@@ -46,16 +47,22 @@ def ended(entry: Entry, run: Run) -> Entry:
     return replace(entry, outcome=outcome, outcome_before=None, by=run.run_by, cause=None, reason=reason)
 
 
-def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: Run) -> None:
+def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: Run, now: datetime) -> None:
     """In the transaction that records the result. It locks no job, so it leaves the cursor to a review."""
     key = record.job_key
     own = [entry for entry in slots.being_run(db, key) if entry.run_id == run.run_id]
-    pairs: list[tuple[Entry | None, Entry | None]] = [(entry, ended(entry, run)) for entry in own]
-    if run.status == statuses.OK and stored and stored.job and is_cumulative(stored.job):
+    job = stored.job if stored else None
+    marked = [
+        replace(each, lateness=lateness(stored, job, each, now)) if stored and job and job.deadline else each
+        for each in own
+    ]
+    pairs: list[tuple[Entry | None, Entry | None]] = list(zip(own, (ended(each, run) for each in marked), strict=True))
+    if run.status == statuses.OK and job and is_cumulative(job):
         pairs += _covered(db, record, run)
     slots.write(db, key, pairs)
-    if any(entry.came_due_at is None for entry in own):
-        slots.wake(db, [key])
+    # A slot that was run early, or one that was waiting, may have changed when the job is next due.
+    has_moved = any(entry.came_due_at is None for entry in own) or (job and job.waits and len(pairs) > len(own))
+    slots.wake(db, [*([key] if has_moved else []), *(stored.needed_by if stored and pairs else ())])
 
 
 def _covered(db: Database, record: RunRecord, run: Run) -> list[tuple[Entry, Entry]]:

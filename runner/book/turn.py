@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from ..clock import EPOCH, TICK
 from ..model import Job
-from ..slot import Entry, Outcome, count_slots
+from ..slot import Cause, Entry, Outcome, count_slots
 from ..store.runs import RunRecord
 from .causes import Causes
 from .ledger import Ledger
+from .outcomes import is_cumulative
 
 MOST_COUNTED = 1000
 
@@ -39,14 +40,22 @@ def next_turn(ledger: Ledger) -> Turn | None:
     job, now, set_for = ledger.job, ledger.now, ledger.record.set_for
     if set_for and set_for <= now:
         return Turn(set_for)
-    due = [part for entry in ledger.having(Outcome.DUE) if (part := entry.between(EPOCH, now))]
-    if not due:
+    candidates = (entry for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if entry.is_to_be_tried)
+    if not (due := [part for entry in candidates if (part := entry.between(EPOCH, now))]):
         return None
-    if job.missed == "all":
-        return Turn(due[0].at, _between(due, due[0].at, due[0].at))
+    released = [entry for entry in due if entry.keeps_turn]
+    if not (released and is_cumulative(job)) and (one_by_one := due if job.missed == "all" else released):
+        return Turn(one_by_one[0].at, _between(one_by_one, one_by_one[0].at, one_by_one[0].at))
     at = max(entry.last_at for entry in due)
-    is_too_late = job.missed == "skip" and is_catching_up(job, at, now)
-    return Turn(at, _between(due, at, at), _between(due, EPOCH, at - TICK), is_too_late)
+    latest = _between(due, at, at)
+    is_too_late = job.missed == "skip" and is_catching_up(job, at, now) and not latest[0].keeps_turn
+    return Turn(at, latest, _between(due, EPOCH, at - TICK), is_too_late)
+
+
+def is_overdue(job: Job, entry: Entry, now: datetime) -> bool:
+    """A slot that has waited counts from its release."""
+    since = entry.came_due_at if entry.waiting_since and entry.came_due_at else entry.at
+    return entry.outcome is Outcome.DUE and is_catching_up(job, since, now)
 
 
 def is_catching_up(job: Job, at: datetime, now: datetime) -> bool:
@@ -67,7 +76,7 @@ def pass_over(ledger: Ledger, entries: Sequence[Entry], fate: str) -> None:
     causes = Causes(ledger) if entries else None
     for entry in entries:
         assert causes
-        cause, reason = causes.of(entry.at)
+        cause, reason = (Cause.MISSED, "it had to wait") if entry.keeps_turn else causes.of(entry.at)
         ledger.put(replace(entry, outcome=Outcome.MISSED, cause=cause, reason=f"{reason}; {fate}", is_told=False))
 
 

@@ -1,7 +1,7 @@
 """Slots in words, and the commands that settle them."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..clock import show, zone
 from ..slot import Entry, count_slots
@@ -30,6 +30,13 @@ def dates(entries: Sequence[Entry]) -> str:
 
 def counted(entries: Sequence[Entry], adjective: str) -> str:
     return f"{count(count_slots(entries), f'{adjective} slot')} ({dates(entries)})"
+
+
+def of_jobs(slots: Iterable[tuple[str, Entry]]) -> list[str]:
+    by_job: dict[str, list[Entry]] = {}
+    for job, entry in slots:
+        by_job.setdefault(job, []).append(entry)
+    return [f"{job} of {dates(entries)}" for job, entries in by_job.items()]
 
 
 def how_to_decide(job: str, entry: Entry, where: str = "") -> str:

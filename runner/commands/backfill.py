@@ -82,8 +82,8 @@ def _run(runner: Runner, key: str, slots: Sequence[Entry], is_silent: bool) -> b
 
         runner.on_run = on_run
         runner.recover()
-        runner.dispatch(BackfillQueue(runner, key, slots))
-    is_complete = not runner.stopped_by and all(run.ended_well for run in filled)
+        runner.dispatch(queue := BackfillQueue(runner, key, slots))
+    is_complete = not runner.stopped_by and not queue.has_refused and all(run.ended_well for run in filled)
     if not is_silent:
         done = sum(run.ended_well for run in filled)
         say(

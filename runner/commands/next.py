@@ -7,7 +7,7 @@ from ..clock import iso, show, zone
 from ..config.load import load
 from ..errors import UsageError
 from ..report.upcoming import ledgers_as_if_synced, upcoming
-from ..schedule.words import describe
+from ..schedule.words import describe_job
 from ..session import now_for, open_existing
 from ..text import one_line, unknown
 from .console import complain
@@ -31,14 +31,17 @@ def execute(options: Namespace) -> int:
         known = ledgers_as_if_synced(config, session, now_for(options.now, installation, session))
         if missing := [name for name in options.jobs if name.lower() not in known]:
             raise UsageError(unknown("job", missing[0], [ledger.job.name for ledger in known.values()]))
-        chosen = [upcoming(known[name.lower()], options.count) for name in options.jobs or known]
+        chosen = [upcoming(known[name.lower()], options.count, known) for name in options.jobs or known]
     if options.json:
         print_json({each.job.name: [iso(at, each.job.schedule.timezone) for at in each.slots] for each in chosen})
         return 0
     for each in chosen:
         job, zone_name = each.job, each.job.schedule.timezone
-        print(f"{job.name}: {describe(job.schedule)} ({zone_name})")
+        print(f"{job.name}: {describe_job(job)} ({zone_name})")
         lines = [f"{at.astimezone(zone(zone_name)):%a} {show(at, zone_name)}" for at in each.slots]
+        lines = [
+            one_line(f"{line}, needs {needs}") if needs else line for line, needs in zip(lines, each.needs, strict=True)
+        ]
         lines = lines or ["no coming slot" if job.enabled else "disabled"]
         print("  " + "\n  ".join([*lines, *map(one_line, each.notes)]))
     return 0

@@ -55,6 +55,7 @@ def _row(job: JobStatus) -> list[str]:
         job.state == statuses.RUNNING and job.status != statuses.ACTIVE and job.status,
         job.reason,
         job.open_entries and wording.counted(job.open_entries, "open"),
+        job.waiting_slots and count(job.waiting_slots, "waiting slot"),
         job.disabled_actions and f"disabled actions: {', '.join(job.disabled_actions)}",
         job.failures_in_a_row > 1 and f"{job.failures_in_a_row} failures in a row",
         last and last.message,

@@ -7,10 +7,11 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from ..model import Job, Library, Schedule, canonical
+from ..model import Action, AwaitedFile, Job, Library, Schedule, canonical
 from ..schedule.cron_syntax import parse_cron
 from ..schedule.feasibility import why_no_slot
 from ..schedule.steps import parse_step
+from ..text import show_duration
 from .actions import ActionBuilder
 from .checks import (
     Suggester,
@@ -20,6 +21,7 @@ from .checks import (
     check_shell,
     checked,
     read_date,
+    read_delay,
     read_duration,
     read_keep,
     read_zone,
@@ -86,6 +88,12 @@ class JobBuilder:
                 return checked(read_zone, value, path, report)
             case "grace" | "timeout":
                 return checked(read_duration, value, path, report)
+            case "after":
+                return listed(value)
+            case "deadline":
+                return checked(_read_deadline, value, path, report)
+            case "wait_for":
+                return tuple(self._condition(item, place) for place, item in placed(value, path))
             case "keep":
                 return checked(read_keep, value, path, report)
             case "takeover":
@@ -117,6 +125,17 @@ class JobBuilder:
             raise NotImplementedError(f"the schema has the job key {key!r}, and nothing reads it")
         return value if key in _PLAIN_KEYS else None  # The schema has reported an unknown key.
 
+    def _condition(self, raw: Raw, path: Path) -> AwaitedFile | Action:
+        if "file" not in raw:
+            if "settled" in raw:
+                self._report((*path, "settled"), "`settled` applies only to `file`; remove it")
+            return self._actions.build({key: value for key, value in raw.items() if key != "settled"}, path)
+        for key in raw.keys() - {"file", "settled"}:
+            self._report((*path, key), f"`{key}` does not apply to `file`; remove it")
+        check_expanded(raw["file"], (*path, "file"), self._report)
+        settled = checked(read_delay, raw.get("settled"), (*path, "settled"), self._report)
+        return AwaitedFile(raw["file"] or "") if settled is None else AwaitedFile(raw["file"] or "", settled)
+
     def _schedule(self, keys: dict[str, Any], raw: Raw, path: Path) -> Schedule:
         """Inherited keys that do not fit this kind of schedule are dropped. The job's own are errors."""
         schedule = Schedule(**{"timezone": self._library.timezone, **keys})
@@ -124,6 +143,8 @@ class JobBuilder:
             if not any(kind in raw or kind in self._library.defaults for kind in _SCHEDULE_KINDS):
                 for key in {"at", "start", "end", "on_closed"} & raw.keys():
                     self._report((*path, key), f"`{key}` needs a schedule, such as `every: 1d`")
+                for key in {"wait_for", "deadline"} & raw.keys() if "after" not in raw else ():
+                    self._report((*path, key), f"`{key}` applies to slots, so it needs a schedule or `after`")
             return Schedule(schedule.timezone)
         if schedule.at:
             if "at" in raw and not schedule.is_by_date:
@@ -164,6 +185,10 @@ def _read_cron(text: str) -> str:
 def _read_every(text: str) -> str:
     parse_step(text)
     return text.replace(" ", "")
+
+
+def _read_deadline(text: str) -> str:
+    return text.zfill(5) if ":" in text else show_duration(read_duration(text), most_units=4)
 
 
 def _read_takeover(text: str) -> int:

@@ -14,6 +14,7 @@ from ..model import Job, Library
 from ..settings import Settings
 from .actions import ActionBuilder
 from .calendars import build_calendar
+from .chains import link
 from .checks import check_expanded, check_http_url, checked, read_duration, read_keep, read_zone
 from .copies import TOO_MANY_COPIES, has_too_many_copies
 from .document import Document
@@ -107,6 +108,7 @@ class _Loader:
         )
         builder = JobBuilder(library, actions, Clock().real(), self._report)
         jobs = {name: builder.build(name, raw or {}) for name, raw in self._gather("jobs", documents).items()}
+        jobs = link(jobs, lambda name, path, message: self._report(("jobs", name, *path), message))
         for job in jobs.values():
             if job.cumulative and names_its_date(job):
                 advice = "its actions name their slot's date, so a later run cannot make up for an earlier one"

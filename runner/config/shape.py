@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -25,7 +26,11 @@ _TYPE_HINTS = {
     "shell": "write the program and its option for text, such as [/bin/sh, -c]",
     "workday": "the first is 1 and the last is -1",
 }
-_NOT_DEFAULTS = {"actions": "share them as `tasks`", "renamed_from": "give it to the one job that was renamed"}
+_NOT_DEFAULTS = {
+    "after": "give it to each job that waits",
+    "actions": "share them as `tasks`",
+    "renamed_from": "give it to the one job that was renamed",
+}
 # What other schedulers call these keys. Spelling alone would not find them.
 _OTHER_NAMES = {
     "schedule": "cron",
@@ -58,7 +63,7 @@ def schemas() -> tuple[Schema, Schema]:
     def inline(part: Any) -> Any:
         if not isinstance(part, dict):
             return part
-        target = inline(definitions[part["$ref"].rpartition("/")[2]]) if "$ref" in part else {}
+        target = inline(reduce(getitem, part["$ref"].split("/")[2:], definitions)) if "$ref" in part else {}
         return target | {key: inline(value) for key, value in part.items() if key != "$ref"}
 
     return inline(document), inline(definitions["includedFile"])

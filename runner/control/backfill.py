@@ -12,7 +12,7 @@ from ..engine.claim import Claim, runnable_job
 from ..engine.queue import Queue
 from ..engine.runner import Runner
 from ..engine.triggers import Decision, Request, Scheduled
-from ..errors import UsageError
+from ..errors import DuebookError, UsageError
 from ..run import Trigger
 from ..session import Session
 from ..slot import Cause, Entry
@@ -61,6 +61,7 @@ class BackfillQueue(Queue):
         super().__init__(Backfill(key, entry) for entry in entries)
         self._runner = runner
         self._told: str | None = None
+        self.has_refused = False
 
     def on_held(self, request: Request, held: Held) -> None:
         if request.trigger != "backfill":
@@ -71,6 +72,10 @@ class BackfillQueue(Queue):
         self.requests.appendleft(request)
         self.not_before = monotonic() + _WAIT_WHILE_HELD
         self._runner.recover()
+
+    def on_refused(self, error: DuebookError) -> None:
+        self._runner.session.warn(str(error))
+        self.has_refused = True
 
     def on_ended(self, claim: Claim, ended_well: bool) -> None:
         if claim.request.trigger == "backfill" and not ended_well:

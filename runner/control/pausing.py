@@ -5,7 +5,9 @@ from datetime import datetime
 
 from .. import statuses
 from ..book import by_hand
+from ..book.lateness import dependants
 from ..book.ledger import Ledger
+from ..book.review import review_all
 from ..clock import show, to_text
 from ..errors import UsageError
 from ..report.lookup import find_jobs
@@ -64,9 +66,15 @@ def resume(session: Session, names: Sequence[str] | None, skip_missed: bool = Fa
                 skip_missed and _skip_missed(session, record),
                 not record.wish.is_on and "it is still switched off, by `enabled: false` or is_active",
                 record.fault and f"it is INVALID: {record.fault}",
+                status != statuses.ACTIVE
+                and (waiting := dependants(session.db, record))
+                and f"{waiting} can go on after it",
             ]
             outcomes[record.name] = "; ".join(note for note in notes if note)
         apply_edits(session, session.installation.user)
+        reviewed = review_all(session.db, session.clock.now(), only_woken=True)
+    for each in reviewed:
+        session.warn(str(each))
     return outcomes
 
 

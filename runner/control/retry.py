@@ -7,9 +7,9 @@ from .. import statuses
 from ..book.finding import sharing
 from ..book.ledger import Ledger
 from ..book.turn import Turn
-from ..engine.claim import told_about
 from ..engine.digests import action_digests, are_same
 from ..engine.runner import Runner
+from ..engine.told import told_about
 from ..engine.triggers import Decision
 from ..errors import UsageError
 from ..model import Job
@@ -18,7 +18,6 @@ from ..run import Run, Trigger
 from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import attempts, runs, slots
-from ..store.jobs import JobRecord
 from ..store.runs import RunRecord
 from ..supervisor.protocol import DISABLED
 from ..text import unknown
@@ -56,12 +55,13 @@ class Retry:
         if earlier is None:
             raise UsageError(f"run {self.run_id} has been pruned")
         at, entry = earlier.run.scheduled_at or ledger.now, _entry_of(ledger, earlier)
+        turn = Turn(at, sharing(ledger, entry) if entry else ())
         if self.from_action is None:
             _refuse_if_run_again(session, earlier, entry, ledger.job)
-            first = _where_it_failed(session, earlier, ledger.record, ledger.job)
+            first = _where_it_failed(session, earlier, ledger, turn)
         else:
             first = _position(ledger.job, self.from_action)
-        return Decision(Turn(at, sharing(ledger, entry) if entry else ()), self.run_id, first)
+        return Decision(turn, self.run_id, first)
 
 
 def _entry_of(ledger: Ledger, earlier: RunRecord) -> Entry | None:
@@ -87,9 +87,9 @@ def _refuse_if_run_again(session: Session, earlier: RunRecord, entry: Entry | No
         raise UsageError(f"run {earlier.run_id} has been run again already, as run {run_id} ({status}); {way}")
 
 
-def _where_it_failed(session: Session, earlier: RunRecord, record: JobRecord, job: Job) -> int:
+def _where_it_failed(session: Session, earlier: RunRecord, ledger: Ledger, turn: Turn) -> int:
     """Refuses wherever going on could do an action's work a second time."""
-    run, digests = earlier.run, earlier.action_digests
+    run, digests, job = earlier.run, earlier.action_digests, ledger.job
     done = {
         attempt.order
         for attempt in attempts.of_run(session.db, run.run_id, with_output=False)
@@ -100,7 +100,7 @@ def _where_it_failed(session: Session, earlier: RunRecord, record: JobRecord, jo
         raise UsageError(
             f"every action of run {run.run_id} ({run.status}) ended well; to run some again, {_advice(job)}"
         )
-    current = action_digests(session, job, told_about(earlier, job, record.last_success_at))
+    current = action_digests(session, job, told_about(ledger, turn))
     if not are_same(digests[:first], current[:first]) or first >= len(job.actions):
         raise UsageError(f"the job's earlier actions have changed since run {run.run_id}; {_advice(job)}")
     return first

@@ -34,7 +34,9 @@ def waive(session: Session, name: str | None, ranges: Sequence[tuple[When, When]
         apply_edits(session)
         records = jobs.present(db) if name is None else [find_job(session, name)]
         waivers = [_waive(session, record, ranges, reason, name is not None) for record in records]
-        review_all(db, session.clock.now())
+        reviewed = review_all(db, session.clock.now())
+    for each in reviewed:
+        session.warn(str(each))
     return [waiver for waiver in waivers if waiver]
 
 

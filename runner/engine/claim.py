@@ -1,5 +1,6 @@
 """Claims a run: rechecks the job, enters it in the book and writes the RUNNING row, all in the caller's transaction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
@@ -8,8 +9,8 @@ from .. import statuses
 from ..alerts import notices
 from ..book import outcomes
 from ..book.ledger import Ledger
-from ..book.turn import Held, Turn, business_date, is_catching_up, own_entry, pass_over, switched_off, why_held
-from ..clock import iso, show, uptime
+from ..book.turn import Held, Turn, business_date, is_catching_up, own_entry, pass_over, switched_off
+from ..clock import show, uptime
 from ..errors import ClaimError, UsageError
 from ..folders import run_folder
 from ..model import Job
@@ -17,12 +18,15 @@ from ..process import native
 from ..process.run_file import RunFile
 from ..run import Run
 from ..session import Session
-from ..store import holds, jobs, public, runs
+from ..store import jobs, public, runs, slots
 from ..store.jobs import JobRecord, LockedJob
 from ..store.runs import RunRecord
-from ..supervisor.protocol import Order, Told
+from ..supervisor.protocol import Order
 from ..text import count, show_duration
+from .conditions import Answer, Question
+from .deciding import decide
 from .digests import action_digests
+from .told import told_about
 from .triggers import Decision, Request
 
 LEASE_SHARE = 2 / 3  # The part of `takeover` after which a runner that cannot renew ends its action.
@@ -37,6 +41,7 @@ class Claim:
     file: RunFile
     order: Order
     due_again: datetime | None  # When the job has another slot to catch up.
+    needed_by: Sequence[str]
 
     @property
     def run_id(self) -> int:
@@ -49,13 +54,21 @@ class Passed(Enum):
     EDITED = auto()  # Its rows have changed since the sync.
 
 
-Tried = Claim | Held | Passed | Run  # A Run is the SKIPPED row of a slot that came too late.
+@dataclass(frozen=True)
+class Woke:
+    """Nothing ran, but the book has news for these jobs."""
+
+    keys: Sequence[str]
 
 
-def claim(session: Session, request: Request) -> Tried:
+Tried = Claim | Held | Passed | Woke | Question | Run  # A Run is the SKIPPED row of a slot that came too late.
+
+
+def claim(session: Session, request: Request, answer: Answer | None = None) -> Tried:
+    """`answer` is to the Question that the last try of this request gave."""
     db, now, host = session.db, session.clock.now(), session.installation.host
     is_scheduled = request.trigger == "schedule"
-    locked = jobs.lock(db, request.key, due_by=now if is_scheduled else None, waits=not is_scheduled)
+    locked = jobs.lock(db, request.key, due_by=now if is_scheduled else None, waits=bool(answer) or not is_scheduled)
     if locked is None:
         return Passed.NOT_DUE
     if locked.is_edited:
@@ -68,17 +81,19 @@ def claim(session: Session, request: Request) -> Tried:
         return Passed.NOTHING_TO_RUN
     if is_scheduled and not record.is_runnable:
         return Passed.NOTHING_TO_RUN
+    if is_scheduled and locked.is_woken:
+        slots.clear_wakes(db, record.key)
     try:
-        ledger = Ledger(db, record, job, now, _HEAD_OF_A_BACKLOG if is_scheduled and job.missed == "all" else None)
-        decision = _decide(session, request, locked, ledger)
+        is_plain_backlog = is_scheduled and job.missed == "all" and not job.waits and not job.deadline
+        ledger = Ledger(db, record, job, now, _HEAD_OF_A_BACKLOG if is_plain_backlog else None, job.follows)
+        ledger.is_woken = locked.is_woken
+        verdict = decide(session, request, locked, ledger, answer)
     except (ArithmeticError, ValueError) as error:
-        raise ClaimError(f"{job.name} was not run, since its slot cannot be worked out: {error!r}") from None
-    if isinstance(decision, Decision):
-        return _carry_out(session, request, locked, ledger, decision)
-    if is_scheduled and decision and decision.by_run:
-        holds.note(db, record.key, decision.by_run, decision.reason, record.next_run_time or now, now)
-    ledger.save()
-    return decision or Passed.NOTHING_TO_RUN
+        raise ClaimError(f"{job.name} was not run, since its slot cannot be worked out: {error}") from None
+    if isinstance(verdict, Decision):
+        return _carry_out(session, request, locked, ledger, verdict)
+    woken = ledger.save()
+    return verdict or (Woke(woken) if woken else Passed.NOTHING_TO_RUN)
 
 
 def runnable_job(record: JobRecord, host: str) -> Job:
@@ -95,44 +110,10 @@ def runnable_job(record: JobRecord, host: str) -> Job:
     return job
 
 
-def told_about(record: RunRecord, job: Job, last_success_at: datetime | None) -> Told:
-    assert record.run.scheduled_at
-    zone_name = job.schedule.timezone
-    scheduled_at = iso(record.run.scheduled_at, zone_name)
-    return {
-        "job": job.name,
-        "run_id": record.run_id,
-        "scheduled_at": scheduled_at,
-        "scheduled_date": scheduled_at[:10],
-        "business_date": record.business_date.isoformat() if record.business_date else scheduled_at[:10],
-        "run_date": iso(record.claimed_at or record.run.scheduled_at, zone_name)[:10],
-        "last_success_at": iso(last_success_at, zone_name) if last_success_at else None,
-    }
-
-
-def _decide(session: Session, request: Request, locked: LockedJob, ledger: Ledger) -> Decision | Held | None:
-    job = ledger.job
-    holder = runs.holding_lock(session.db, job.lock) if job.lock else None
-    held = why_held(locked.running_id, holder)
-    if not held and job.allows_host(session.installation.host):
-        return request.decide(session, ledger)
-    if request.trigger == "schedule" and not ledger.is_frequent:  # A frequent job would get an entry at each start.
-        ledger.enter_due()
-    if not job.allows_host(session.installation.host):
-        if not locked.running_id:
-            notices.held_up(
-                session, locked.record, f"it runs only on {', '.join(job.hosts)}, where no runner has taken it"
-            )
-        return None
-    if request.trigger == "schedule" and held and held.lock and holder:
-        notices.held_up(session, locked.record, held.reason, holder.claimed_at)
-    return held
-
-
 def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Ledger, decision: Decision) -> Tried:
     db, job, turn = session.db, ledger.job, decision.turn
     new = _new_run(session, request, ledger, decision)
-    told = told_about(new, job, ledger.record.last_success_at)
+    told = told_about(ledger, turn)
     new = replace(new, action_digests=action_digests(session, job, told))
     if turn.is_too_late:
         return _skip(session, ledger, new, turn)
@@ -168,7 +149,7 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
         "lease": lease,
     }
     due_again = record.next_run_time if record.next_run_time and record.next_run_time <= ledger.now else None
-    return Claim(request, job, new, file, order, due_again)
+    return Claim(request, job, new, file, order, due_again, record.needed_by)
 
 
 def _new_run(session: Session, request: Request, ledger: Ledger, decision: Decision) -> RunRecord:

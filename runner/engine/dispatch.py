@@ -12,7 +12,7 @@ from .. import statuses
 from ..alerts.post import Post
 from ..book.turn import Held
 from ..clock import monotonic
-from ..errors import ClaimError, DatabaseError, DatabaseFullError
+from ..errors import BlockedError, ClaimError, DatabaseError, DatabaseFullError, DuebookError, UsageError
 from ..process import native
 from ..run import Run
 from ..session import Session
@@ -20,7 +20,9 @@ from ..store import attempts, runs
 from ..store.database import PATIENCE
 from ..sync.gate import sync_edits
 from .active_run import ActiveRun
+from .asking import Asking
 from .claim import Claim, Passed, Tried, claim
+from .conditions import Question
 from .leases import Leases
 from .pool import Pool
 from .queue import Queue
@@ -45,7 +47,7 @@ class _Batch:
     saved: list[ActiveRun] = field(default_factory=list)
     recorded: list[Run] = field(default_factory=list)
     tried: list[Request] = field(default_factory=list)
-    outcomes: list[Tried | ClaimError] = field(default_factory=list)
+    outcomes: list[Tried | DuebookError] = field(default_factory=list)
 
     @property
     def claims(self) -> list[Claim]:
@@ -71,6 +73,7 @@ class Dispatcher:
         self._ended: list[ActiveRun] = []
         self._doubtful: list[Claim] = []  # Their commit failed, but the server may have carried it out.
         self._setup = RunSetup(session)
+        self._asking = Asking(pool)
         self._leases = Leases(session.db)
         self._syncs = Counter[str]()
         self._errors: list[ClaimError] = []
@@ -92,14 +95,15 @@ class Dispatcher:
             raise ClaimError("\n".join(dict.fromkeys(map(str, self._errors))))
 
     def _has_work(self) -> bool:
-        if self._pool.busy or self._ended or self._doubtful:
+        if self._pool.busy or self._ended or self._doubtful or self._asking.open_questions:
             return True
         if self._pool.room and not self._queue.requests:
             self._queue.on_empty()
         return self._claim_at() is not None
 
     def _claim_at(self) -> float | None:
-        return self._queue.not_before if self._queue.requests and self._pool.room else None
+        is_held_up = self._asking.open_questions and self._queue.keeps_its_order
+        return self._queue.not_before if self._queue.requests and self._pool.room and not is_held_up else None
 
     def _step_at(self) -> float | None:
         """When there is next something to write, on the monotonic clock."""
@@ -119,6 +123,7 @@ class Dispatcher:
             self._ended.append(run)
             self._failing_since = self._failing_since and monotonic()  # A new result gets its full minute.
             self._queue.on_ended(run.claim, run.result["status"] in statuses.GOOD_ENDS)
+        self._queue.requests.extendleft(self._asking.answered())
 
     def _try_step(self) -> None:
         step_at = self._step_at()
@@ -199,8 +204,8 @@ class Dispatcher:
         while requests and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and self._pool.room:
             batch.tried.append(request := self._queue.take())
             try:
-                outcome = claim(self._session, request)
-            except ClaimError as error:
+                outcome = claim(self._session, request, self._asking.answer_for(request))
+            except (ClaimError, UsageError, BlockedError) as error:  # The results in this transaction still count.
                 batch.outcomes.append(error)
                 continue
             batch.outcomes.append(outcome)
@@ -224,12 +229,17 @@ class Dispatcher:
     def _follow_up(self, batch: _Batch) -> None:
         must_sync = False
         for request, outcome in zip(batch.tried, batch.outcomes, strict=True):
+            self._asking.forget(request)
             if isinstance(outcome, Run):
                 self._on_run(outcome)
+            elif isinstance(outcome, Question):
+                self._asking.begin(request, outcome, self._setup.current)
             elif isinstance(outcome, Held):
                 self._queue.on_held(request, outcome)
             elif isinstance(outcome, ClaimError):
                 self._errors.append(outcome)
+            elif isinstance(outcome, DuebookError):
+                self._queue.on_refused(outcome)
             elif outcome is Passed.EDITED:
                 self._syncs[request.key] += 1
                 if self._syncs[request.key] <= _MOST_SYNCS_FOR_A_JOB:

@@ -60,6 +60,10 @@ class Pool:
         self.stopped_by = self.stopped_by or number
         for worker, run in list(self.busy.items()):
             worker.send({"stop": _stop_for(number), "run_id": run.claim.run_id})
+        self.wake()
+
+    def wake(self) -> None:
+        """Ends a `listen`, from any thread."""
         self._events.put(None)
 
     def close(self) -> None:

@@ -1,24 +1,27 @@
 """The order in which a runner tries its requests."""
 
 import heapq
-from bisect import insort
+from bisect import bisect_right, insort
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
 from ..book.turn import Held
-from ..errors import BlockedError, DatabaseError
+from ..errors import BlockedError, DatabaseError, DuebookError
 from ..session import Session
 from ..store import work
 from ..store.work import DueJob
-from .claim import Claim, Passed, Tried
+from .claim import Claim, Passed, Tried, Woke
+from .conditions import Question
 from .night import NightOrder
 from .triggers import Request, Scheduled
 
 
 class Queue:
     """One run that was asked for by name. If it cannot start now, that is an error."""
+
+    keeps_its_order = True  # Even while the conditions of its first request are being tried.
 
     def __init__(self, requests: Iterable[Request]) -> None:
         self.requests = deque(requests)
@@ -36,6 +39,9 @@ class Queue:
     def on_held(self, request: Request, held: Held) -> None:
         raise BlockedError(f"the job cannot start now: {held.reason}")
 
+    def on_refused(self, error: DuebookError) -> None:
+        raise error
+
     def after_edit(self, request: Request) -> None:
         """Its job must be synced first."""
         self.requests.appendleft(request)
@@ -51,6 +57,8 @@ class Queue:
 
 
 class DueJobs(Queue):
+    keeps_its_order = False
+
     def __init__(self, session: Session, due: Sequence[DueJob]) -> None:
         self._night = NightOrder(session.db, due)
         super().__init__(Scheduled(job.key, self._night, place) for place, job in enumerate(due))
@@ -60,11 +68,14 @@ class DueJobs(Queue):
         self._own_runs: set[int] = set()
         self._behind_a_lock: dict[str, deque[str]] = defaultdict(deque)
         self._behind_the_night: list[tuple[datetime, int, str]] = []  # A heap.
+        self._woken: set[str] = set()  # Those of them that are in the queue.
+        self._asked: set[str] = set()  # A job's conditions are tried once a start, unless something wakes it.
         self._has_looked_again = False
 
     def take(self) -> Request:
         request = super().take()
         self._night.forget(request.key)
+        self._woken.discard(request.key)
         if (place := _place(request)) is not None:
             self._night.note_tried(place)
         return request
@@ -81,6 +92,10 @@ class DueJobs(Queue):
                 heapq.heappush(self._behind_the_night, (*self._night.position(request.key), request.key))
         elif isinstance(outcome, Held) and outcome.lock and outcome.by_run in self._own_runs and place is not None:
             self._night.note_queued(request.key, self._due[place].since)
+        elif isinstance(outcome, Woke):
+            self._go_on_to(outcome.keys)
+        elif isinstance(outcome, Question):
+            self._asked.add(request.key)
         elif outcome is Passed.NOT_DUE and place is not None:
             self._skip_taken(place)
 
@@ -100,6 +115,7 @@ class DueJobs(Queue):
         self.requests.extendleft(self._again(key) for *_, key in reversed(released))
         if claim.job.lock and self._behind_a_lock[claim.job.lock]:
             self.requests.appendleft(self._again(self._behind_a_lock[claim.job.lock].popleft()))
+        self._go_on_to(claim.needed_by)
         if claim.due_again and ended_well:
             self.requests.append(self._again(claim.request.key))  # `missed: all` takes turns with the other jobs.
             self._night.note_queued(claim.request.key, claim.due_again)
@@ -112,13 +128,26 @@ class DueJobs(Queue):
         self._has_looked_again = True
         keys = [key for *_, key in sorted(self._behind_the_night)]
         with suppress(DatabaseError):
+            keys += work.woken_keys(self._session.db)
             keys += [
-                job.key for job in work.due_jobs(self._session.db, self._session.clock.now()) if job in self._places
+                job.key
+                for job in work.due_jobs(self._session.db, self._session.clock.now())
+                if job in self._places and job.key not in self._asked
             ]
         keys += [key for held in self._behind_a_lock.values() for key in held]
         self._behind_a_lock.clear()
         self._behind_the_night.clear()
         self.requests.extend(map(self._again, dict.fromkeys(keys)))
+
+    def _go_on_to(self, keys: Sequence[str]) -> None:
+        """Each comes after the others of its time, so that a job that needs many is not tried once for each."""
+        for key in keys:
+            if key not in self._woken:
+                self._woken.add(key)
+                place = bisect_right(
+                    self.requests, self._night.position(key)[0], key=lambda each: self._night.position(each.key)[0]
+                )
+                self.requests.insert(place, self._again(key))
 
     def _again(self, key: str) -> Scheduled:
         return Scheduled(key, self._night)

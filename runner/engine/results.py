@@ -34,7 +34,7 @@ def record_result(
         attempts.close(db, run)
     pruning.reconsider_spared(db, key)
     stored = jobs.get(db, key)  # Its row may have been deleted meanwhile.
-    record_end(db, stored, record, run)
+    record_end(db, stored, record, run, session.clock.now())
     if job and stored:
         streaks.after_run(session, stored, job, record, run)
     return run

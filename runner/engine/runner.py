@@ -97,20 +97,22 @@ class Runner:
                     self.post.run_ended(job, run)
                 self._note(run)
 
-    def review(self) -> None:
+    def review(self, says_what_it_releases: bool = False) -> None:
         db, now = self.session.db, self.session.clock.now()
         if work.keys_to_review(db, now):
             from ..book.review import review_all
 
             with db.transaction():
-                review_all(db, now)
+                reviewed = review_all(db, now)
+            for each in reviewed if says_what_it_releases else ():
+                self.session.warn(str(each))
 
     def dispatch(self, queue: "Queue", echo: Callable[[str], None] | None = None) -> None:
         """One run at a time."""
         with self._pool(1, echo) as pool:
             self._work(queue, pool)
         with suppress(DatabaseError):  # The next start does it.
-            self.review()
+            self.review(says_what_it_releases=True)
 
     def _tell_of_broken_files(self) -> None:
         if isinstance(self.synced.error, ConfigError):
@@ -128,8 +130,10 @@ class Runner:
         if has_worked:
             self.review()
         if has_untold := work.has_untold_slots(self.session.db):
+            from ..alerts.late import tell_late
             from ..alerts.missed import tell_missed
 
+            tell_late(self.session)
             tell_missed(self.session)
         if has_worked or has_untold:
             self._deliver()

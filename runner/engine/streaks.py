@@ -2,6 +2,7 @@
 
 from .. import statuses
 from ..alerts import notices
+from ..book.lateness import dependants
 from ..book.outcomes import is_cumulative, needing_attention
 from ..model import Job
 from ..run import Run
@@ -57,8 +58,8 @@ def _after_failure(session: Session, stored: JobRecord, job: Job, record: RunRec
         status = Change("set", "status", statuses.ACTIVE, statuses.PAUSED)
         logged = [(key, job.name, change) for change in (status, Change("set", "disabled_reason", None, reason))]
         changes.log(session.db, logged, now, "pause_after")
-        slots.wake(session.db, [key])
+        slots.wake(session.db, [key, *stored.needed_by])
         session.warn(f"{job.name} {reason}; `duebook resume {job.name}` lets it run again")
-    is_told = notices.failed(session, job, run, failures, streak.told_at, paused)
+    is_told = notices.failed(session, job, run, failures, streak.told_at, paused, dependants(session.db, stored))
     latest = max(filter(None, [streak.slot, run.scheduled_at if record.slot else None]), default=None)
     jobs.save_streak(session.db, key, Streak(failures, latest, now if is_told else streak.told_at))

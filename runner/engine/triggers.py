@@ -24,7 +24,7 @@ class Request(Protocol):
     def trigger(self) -> Trigger: ...
 
     def decide(self, session: Session, ledger: Ledger) -> Decision | Held | None:
-        """None when there is nothing to run. What it has done to the ledger is saved either way."""
+        """None when there is nothing to run. Raises UsageError to refuse."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,6 @@ class Scheduled:
     trigger: ClassVar[Trigger] = "schedule"
 
     def decide(self, session: Session, ledger: Ledger) -> Decision | Held | None:
-        ledger.enter_due()
         if (turn := next_turn(ledger)) is None:
             return None
         if self.night and turn.entries and not turn.is_too_late and is_catching_up(ledger.job, turn.at, ledger.now):

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
+from ..book.deadlines import is_late_now
 from ..book.ledger import Ledger
-from ..book.turn import is_catching_up
+from ..book.turn import is_overdue
 from ..clock import zone
 from ..errors import UsageError
 from ..schedule.period import Period
@@ -82,11 +83,11 @@ def _line(record: JobRecord, entry: Entry, now: datetime, zone_name: str) -> Aud
         business_date=entry.day,
         count=entry.count,
         outcome=entry.outcome.value,
-        late=entry.is_late,
+        late=bool(entry.lateness or (job and is_late_now(record, job, entry, now))),
         run_id=entry.run_id,
         by=entry.by,
         reason=entry.reason,
         commit=entry.commit,
         timezone=zone_name,
-        is_overdue=bool(entry.outcome is Outcome.DUE and record.may_run and job and is_catching_up(job, entry.at, now)),
+        is_overdue=bool(record.may_run and job and is_overdue(job, entry, now)),
     )

@@ -3,16 +3,21 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from .. import statuses
 from ..book import wording
+from ..book.lateness import dependants, is_excused, late_entries, why_pending
+from ..book.ledger import Ledger
+from ..book.needs import Needs
 from ..book.stuck import why_stuck
+from ..book.turn import is_catching_up, is_overdue
 from ..clock import show
 from ..config.sources import fingerprint_on_disk
 from ..errors import ConfigError
 from ..session import Session
-from ..store import files, messages, runs, starts
+from ..slot import Outcome
+from ..store import files, messages, runs, slots, starts
 from ..store.runs import RunRecord
 from ..text import count, show_duration
 from .job_status import JobStatus
@@ -36,9 +41,35 @@ def find_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
 
 
 def job_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
-    running = {each.job_key: each for each in runs.running(session.db)}
-    now = session.clock.now()
-    return [Finding(job.name, *found) for job in jobs for found in _about_job(job, running.get(job.key), now)]
+    db, now = session.db, session.clock.now()
+    running = {each.job_key: each for each in runs.running(db)}
+    needs, with_late = Needs.stored_in(db, now), slots.keys_with_late_pending(db)
+    found = []
+    for job in jobs:
+        pending = _about_pending(session, needs, job, job.key in with_late)
+        found += [Finding(job.name, *each) for each in (*_about_job(job, running.get(job.key), now), *pending)]
+    return found
+
+
+def _about_pending(session: Session, needs: Needs, status: JobStatus, has_late: bool) -> Iterator[tuple[str, str]]:
+    job, now, due_at = status.definition, session.clock.now(), status.next_run_time
+    if job is None or status.status == statuses.REMOVED:
+        return
+    is_overdue_now = status.state == statuses.ACTIVE and due_at and is_catching_up(job, due_at, now)
+    if (job.waits or job.deadline) and (
+        is_overdue_now or has_late or (status.record.review_at or datetime.max.replace(tzinfo=UTC)) <= now
+    ):
+        ledger = Ledger(session.db, status.record, job, now).preview()
+        if late := late_entries(ledger):
+            if own := [entry for entry in late if not is_excused(needs, ledger, entry)]:
+                waiting = dependants(session.db, status.record)
+                text = f"{wording.counted(own, 'late')}: it {why_pending(needs, ledger, own[0])}"
+                yield "late", text + (f"; waiting for it: {waiting}" if waiting else "")
+            return
+        due_at = next((entry.at for entry in ledger.having(Outcome.DUE) if is_overdue(job, entry, now)), None)
+    if is_overdue_now and due_at:
+        behind = show_duration((now - due_at).total_seconds())
+        yield "overdue", f"overdue by {behind}: it was due at {show(due_at, status.timezone)}"
 
 
 def _about_runners(session: Session) -> Iterator[Finding]:
@@ -100,8 +131,6 @@ def _about_job(job: JobStatus, running: RunRecord | None, now: datetime) -> Iter
         yield "clock_jumped", f"its last run was for {slot}, which is after now; the clock jumped, or --now was forced"
     if job.state == statuses.ACTIVE and job.definition:
         schedule = job.definition.schedule
-        if job.next_run_time and (late := (now - job.next_run_time).total_seconds()) > job.definition.grace:
-            yield "overdue", f"overdue by {show_duration(late)}: it was due at {show(job.next_run_time, job.timezone)}"
         if job.next_run_time is None and schedule.calendar and not schedule.end:
             yield "no_next_run", "it has no next run: every slot falls on a closed day, or its holiday data has run out"
 

@@ -35,7 +35,9 @@ class JobStatus:
     failures_in_a_row: int
     is_self_paused: bool
     open_slots: int
+    waiting_slots: int
     definition: Job | None = field(repr=False, compare=False)
+    record: JobRecord = field(repr=False, compare=False)
     open_entries: Sequence[Entry] = field(repr=False, compare=False)
 
 
@@ -53,7 +55,7 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobStatus]:
     last_runs = history.runs_by_id(db, [row.last_run_id for row in rows if row.last_run_id])
     disabled, file_zone = public.disabled_actions(db, key), files.settings(db).timezone
     open_by_job = slots.open_by_job(db) if key is None else {key: slots.open_of(db, key)}
-    found = []
+    found, waiting = [], slots.count_waiting_by_job(db)
     for row in rows:
         record = records.get(row.key) or JobRecord(row.key)
         is_unreadable = record.fault and row.state == statuses.ACTIVE
@@ -76,6 +78,8 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobStatus]:
                 failures_in_a_row=record.streak.failures,
                 is_self_paused=record.wish.is_self_paused,
                 open_slots=count_slots(open_entries),
+                waiting_slots=waiting.get(row.key, 0),
+                record=record,
                 definition=record.job,
                 open_entries=open_entries,
             )

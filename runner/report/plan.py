@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from ..book import wording
+from ..book.ledger import Ledger
+from ..book.needs import Needs
 from ..book.turn import next_turn, switched_off, why_held
+from ..book.waiting import sort_out
 from ..clock import EPOCH
 from ..config.git_tree import GitTree
 from ..config.load import Config, load
@@ -84,7 +88,7 @@ def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
     for plan in _job_plans(updates):
         plan = replace(plan, old_next_run=None, notes=[]) if plan.job in old_anchored else plan
         plans.append(replace(plan, new_next_run=None, depends_on_anchor=True) if plan.job in still_anchored else plan)
-    return Plan(plans, _due([each for each in updates if each.name not in still_anchored], None, None, now))
+    return Plan(plans, [run for run in _due(updates, None, None, now) if run.job not in still_anchored])
 
 
 def _keeps_anchor(old: Job | None, new: Job | None) -> bool:
@@ -141,18 +145,36 @@ def _job_plans(updates: Sequence[JobUpdate]) -> list[JobPlan]:
     return plans
 
 
+def _with_open(ledger: Ledger | None) -> Ledger | None:
+    if ledger:
+        ledger.open()
+    return ledger
+
+
 def _due(updates: Sequence[JobUpdate], db: Database | None, host: str | None, now: datetime) -> list[DueRun]:
     running = runs.running(db) if db else []
     own_runs = {each.job_key: each.run_id for each in running}
     lock_holders = {each.lock_name: each for each in running if each.lock_name}
-    due = []
+    ledgers = {each.name: each.ledger for each in updates if each.ledger and each.job and not each.record.is_removed}
+    due, needs = [], Needs(lambda name: _with_open(ledgers.get(name)))
     for update in sorted(updates, key=lambda each: (each.record.next_run_time or now, each.name)):
         job, record = update.job, update.record
         is_due = record.may_run and record.next_run_time and record.next_run_time <= now
         if not (job and update.ledger and is_due and (not host or job.allows_host(host))):
             continue
         ledger = update.ledger.preview()
-        if turn := next_turn(ledger):
+        turn, waits_for = next_turn(ledger), None
+        if job.after:
+            sort_out(ledger, needs)
+            if (ready := next_turn(ledger)) is None and turn and turn.entries:
+                waits_for = "; ".join(
+                    wording.of_jobs(
+                        (each.ledger.job.name, each.entry) for each in needs.unsettled(ledger, turn.entries[0])
+                    )
+                )
+            turn = ready or (turn._replace(passed_over=(), is_too_late=False) if turn and waits_for else None)
+        if turn:
+            waits_for = waits_for or ("its conditions" if job.wait_for and turn.entries else None)
             rows = update.stored.actions if update.actions is None else update.actions
             off = switched_off(job, record.action_keys, {str(row.key) for row in rows if row.is_disabled != 0})
             held = why_held(own_runs.get(record.key), lock_holders.get(job.lock or ""))
@@ -165,7 +187,7 @@ def _due(updates: Sequence[JobUpdate], db: Database | None, host: str | None, no
                     is_too_late=turn.is_too_late,
                     has_more=job.missed == "all"
                     and any(turn.at < each.last_at and each.at <= now for each in ledger.having(Outcome.DUE)),
-                    held=held.reason if held else None,
+                    held=held.reason if held else waits_for and f"it waits for {waits_for}",
                     actions=[label for position, label in enumerate(job.labels) if position not in off],
                 )
             )

@@ -2,14 +2,15 @@
 
 import heapq
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from ..book.ledger import Ledger
-from ..clock import EPOCH
+from ..clock import EPOCH, TICK, show
 from ..config.load import Config
-from ..model import Job
+from ..model import AwaitedFile, Job
+from ..schedule.timetable import Slot, Timetable
 from ..session import Session
 from ..slot import Outcome
 from ..store.jobs import JobRecord
@@ -20,6 +21,7 @@ from .plan import planned_updates
 class Upcoming:
     job: Job
     slots: Sequence[datetime]
+    needs: Sequence[str]  # For each slot, what it will need.
     notes: Sequence[str]
 
 
@@ -34,7 +36,7 @@ def ledgers_as_if_synced(config: Config, session: Session | None, now: datetime)
     return {name.lower(): found[name.lower()] for name in config.jobs} | found
 
 
-def upcoming(ledger: Ledger, number: int) -> Upcoming:
+def upcoming(ledger: Ledger, number: int, others: Mapping[str, Ledger]) -> Upcoming:
     record, job = ledger.record, ledger.job
     slots = list(itertools.islice(slots_after(ledger, ledger.now), number)) if job.enabled else []
     notes = [_why_it_will_not_run(record, job), *ledger.notes]
@@ -42,7 +44,7 @@ def upcoming(ledger: Ledger, number: int) -> Upcoming:
         is_news = entry.at > ledger.now and not any(note.startswith(str(entry.day)) for note in ledger.notes)
         if is_news and (entry.outcome is not Outcome.DUE or entry.reason):
             notes.append(f"{entry.day} is {entry.outcome}{f': {entry.reason}' if entry.reason else ' already'}")
-    return Upcoming(job, slots, [note for note in notes if note])
+    return Upcoming(job, slots, [_needs_of(ledger, at, others) for at in slots], [note for note in notes if note])
 
 
 def coming_slots(session: Session, record: JobRecord, number: int) -> list[datetime]:
@@ -61,6 +63,23 @@ def slots_after(ledger: Ledger, after: datetime) -> Iterator[datetime]:
         scheduled = (entry.at for entry in ledger.coming(max(after, record.set_for or after)))
     entered = sorted(filter(None, [record.set_for, *(entry.at for entry in ledger.having(Outcome.DUE))]))
     return (at for at, _ in itertools.groupby(heapq.merge(entered, scheduled)) if at > after)
+
+
+def _needs_of(ledger: Ledger, at: datetime, others: Mapping[str, Ledger]) -> str:
+    job, parts = ledger.job, []
+    if job.after:
+        previous = Timetable(job.schedule, ledger.record.cursor.anchor, reaches_back=True).latest(at - TICK)
+    for other in (others[name.lower()] for name in job.after):
+        if last := other.timetable.latest(at):
+            first = min(filter(None, [previous and other.timetable.first_after(previous.at), last]))
+            names = dict.fromkeys([_name(other, first, 0), _name(other, last, -1)])
+            parts.append(f"{other.job.name} of {' to '.join(names)}")
+    parts += [each.file if isinstance(each, AwaitedFile) else each.command for each in job.wait_for]
+    return ", ".join(parts)
+
+
+def _name(ledger: Ledger, slot: Slot, side: int) -> str:
+    return show(slot.at, ledger.job.schedule.timezone) if ledger.is_frequent else slot.days[side].isoformat()
 
 
 def _why_it_will_not_run(record: JobRecord, job: Job) -> str | None:

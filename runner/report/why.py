@@ -7,7 +7,9 @@ from .. import statuses
 from ..book import wording
 from ..book.causes import Causes
 from ..book.finding import NOT_IN_THE_BOOK, When, find
+from ..book.lateness import why_pending
 from ..book.ledger import Ledger
+from ..book.needs import Needs
 from ..clock import TICK, show, span_of, start_of_minute
 from ..run import Run
 from ..schedule import owed
@@ -46,6 +48,7 @@ class _Inquiry:
     def __init__(self, session: Session, ledger: Ledger) -> None:
         self._db, self._now, self._ledger = session.db, ledger.now, ledger
         self._job, self._timetable = ledger.job, ledger.timetable
+        self._needs = Needs.stored_in(session.db, ledger.now)
         schedule = self._job.schedule
         self._zone_name = schedule.timezone
         has_closed_days = schedule.calendar and not schedule.workday
@@ -139,6 +142,11 @@ class _Inquiry:
                 obstacle = Causes(self._ledger).obstacle_now()
                 unless = f", and will not run then unless this changes: {obstacle[1]}" if obstacle else ""
                 return "not_yet", f"is not due until {at}{f' ({entry.reason})' if entry.reason else ''}{unless}"
+            case Outcome.WAITING | Outcome.DUE if entry.outcome is Outcome.WAITING or any(
+                self._needs.unsettled(self._ledger, entry)
+            ):
+                slot = wording.describe(entry, self._zone_name)
+                return "waiting", f"of {slot} {why_pending(self._needs, self._ledger, entry)}"
             case Outcome.DUE:
                 cause, words = Causes(self._ledger).of(entry.at, is_still_due=True)
                 return cause, f"did not run at {at}: {words}; it is still due"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..model import Schedule
+from ..model import Job, Schedule
 from ..text import count
 from .cron_syntax import DAY_NAMES, LAST, MONTH_NAMES, CronExpression, parse_cron
 from .steps import parse_step
@@ -12,6 +12,16 @@ _CLOSED_DAYS = {
     "next": "or the next working day",
     "previous": "or the working day before",
 }
+
+
+def describe_job(job: Job) -> str:
+    after = (
+        f"after {_listed(job.after if len(job.after) <= 3 else [*job.after[:2], f'{len(job.after) - 2} more'])}"
+        if job.after
+        else ""
+    )
+    own = describe(job.schedule)
+    return f"{after}: {own}" if job.follows else ", ".join(filter(None, [own, after]))
 
 
 def describe(schedule: Schedule) -> str:

@@ -1,7 +1,7 @@
 """duebook's own record of each job, which is what runs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -14,7 +14,7 @@ from ..schedule.cursor import Cursor
 from ..slot import Entry
 from . import public
 from .database import Database, Row, changed
-from .work import IS_DUE
+from .work import MAY_RUN
 
 
 class Streak(NamedTuple):
@@ -56,6 +56,8 @@ class JobRecord:
     set_for: datetime | None = None  # A `next_run_time` that was set by hand, until it has been dealt with.
     next_run_time: datetime | None = None  # As duebook last wrote it: when the job is due.
     review_at: datetime | None = None  # When its book needs a look, even if it is not due.
+    asking_until: datetime | None = None  # A runner is trying its `wait_for`. By the real clock.
+    needed_by: tuple[str, ...] = ()  # The keys of the jobs that name it in `after`.
     book_since: datetime | None = None  # Of earlier slots, the book may not have all.
     streak: Streak = Streak()
     last_success_at: datetime | None = None
@@ -143,13 +145,14 @@ def names(db: Database) -> list[JobName]:
 
 
 def lock(db: Database, key: str, due_by: datetime | None = None, waits: bool = False) -> LockedJob | None:
-    """The job, so that nobody else can claim it. With `due_by`, only if it is due.
+    """The job, so that nobody else can claim it. With `due_by`, only if it is due or has been woken.
 
     Where another runner has it, that is None too, unless it `waits`.
     """
     params = {"key": key, "now": due_by}
     # IS TRUE keeps the planner off the index of due jobs, where it would scan them all to find one key.
-    condition = f"AND ({IS_DUE}) IS TRUE " if due_by else ""
+    is_due = "s.next_run_time <= :now OR EXISTS (SELECT 1 FROM duebook_wake WHERE job_key = :key)"
+    condition = f"AND ({MAY_RUN} AND ({is_due})) IS TRUE " if due_by else ""
     condition += db.skip_locked_sql.removesuffix(" SKIP LOCKED") if waits else db.skip_locked_sql
     if not db.row(f'SELECT 1 FROM job_schedule s WHERE s."key" = :key {condition}', params):
         return None
@@ -197,6 +200,27 @@ def save_streak(db: Database, key: str, streak: Streak, success_at: datetime | N
     db.update("duebook_job", values | ({"last_success_at": success_at} if success_at else {}), key=key)
 
 
+def save_needed_by(db: Database, needed_by: Mapping[str, Sequence[str]]) -> None:
+    """For all jobs."""
+    stored = db.rows("""SELECT "key", needed_by FROM duebook_job WHERE needed_by <> '[]'""")
+    before = {row["key"]: row["needed_by"] for row in stored}
+    after = dict.fromkeys(before, "[]") | {key: json.dumps(keys) for key, keys in needed_by.items()}
+    changes = [{"key": key, "text": text} for key, text in after.items() if before.get(key) != text]
+    db.execute_many('UPDATE duebook_job SET needed_by = :text WHERE "key" = :key', changes)
+
+
+def end_pause(db: Database, key: str) -> None:
+    db.update("job_schedule", {"status": "ACTIVE", "disabled_reason": None}, key=key, status="PAUSED")
+    wish = {
+        "seen_status": "ACTIVE",
+        "seen_reason": None,
+        "is_self_paused": 0,
+        "is_paused_with_all": 0,
+        "paused_until": None,
+    }
+    db.update("duebook_job", wish, key=key)
+
+
 def note_pause(db: Database, key: str, is_with_all: bool, until: datetime | None) -> None:
     db.update("duebook_job", {"is_paused_with_all": int(is_with_all), "paused_until": until}, key=key)
 
@@ -234,6 +258,8 @@ def _record(row: Row) -> JobRecord:
         set_for=from_stored(row["set_for"]),
         next_run_time=from_stored(row["cursor_at"]),
         review_at=from_stored(row["review_at"]),
+        asking_until=from_stored(row["asking_until"]),
+        needed_by=_read_list(row["needed_by"]),
         book_since=from_stored(row["book_since"]),
         cursor=Cursor(
             at=from_stored(row["next_slot_at"]),
@@ -282,6 +308,7 @@ def _time_columns(record: JobRecord) -> Row:
         "cursor_at": record.next_run_time,
         "set_for": record.set_for,
         "review_at": record.review_at,
+        "asking_until": record.asking_until,
         "cursor_moved_at": record.cursor_moved_at,
         "next_slot_at": cursor.at,
         "cursor_origin": cursor.origin,

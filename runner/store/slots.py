@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
 from ..clock import from_stored, stored_time
-from ..slot import Cause, Entry, Outcome, SlotId
+from ..slot import Cause, Entry, Lateness, Outcome, SlotId
 from .database import Database, Params, Row, changed
-from .work import IS_UNTOLD
+from .work import IS_LATE_UNTOLD, IS_UNTOLD
 
 # Each has an index of its own, which a query uses only if it spells the condition the same.
 _UNCLAIMED = "outcome IN ('DUE', 'WAITING')"
@@ -18,10 +18,14 @@ _OF_JOB = "SELECT * FROM duebook_slot WHERE job_key = :key AND"
 _ALL = 2**62
 
 
-def current(db: Database, key: str, since: SlotId | None, most_unclaimed: int | None = None) -> list[Entry]:
-    """The job's pending entries, and all from an id on. One may be listed twice."""
+def current(db: Database, key: str, since: SlotId | None, most_unclaimed: int | None, with_open: bool) -> list[Entry]:
+    """The job's pending entries, and all from an id on. One may be listed twice.
+
+    It is one statement, so that it cannot miss an entry that is changing between open and pending.
+    """
     unclaimed = f"SELECT * FROM ({_OF_JOB} {_UNCLAIMED} ORDER BY scheduled_at LIMIT :most) AS unclaimed"
     ahead = f"UNION ALL {_OF_JOB} (business_date, part) >= (:day, :part)" if since else ""
+    ahead += f" UNION ALL {_OF_JOB} {_OPEN}" if with_open else ""
     params = {"key": key, "most": most_unclaimed or _ALL, **(_id_params(since) if since else {})}
     return _entries(db, f"{unclaimed} UNION ALL {_OF_JOB} {_RUNNING} {ahead}", params)
 
@@ -31,6 +35,15 @@ def on_dates(db: Database, key: str, first: date, last: date, at: datetime | Non
     reaching = "AND scheduled_at <= :at AND COALESCE(last_at, scheduled_at) >= :at" if at else ""
     query = f"{_OF_JOB} business_date BETWEEN :first AND :last {reaching} ORDER BY business_date, part"
     return _entries(db, query, {"key": key, "first": first.isoformat(), "last": last.isoformat(), "at": at})
+
+
+def has_any(db: Database, key: str, first: date, last: date, after: datetime, until: datetime) -> bool:
+    """Whether an entry of those business dates begins between the two times."""
+    query = (
+        f"{_OF_JOB} business_date BETWEEN :first AND :last AND scheduled_at > :after AND scheduled_at <= :until LIMIT 1"
+    )
+    days = {"first": first.isoformat(), "last": last.isoformat()}
+    return db.row(query, {"key": key, "after": after, "until": until, **days}) is not None
 
 
 def last_before(db: Database, key: str, day: date) -> Entry | None:
@@ -58,6 +71,21 @@ def open_by_job(db: Database) -> dict[str, list[Entry]]:
 def untold_by_job(db: Database) -> dict[str, list[Entry]]:
     """MISSED slots that nobody has been told of. Inside a transaction, they are this runner's to tell."""
     return _by_job(db, IS_UNTOLD, db.skip_locked_sql)
+
+
+def late_untold_by_job(db: Database) -> dict[str, list[Entry]]:
+    return _by_job(db, IS_LATE_UNTOLD, db.skip_locked_sql)
+
+
+def keys_with_late_pending(db: Database) -> set[str]:
+    select = "SELECT job_key FROM duebook_slot WHERE lateness > 0 AND"
+    return set(db.column(f"{select} {_UNCLAIMED} UNION ALL {select} {_RUNNING}"))
+
+
+def count_waiting_by_job(db: Database) -> dict[str, int]:
+    query = f"""SELECT job_key, sum(slot_count) AS slots FROM duebook_slot
+                WHERE {_UNCLAIMED} AND outcome = 'WAITING' GROUP BY 1"""
+    return {row["job_key"]: int(row["slots"]) for row in db.rows(query)}
 
 
 def write(db: Database, key: str, pairs: Iterable[tuple[Entry | None, Entry | None]]) -> None:
@@ -102,7 +130,9 @@ def columns(entry: Entry) -> Row:
         "cause": entry.cause and entry.cause.value,
         "reason": entry.reason,
         "git_commit": entry.commit,
-        "is_late": int(entry.is_late),
+        "lateness": int(entry.lateness),
+        "waiting_since": entry.waiting_since,
+        "keeps_turn": int(entry.keeps_turn),
         "is_told": int(entry.is_told),
     }
 
@@ -120,7 +150,9 @@ def _entry(row: Row) -> Entry:
         cause=row["cause"] and Cause(row["cause"]),
         reason=row["reason"],
         commit=row["git_commit"],
-        is_late=bool(row["is_late"]),
+        lateness=Lateness(row["lateness"]),
+        waiting_since=from_stored(row["waiting_since"]),
+        keeps_turn=bool(row["keeps_turn"]),
         is_told=bool(row["is_told"]),
     )
 

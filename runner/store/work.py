@@ -6,8 +6,10 @@ from typing import NamedTuple
 from ..clock import stored_time
 from .database import Database
 
-IS_DUE = "s.status = 'ACTIVE' AND s.is_active = 1 AND s.next_run_time <= :now"
+MAY_RUN = "s.status = 'ACTIVE' AND s.is_active = 1"
+_IS_DUE = f"{MAY_RUN} AND s.next_run_time <= :now"
 IS_UNTOLD = "outcome = 'MISSED' AND is_told = 0"
+IS_LATE_UNTOLD = "lateness = 1"
 _SELECT = 'SELECT s."key", COALESCE(s.name, s."key") AS name, s.next_run_time FROM job_schedule s'
 _TURN = 's.next_run_time, COALESCE(s.name, s."key")'  # The order in which due jobs start.
 
@@ -21,14 +23,14 @@ class DueJob(NamedTuple):
 def due_jobs(db: Database, now: datetime) -> list[DueJob]:
     """In order of cursor, then name."""
     query = f"""
-        {_SELECT} WHERE {IS_DUE} AND (SELECT is_runnable FROM duebook_job WHERE "key" = s."key") = 1 ORDER BY {_TURN}
+        {_SELECT} WHERE {_IS_DUE} AND (SELECT is_runnable FROM duebook_job WHERE "key" = s."key") = 1 ORDER BY {_TURN}
     """
     return [DueJob(row["key"], row["name"], stored_time(row["next_run_time"])) for row in db.rows(query, {"now": now})]
 
 
 def lock_next_due(db: Database, after: DueJob, now: datetime) -> DueJob | None:
     """The first due job past that one that no other runner is claiming."""
-    query = f"{_SELECT} WHERE {IS_DUE} AND ({_TURN}) > (:since, :name) ORDER BY {_TURN} LIMIT 1 {db.skip_locked_sql}"
+    query = f"{_SELECT} WHERE {_IS_DUE} AND ({_TURN}) > (:since, :name) ORDER BY {_TURN} LIMIT 1 {db.skip_locked_sql}"
     row = db.row(query, {"since": after.since, "name": after.name, "now": now})
     return DueJob(row["key"], row["name"], stored_time(row["next_run_time"])) if row else None
 
@@ -58,5 +60,11 @@ def keys_to_review(db: Database, now: datetime) -> list[str]:
     return list(dict.fromkeys(db.column(query, {"now": now})))
 
 
+def woken_keys(db: Database) -> list[str]:
+    return db.column("SELECT DISTINCT job_key FROM duebook_wake")
+
+
 def has_untold_slots(db: Database) -> bool:
-    return db.row(f"SELECT 1 FROM duebook_slot WHERE {IS_UNTOLD} LIMIT 1") is not None
+    """MISSED or late ones."""
+    select = "SELECT 1 FROM duebook_slot WHERE"
+    return db.row(f"{select} {IS_UNTOLD} UNION ALL {select} {IS_LATE_UNTOLD} LIMIT 1") is not None

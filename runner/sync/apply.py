@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -62,6 +63,7 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
             Sync(db, session.clock.now(), commit=commit),
         )
         _write(session, updates)
+        _link(session, config)
         has_new_keep = any(change.field == "keep" for update in updates for change in update.changes)
         if has_new_keep or (current and current.settings.keep != config.settings.keep):
             pruning.reconsider_kept(db)
@@ -110,6 +112,15 @@ def _replaced_by(session: Session, digest: str) -> str | None:
     return files.replaced_by(session.db, digest)
 
 
+def _link(session: Session, config: Config) -> None:
+    keys = {job.name: job.key for job in jobs.names(session.db) if job.is_declared}
+    needed_by = defaultdict(list)
+    for job in config.jobs.values():
+        for name in job.after:
+            needed_by[keys[name]].append(keys[job.name])
+    jobs.save_needed_by(session.db, needed_by)
+
+
 def _write(session: Session, updates: Sequence[JobUpdate]) -> None:
     db = session.db
     stamp = public.Stamp(session.clock.now(), f"{session.installation.user}@{session.installation.host}")
@@ -128,6 +139,8 @@ def _write(session: Session, updates: Sequence[JobUpdate]) -> None:
     public.replace_actions(db, {each.key: each.actions for each in updates if each.actions is not None})
     changes.log(db, [(each.key, each.name, change) for each in updates for change in each.changes], *stamp)
     work.clear_edits(db)
+    had_waits = (each for each in updates if each.was.job and (each.was.job.waits or (each.job and each.job.waits)))
+    slots.wake(db, list({*(each.key for each in had_waits), *(key for each in updates for key in each.was.needed_by)}))
     for update in updates:
         for warning in update.warnings:
             session.warn(warning)

@@ -31,17 +31,30 @@ def updates_for_file(
         matches[key] = unmatched.pop(renamed.name.lower())
     updates, inserted = [], []
     taken = {name.lower() for name in declared} | {record.name.lower() for record in gone if record.key not in matches}
-    for each in ordered:
-        job = matches.get(each.key)
+    anchors = {
+        job.name: each.record.cursor.anchor for each in ordered if each.record and (job := matches.get(each.key))
+    }
+    pairs = [(each, matches.get(each.key)) for each in ordered]
+    pairs += [(StoredJob(str(uuid.uuid4()), None, [], None), job) for job in unmatched.values()]
+    # A job that shares the slots of another comes after all that have their own.
+    for each, job in sorted(pairs, key=lambda pair: bool(pair[1] and pair[1].follows)):
         if job is None and not _is_from_file(each):
             inserted.append(each)
-        elif each.key in edited or not _is_settled(each, job, definitions):
-            update = JobUpdate(each, sync, each.key in edited)
-            updates.append(update.declare(job, definitions[job.name]) if job else update.remove())
-    for job in unmatched.values():
-        new = StoredJob(str(uuid.uuid4()), None, [], None)
-        updates.append(JobUpdate(new, sync).declare(job, definitions[job.name]))
+        elif job is None and (each.key in edited or not _is_settled(each, job, definitions)):
+            updates.append(JobUpdate(each, sync, each.key in edited).remove())
+        elif job and (each.key in edited or not _is_settled(each, job, definitions)):
+            anchor = (
+                anchors.get(_leader(job, declared).name) if job.follows and job.schedule.has_calendar_steps else None
+            )
+            updates.append(JobUpdate(each, sync, each.key in edited).declare(job, definitions[job.name], anchor))
+            anchors[job.name] = updates[-1].record.cursor.anchor
     return updates + _update_inserted(inserted, edited, taken, library, sync)
+
+
+def _leader(job: Job, declared: Mapping[str, Job]) -> Job:
+    while job.follows:
+        job = declared[job.after[0]]
+    return job
 
 
 def updates_for_edits(

@@ -33,7 +33,15 @@ def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
 
 
 def _job_fields(job: Job) -> dict[str, object]:
-    fields = {name: value for name, value in vars(job).items() if name not in ("schedule", "actions", "renamed_from")}
+    fields = {
+        name: value
+        for name, value in vars(job).items()
+        if name not in ("schedule", "actions", "renamed_from", "follows")
+    }
+    fields["wait_for"] = [
+        each.command if isinstance(each, Action) else f"{each.file}, settled {show_duration(each.settled)}"
+        for each in job.wait_for
+    ]
     fields |= vars(job.schedule)
     if calendar := job.schedule.calendar:
         details = json.loads(canonical(calendar))
@@ -77,6 +85,8 @@ def _show(name: str, value: object) -> str | None:
         return "forever"
     if name in _DURATIONS and isinstance(value, int):
         return show_duration(value, most_units=4)
-    if name in ("cron", "notify", "hosts", "calendar.closed", "calendar.open") and isinstance(value, list | tuple):
+    if name in ("cron", "notify", "hosts", "after", "wait_for", "calendar.closed", "calendar.open") and isinstance(
+        value, list | tuple
+    ):
         return "; ".join(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)

@@ -11,7 +11,7 @@ from ..book.ledger import Ledger
 from ..clock import FIRST_YEAR, LAST_YEAR, bare_date, from_stored, to_text
 from ..model import Job
 from ..schedule.cursor import first_cursor
-from ..schedule.words import describe
+from ..schedule.words import describe_job
 from ..statuses import ACTIVE, INVALID, REMOVED
 from ..store.changes import Change, Event
 from ..store.database import Database
@@ -52,6 +52,7 @@ class JobUpdate:
         self.new_problem: str | None = None
         self.ledger: Ledger | None = None
         self._sync = sync
+        self._anchor: date | None = None
         self._author: str | None = None  # Of its definition, where that is not whoever syncs.
         self._keeps_typed_time = False  # Its `next_run_time` cannot be taken in yet.
         self._edited = edited
@@ -69,8 +70,9 @@ class JobUpdate:
         """What the book makes of the edit."""
         return self.ledger.notes if self.ledger else []
 
-    def declare(self, job: Job, definition: str) -> Self:
-        """The file declares the job."""
+    def declare(self, job: Job, definition: str, anchor: date | None = None) -> Self:
+        """The file declares the job. `anchor` is that of the job whose slots it shares."""
+        self._anchor = anchor
         self.record = replace(self.record, name=job.name, is_from_file=True, is_removed=False)
         if self.was.is_from_file and self.was.job:
             for edit in hand_edits(self.stored, self.was.job, self.was.action_keys):
@@ -127,7 +129,7 @@ class JobUpdate:
         old, self.job, self._author = self.was.job, job, by
         if definition != self.was.definition:
             self.record = replace(
-                self.record, definition=definition, schedule_text=describe(job.schedule), commit=self._sync.commit
+                self.record, definition=definition, schedule_text=describe_job(job), commit=self._sync.commit
             )
             if self.was.definition:
                 self.changes += field_changes(old, job, by) if old else []
@@ -207,7 +209,7 @@ class JobUpdate:
         was, now = self.was, self._sync.now
         if was.definition is None:
             self.record = replace(
-                self.record, cursor=first_cursor(job.schedule, now), cursor_moved_at=now, book_since=now
+                self.record, cursor=first_cursor(job.schedule, now, self._anchor), cursor_moved_at=now, book_since=now
             )
         is_blank = self.stored.record is None and self.record.is_from_file  # An app may use a key again.
         self.ledger = ledger = Ledger(None if is_blank else self._sync.db, self.record, was.job or job, now)
@@ -215,7 +217,7 @@ class JobUpdate:
         if self.event == "removed":
             ledger.enter_due()
         if was.definition:
-            change_definition(ledger, job)
+            change_definition(ledger, job, self._anchor)
         self.record = ledger.summed_up()
         if was.definition and self.record.next_run_time != was.next_run_time:
             self.event = self.event or "changed"

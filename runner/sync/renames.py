@@ -1,8 +1,9 @@
 """Which job that is new to the file is one that has left it, under another name."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..model import Job
 from ..store.jobs import JobRecord
@@ -29,12 +30,22 @@ def find_renames(gone: Sequence[JobRecord], added: Sequence[Job]) -> dict[str, J
     if gone and added:
         pair_by(_all_names, lambda job: job.renamed_from and job.renamed_from.lower())
         pair_by(_all_names, lambda job: job.name.lower())
-        pair_by(lambda record: [_work(record.job)] if record.job and not record.is_removed else [], _work)
+        names: dict[str, str] | None = None
+        # Jobs of one chain may be renamed together, and each then tells the new `after` of the next.
+        while names is None or len(names) < len(found):
+            names = {record.name: found[record.key].name for record in gone if record.key in found}
+            pair_by(partial(_work_so_far, names), _work)
     return found
 
 
 def _all_names(record: JobRecord) -> set[str]:
     return {name.lower() for name in (record.name, *record.former_names)}
+
+
+def _work_so_far(new_names: Mapping[str, str], record: JobRecord) -> list[str]:
+    if record.job is None or record.is_removed:
+        return []
+    return [_work(replace(record.job, after=tuple(new_names.get(name, name) for name in record.job.after)))]
 
 
 def _work(job: Job) -> str:

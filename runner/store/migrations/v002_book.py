@@ -25,8 +25,10 @@ _TABLES = {
             "cause": TEXT,
             "reason": TEXT,
             "git_commit": TEXT,
-            "is_late": starts_as(0),
             "is_told": starts_as(0),
+            "lateness": starts_as(0),
+            "waiting_since": TIME,
+            "keeps_turn": starts_as(0),
         },
     ),
     "duebook_told": Table(("topic",), {"topic": NEEDED_TEXT, "state": NEEDED_TEXT}),
@@ -41,7 +43,14 @@ _COLUMNS = {
         "next_try_at": TIME,
         "last_error": TEXT,
     },
-    "job_run": {"business_date": TEXT, "slot_part": INTEGER, "is_catching_up": starts_as(0)},
+    "job_run": {
+        "business_date": TEXT,
+        "slot_part": INTEGER,
+        "is_catching_up": starts_as(0),
+        "params": TEXT,
+        "inherited_values": TEXT,
+    },
+    "job_run_action": {"passed_on": TEXT},
     "duebook_job": {
         "next_slot_at": TIME,
         "set_for": TIME,
@@ -50,6 +59,8 @@ _COLUMNS = {
         "former_names": starts_as("[]"),
         "is_paused_with_all": starts_as(0),
         "paused_until": TIME,
+        "needed_by": starts_as("[]"),
+        "asking_until": TIME,
         "git_commit": TEXT,
     },
 }
@@ -58,13 +69,14 @@ _STATEMENTS = (
     "CREATE INDEX duebook_slot_running ON duebook_slot (job_key, scheduled_at) WHERE outcome = 'RUNNING'",
     "CREATE INDEX duebook_slot_open ON duebook_slot (job_key, scheduled_at) WHERE outcome IN ('FAILED', 'MISSED')",
     "CREATE INDEX duebook_slot_untold ON duebook_slot (job_key, scheduled_at) WHERE outcome = 'MISSED' AND is_told = 0",
+    "CREATE INDEX duebook_slot_late ON duebook_slot (job_key, scheduled_at) WHERE lateness = 1",
     "CREATE INDEX duebook_wake_job ON duebook_wake (job_key)",
     "CREATE INDEX duebook_job_review ON duebook_job (review_at) WHERE review_at IS NOT NULL",
     "DROP INDEX duebook_run_moved",
     """
     CREATE VIEW job_slot AS
     SELECT s.job_key AS job_schedule_key, j.name AS job_name, s.business_date, s.scheduled_at, s.slot_count, s.outcome,
-           s.is_late, s.run_id, s.done_by, s.reason, s.git_commit
+           CASE WHEN s.lateness > 0 THEN 1 ELSE 0 END AS is_late, s.run_id, s.done_by, s.reason, s.git_commit
     FROM duebook_slot s LEFT JOIN duebook_job j ON j."key" = s.job_key
     WHERE s.outcome <> 'DUE' OR s.came_due_at IS NOT NULL
     """,

@@ -1,0 +1,113 @@
+"""What a slot needs of the jobs that its own names in `after`."""
+
+from collections.abc import Callable, Iterator
+from datetime import date, datetime
+from typing import NamedTuple
+
+from ..clock import EPOCH, TICK
+from ..schedule.timetable import Timetable
+from ..slot import Entry, Outcome
+from ..store import jobs, slots
+from ..store.database import Database
+from .ledger import Ledger
+
+_UNSETTLED = [outcome for outcome in Outcome if not outcome.is_settled]
+
+
+class Need(NamedTuple):
+    ledger: Ledger
+    entry: Entry
+
+
+class Needs:
+    """Reads each other job once, as a runner would find it now."""
+
+    def __init__(self, find: Callable[[str], Ledger | None]) -> None:
+        self._find = find
+        self._ledgers: dict[str, Ledger | None] = {}
+        self._unsettled: dict[str, list[Entry]] = {}
+
+    @staticmethod
+    def stored_in(db: Database, now: datetime) -> "Needs":
+        def find(name: str) -> Ledger | None:
+            record = jobs.named(db, name)
+            return Ledger(db, record, record.job, now, with_open=True) if record and record.job else None
+
+        return Needs(find)
+
+    def ledger_of(self, name: str) -> Ledger | None:
+        if name not in self._ledgers:
+            found = self._find(name)
+            self._ledgers[name] = view = found and found.preview()
+            self._unsettled[name] = view.having(*_UNSETTLED) if view else []
+        return self._ledgers[name]
+
+    def unsettled(self, ledger: Ledger, entry: Entry, even_if_coming: bool = False) -> Iterator[Need]:
+        """Of each job, the latest first. `even_if_coming` is for a slot that is to run before its time."""
+        for position, name in enumerate(ledger.job.after):
+            if (other := self.ledger_of(name)) is None:
+                raise ValueError(f"it is after {name}, whose definition cannot be read")
+            unsettled = self._unsettled[name]
+            if even_if_coming and entry.last_at > other.now:
+                (other := other.copy()).enter_due(entry.last_at)
+                unsettled = other.having(*_UNSETTLED)
+            if position == 0 and ledger.job.follows:
+                yield from (Need(other, each) for each in self._shared(other, entry) if not each.outcome.is_settled)
+            else:
+                yield from (Need(other, each) for each in _since_previous(ledger, entry, other, unsettled))
+
+    def given_up(self, ledger: Ledger, entry: Entry) -> list[Need]:
+        """Where the job shares its slots with the first that it names: those that were WAIVED or SKIPPED there."""
+        if not ledger.job.follows or (other := self.ledger_of(ledger.job.after[0])) is None:
+            return []
+        if not (shared := list(self._shared(other, entry))) or entry.gaps:
+            other.on_dates(entry.day, entry.day, entry.at if entry.id.is_frequent and not entry.gaps else None)
+            shared = list(self._shared(other, entry))
+        return [Need(other, each) for each in shared if each.outcome in (Outcome.WAIVED, Outcome.SKIPPED)]
+
+    def trail(self, ledger: Ledger, entry: Entry) -> Iterator[Need]:
+        """From a slot that waits down to the cause."""
+        while entry.outcome in (Outcome.WAITING, Outcome.DUE):
+            needs = sorted(
+                self.unsettled(ledger, entry), key=lambda need: (not need.entry.outcome.is_open, need.entry.at)
+            )
+            waiting = ledger.having(Outcome.WAITING) if ledger.job.missed == "all" else []
+            if not (needs := needs or [Need(ledger, each) for each in waiting if each.at < entry.at]):
+                return
+            ledger, entry = needs[0]
+            yield needs[0]
+
+    def _shared(self, other: Ledger, entry: Entry) -> Iterator[Entry]:
+        parts = set(entry.parts)
+        for each in other.read_on_dates(entry.day, entry.day):
+            if (each.gaps or each.id.part in parts) and (same := each.having(parts.__contains__)):
+                yield same
+
+
+def _since_previous(ledger: Ledger, entry: Entry, other: Ledger, unsettled: list[Entry]) -> Iterator[Entry]:
+    """The other job's latest slot up to this one's time, and all since this job's previous slot by its schedule."""
+    timetable = Timetable(ledger.job.schedule, ledger.record.cursor.anchor, reaches_back=True)
+    latest = None
+    for whole in reversed(unsettled):
+        if whole.at > entry.last_at or _is_from_before_it_was_added(other, whole):
+            continue
+        each = whole.between(EPOCH, entry.last_at) or whole
+        following = timetable.first_after(each.last_at - TICK)
+        is_own = (
+            following is None or following.at >= entry.at or (not entry.id.is_frequent and entry.day in following.days)
+        )
+        latest = latest or each.last_at
+        if not is_own and (each.last_at < latest or _has_later_slot(other, each, entry.at)):
+            return
+        yield each
+
+
+def _is_from_before_it_was_added(ledger: Ledger, entry: Entry) -> bool:
+    """Someone has run such a slot by hand, and it failed."""
+    added = ledger.record.book_since
+    return bool(added and entry.day < ledger.date_of(added) and (entry.came_due_at or added) > added)
+
+
+def _has_later_slot(ledger: Ledger, entry: Entry, until: datetime) -> bool:
+    days: tuple[date, date] = entry.day, ledger.date_of(until) + ledger.reach
+    return ledger.db is not None and slots.has_any(ledger.db, ledger.record.key, *days, entry.last_at, until)

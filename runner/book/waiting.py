@@ -1,0 +1,97 @@
+"""Moves a job's slots between DUE and WAITING, as their needs and conditions stand."""
+
+from dataclasses import replace
+
+from ..slot import Cause, Entry, Lateness, Outcome
+from .deadlines import lateness
+from .ledger import Ledger
+from .needs import Need, Needs
+from .turn import Turn, is_catching_up, pass_over
+
+
+def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
+    """After the slots that are due have been entered. Returns those that no longer wait.
+
+    A slot that had to wait *keeps its turn*: it runs however late. A backlog whose needs are only being caught up does
+    not, and follows `missed` once all of it is decided.
+    """
+    job = ledger.job
+    for entry in ledger.having(Outcome.DUE, Outcome.WAITING, Outcome.RUNNING) if job.deadline or job.waits else ():
+        if (late := lateness(ledger.record, job, entry, ledger.now)) != entry.lateness:
+            ledger.put(replace(entry, lateness=late))
+    if not job.after and not ledger.having(Outcome.WAITING):
+        return []
+    _end_waits(ledger, needs)
+    pending = [entry for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if entry.came_due_at]
+    is_on_time = [not is_catching_up(job, entry.at, ledger.now) for entry in pending if entry.outcome is Outcome.DUE]
+    free, is_undecided, held_back_from = [], False, None
+    for entry in pending:
+        if need := next(needs.unsettled(ledger, entry), None):
+            keeps_turn = (
+                entry.keeps_turn or _stays_unsettled(need) or (entry.outcome is Outcome.DUE and all(is_on_time))
+            )
+            is_undecided |= not keeps_turn
+            held_back_from = held_back_from or (entry.at if job.missed == "all" else None)
+            _wait(
+                ledger,
+                replace(entry, keeps_turn=keeps_turn, cause=None if entry.cause is Cause.WAIT_FOR else entry.cause),
+            )
+        else:
+            free.append(entry)
+    released = []
+    for entry in free:
+        if entry.at > held_back_from if held_back_from else is_undecided and not entry.keeps_turn:
+            _wait(ledger, entry)
+        elif entry.outcome is Outcome.WAITING and entry.cause is not Cause.WAIT_FOR:
+            released.append(replace(entry, outcome=Outcome.DUE, came_due_at=ledger.now))
+            ledger.put(released[-1])
+    return released
+
+
+def await_conditions(ledger: Ledger, turn: Turn, why_not: str | None) -> None:
+    """`why_not` is the last answer of `wait_for`, or None before it is asked."""
+    pass_over(ledger, turn.passed_over, "the slot was missed, and passed over for a later one")
+    for entry in turn.entries:
+        if why_not and _has_next_slot_come(ledger, entry):
+            _miss(ledger, entry, f"it waited until its next slot, and still {why_not}")
+        else:
+            answer = why_not or (entry.reason if entry.cause is Cause.WAIT_FOR else None)
+            _wait(ledger, replace(entry, keeps_turn=True, cause=Cause.WAIT_FOR, reason=answer))
+
+
+def _end_waits(ledger: Ledger, needs: Needs) -> None:
+    for entry in ledger.having(Outcome.DUE, Outcome.WAITING, Outcome.MISSED):
+        for other, same in (
+            needs.given_up(ledger, entry) if entry.came_due_at or entry.outcome is Outcome.MISSED else ()
+        ):
+            if own := entry.having(set(same.parts).__contains__):
+                reason = f"so was that of {other.job.name}: {same.reason}"
+                ledger.put(replace(own, outcome=same.outcome, by=same.by, cause=None, reason=reason))
+    for entry in ledger.having(Outcome.WAITING) if ledger.job.missed == "skip" else ():
+        if _has_next_slot_come(ledger, entry):
+            _miss(ledger, entry, "it was still waiting at its next slot, and the job has `missed: skip`")
+
+
+def _stays_unsettled(need: Need) -> bool:
+    """Whether the catch-up will leave it so."""
+    entry = need.entry
+    if entry.outcome is Outcome.WAITING:
+        return entry.keeps_turn
+    return entry.outcome.is_open or (entry.outcome is Outcome.DUE and not need.ledger.record.may_run)
+
+
+def _has_next_slot_come(ledger: Ledger, entry: Entry) -> bool:
+    later = (
+        slot for slot in ledger.timetable.slots(entry.last_at) if entry.id.is_frequent or entry.day not in slot.days
+    )
+    return (slot := next(later, None)) is not None and slot.at <= ledger.now
+
+
+def _wait(ledger: Ledger, entry: Entry) -> None:
+    # The cause that people were told of may have been mended since.
+    late = Lateness.UNTOLD if entry.lateness is Lateness.EXCUSED and ledger.is_woken else entry.lateness
+    ledger.put(replace(entry, outcome=Outcome.WAITING, waiting_since=entry.waiting_since or ledger.now, lateness=late))
+
+
+def _miss(ledger: Ledger, entry: Entry, reason: str) -> None:
+    ledger.put(replace(entry, outcome=Outcome.MISSED, cause=Cause.MISSED, reason=reason, is_told=False))

@@ -1,0 +1,96 @@
+"""Tries a slot's `wait_for`. It holds no worker, lock or transaction meanwhile, and leaves no run."""
+
+import glob
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from queue import Empty, SimpleQueue
+from typing import NamedTuple
+
+from .. import statuses
+from ..actions.base import make_context
+from ..clock import Clock
+from ..environment import expand
+from ..errors import DuebookError
+from ..masking import Masker
+from ..model import Action, AwaitedFile, Job
+from ..process.run_file import RunFile
+from ..supervisor.protocol import Setup, Told
+from ..text import one_line, show_duration
+from .workers import Events, Worker
+
+LONGEST_TRY = 60
+
+
+class Question(NamedTuple):
+    """Whether the conditions of the slot at that time hold."""
+
+    job: Job
+    at: datetime
+    told: Told
+    run_folder: str
+
+
+class Answer(NamedTuple):
+    at: datetime
+    why_not: str | None
+
+
+def ask(question: Question, setup: Setup, is_stopped: Callable[[], object]) -> Answer:
+    files = [each for each in question.job.wait_for if isinstance(each, AwaitedFile)]
+    actions = [each for each in question.job.wait_for if isinstance(each, Action) and each.enabled]
+    try:
+        why_not = next(filter(None, (_why_not_there(file, question, setup) for file in files)), None)
+        why_not = why_not or (_why_not_ok(actions, question, setup, is_stopped) if actions else None)
+    except (DuebookError, OSError) as error:
+        why_not = str(error)
+    return Answer(question.at, why_not and one_line(Masker(setup["secrets"]).mask(why_not)))
+
+
+def _why_not_there(file: AwaitedFile, question: Question, setup: Setup) -> str | None:
+    env = make_context(question.job, Action("run", ""), setup["folder"], question.told, setup["variables"]).env
+    shown, pattern = expand(file.file, env), expand(file.file, env, lambda _, value: glob.escape(value))
+    if not (paths := glob.glob(os.path.expanduser(pattern), root_dir=setup["folder"], recursive=True)):
+        return f"there is no file {shown}"
+    for path in paths:
+        # A copy that keeps the times of its source still changes the other of the two.
+        times = os.stat(os.path.join(setup["folder"], path))
+        now = Clock().real().timestamp()
+        if now - max(times.st_ctime, times.st_mtime if times.st_mtime <= now else 0) < file.settled:
+            return f"{path} has been written within the last {show_duration(file.settled)}"
+    return None
+
+
+def _why_not_ok(
+    actions: list[Action], question: Question, setup: Setup, is_stopped: Callable[[], object]
+) -> str | None:
+    job = replace(question.job, actions=actions, wait_for=(), timeout=LONGEST_TRY)
+    events: Events = SimpleQueue()
+    worker, file = Worker(events, None), RunFile.create(question.run_folder, job.name)
+    try:
+        worker.give(
+            setup,
+            {
+                "run_id": 0,
+                "definition": job.to_json(),
+                "file": file.path,
+                "told": question.told,
+                "first_action": 0,
+                "disabled": [],
+                "lease": None,
+            },
+        )
+        while True:
+            if is_stopped():
+                worker.send({"run_id": 0, "stop": {"status": statuses.INTERRUPTED, "reason": "the runner was stopped"}})
+            with suppress(Empty):
+                _, entry = events.get(timeout=0.2) or (worker, None)
+                if entry is None:
+                    return "the supervisor of its conditions died"
+                if result := entry.get("result"):
+                    return None if result["status"] == statuses.OK else str(result["message"])
+    finally:
+        worker.dismiss()
+        file.remove()
