@@ -3,7 +3,7 @@
 import logging
 import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 
@@ -52,14 +52,16 @@ def start(
     *,
     force: bool = False,
     for_date: Now = None,
+    params: Mapping[str, object] | None = None,
 ) -> Run:
     """Runs the job now, even if it is paused, and waits for it. Raises BlockedError while it or its lock is busy.
 
     It is an extra run, unless `for_date` names a slot by its business date or its time.
+    `params` replace the job's own for this run.
     """
     when = None if for_date is None else parse_typed(str(for_date), "for_date")
     with _runner(config, db, now, force) as runner:
-        return starting.start(runner, job, when)
+        return starting.start(runner, job, when, params or {})
 
 
 def audit(

@@ -1,11 +1,13 @@
 """The only module that reads the time, and the ways a time is written."""
 
+import re
 import sys
 import time
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 
 from .errors import UsageError
+from .text import parse_duration
 
 # Far enough inside datetime's range that no schedule arithmetic overflows.
 FIRST_YEAR, LAST_YEAR = 1970, 2999
@@ -95,6 +97,17 @@ def parse_date(text: str | None, label: str) -> date | None:
     if isinstance(typed, datetime):
         raise UsageError(f"{label}: {text!r} is a time; write a date like 2026-10-13")
     return typed
+
+
+def parse_end(text: str, label: str, now: datetime, zone_name: str) -> datetime:
+    """A time still to come, typed as itself or as a duration from now. A date means its beginning."""
+    if re.fullmatch(r"([0-9]{1,4} ?[wdhms] ?){1,5}", text.strip()):
+        end = now + timedelta(seconds=parse_duration(text))
+    else:
+        end, _ = span_of(parse_typed(text, f"{label} takes a duration such as 2h, or a time"), zone(zone_name))
+    if end <= now:
+        raise UsageError(f"{label}: {show(end, zone_name)} has passed")
+    return end
 
 
 def start_of_day(day: date, place: tzinfo) -> datetime:

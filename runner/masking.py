@@ -76,6 +76,10 @@ class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         self.needles = list({form for secret in secrets if secret.strip() for form in _forms(secret)})
 
+    def finds_in(self, text: str) -> bool:
+        data = text.encode(errors="replace")
+        return any(needle in data for needle in self.needles)
+
     def mask(self, text: str) -> str:
         stream = MaskedStream(self)
         return (stream.feed(text.encode(errors="replace")) + stream.close()).decode(errors="replace")

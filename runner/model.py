@@ -8,10 +8,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 Model = TypeVar("Model")
 
+NAME_PATTERN = r"(?![0-9]+$)[A-Za-z0-9_.-]{1,64}"
 ACTION_KINDS = ("run", "python", "sql", "http", "backup", "send")
 TOLD_NAMES = (
     "job",
@@ -43,6 +44,7 @@ class Schedule:
     cron: Sequence[str] = ()
     every: str | None = None
     workday: int | None = None
+    once: str | None = None  # YYYY-MM-DD HH:MM
     at: str | None = None
     start: str | None = None
     end: str | None = None
@@ -51,7 +53,7 @@ class Schedule:
 
     @property
     def exists(self) -> bool:
-        return bool(self.cron or self.every or self.workday)
+        return bool(self.cron or self.every or self.workday or self.once)
 
     @property
     def has_calendar_steps(self) -> bool:
@@ -61,6 +63,19 @@ class Schedule:
     def is_by_date(self) -> bool:
         """Whether a slot is known by its date or month, whatever the time of day."""
         return self.has_calendar_steps or self.workday is not None
+
+
+class HasParams(Protocol):
+    @property
+    def params(self) -> Mapping[str, Any]: ...
+
+    @property
+    def params_as_typed(self) -> Mapping[str, str]:
+        """Only where JSON spells it otherwise: 1.10."""
+
+    @property
+    def expanded_params(self) -> Sequence[str]:
+        """Those that the file wrote with a ${NAME}. All others are data."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +90,9 @@ class Action:
     retry_delay: int = 10
     always: bool = False
     params: Mapping[str, Any] = field(default_factory=dict)
-    params_as_typed: Mapping[str, str] = field(default_factory=dict)  # Only where JSON spells it otherwise: 1.10.
-    expanded_params: Sequence[str] = ()  # Those that the file wrote with a ${NAME}. All others are data.
+    params_as_typed: Mapping[str, str] = field(default_factory=dict)
+    expanded_params: Sequence[str] = ()
+    defaulted_params: Sequence[str] = ()  # Those that it leaves to its task's defaults.
     ok_exit_codes: Sequence[int] = ()
     skip_exit_codes: Sequence[int] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -149,8 +165,28 @@ class Job:
     renamed_from: str | None = None
     after: Sequence[str] = ()
     follows: bool = False  # Its schedule is that of the first job in `after`.
+    leader_count: int = 1  # How many of `after` that first name stands for.
     wait_for: Sequence[AwaitedFile | Action] = ()
     deadline: str | None = None  # A time of day or a duration.
+    params: Mapping[str, Any] = field(default_factory=dict)
+    params_as_typed: Mapping[str, str] = field(default_factory=dict)
+    expanded_params: Sequence[str] = ()
+    group: str | None = None  # The job of the file whose `for_each` made it.
+    item_param: str | None = None  # The key of that `for_each`.
+
+    @property
+    def declared_as(self) -> str:
+        return self.group or self.name
+
+    @property
+    def item(self) -> str:
+        """north, for bill.north. Empty for a job that `for_each` did not make."""
+        return self.name[len(self.declared_as) + 1 :]
+
+    @property
+    def leaders(self) -> Sequence[str]:
+        """The jobs whose slots it shares."""
+        return self.after[: self.leader_count] if self.follows else ()
 
     @property
     def waits(self) -> bool:
@@ -201,6 +237,9 @@ class Library:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     tasks: Mapping[str, Action] = field(default_factory=dict)
     calendars: Mapping[str, Calendar] = field(default_factory=dict)
+    params: Mapping[str, Any] = field(default_factory=dict)  # Those of `defaults`.
+    params_as_typed: Mapping[str, str] = field(default_factory=dict)
+    expanded_params: Sequence[str] = ()
 
     @staticmethod
     def from_json(text: str) -> "Library":

@@ -1,6 +1,7 @@
 """A run and its actions, as commands, pages and the Python API show them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, TypedDict
 
@@ -25,6 +26,7 @@ class Run:
     run_by: str | None
     host: str | None
     timezone: str
+    params: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # Given for this run. A secret is None.
 
     @property
     def failed(self) -> bool:
@@ -54,6 +56,7 @@ class ActionAttempt:
     started_at: datetime | None
     finished_at: datetime | None
     output: str
+    passed_on: Mapping[str, str | None]  # A secret is None.
 
     @property
     def seconds(self) -> float | None:
@@ -73,6 +76,7 @@ class Attempt(TypedDict):
     exit_code: int | None
     message: str | None
     output: str | None
+    passed_on: str | None  # As JSON.
 
 
 def _seconds_between(start: datetime | None, end: datetime | None) -> float | None:

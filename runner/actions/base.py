@@ -1,6 +1,5 @@
 """What every kind of action is given, and what it gives back."""
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ from ..environment import Layer, expand, expand_all, overlay
 from ..errors import ActionError
 from ..model import Action, Job
 from ..process import native, own_command
+from .params import as_text, params_by_variable
 
 
 @dataclass(frozen=True)
@@ -55,19 +55,23 @@ class ActionKind(Protocol):
 
 
 def make_context(
-    job: Job, action: Action, folder: str, told: Mapping[str, Any], variables: Mapping[str, str]
+    job: Job,
+    action: Action,
+    folder: str,
+    told: Mapping[str, Any],
+    variables: Mapping[str, str],
+    run_values: Mapping[str, str] | None = None,
 ) -> Context:
-    params = dict(action.params)
-    own = {f"DUEBOOK_{name.upper()}": _as_text(value) for name, value in told.items()}
-    pending = {param_variable(name): name for name in action.expanded_params}
-    for name, value in params.items():
-        if name not in action.expanded_params:
-            own[param_variable(name)] = action.params_as_typed.get(name) or _as_text(value)
+    found = params_by_variable(job, action, run_values or {})
+    params = {param.name: param.value for param in found.values()}
+    own = {f"DUEBOOK_{name.upper()}": as_text(value) for name, value in told.items()}
+    own |= {variable: param.text for variable, param in found.items() if param.text is not None}
+    pending = {variable: param.name for variable, param in found.items() if param.text is None}
 
     def expand_param(variable: str) -> str:
         name = pending[variable]
         params[name] = expand_all(params[name], env)
-        return _as_text(params[name])
+        return as_text(params[name])
 
     # A param may use `env`, and `env` may use a param.
     below = {**variables, **own}
@@ -76,14 +80,6 @@ def make_context(
     # Asked for by name, since `env` may hide a param's variable while Python and SQL still get the param.
     below |= {variable: with_params[variable] for variable in pending}
     return Context(job, folder, told, params, below | {name: env[name] for name in (*job.env, *action.env)})
-
-
-def param_variable(name: str) -> str:
-    return f"PARAM_{name.upper()}"
-
-
-def _as_text(value: Any) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def working_folder(action: Action, context: Context) -> str:

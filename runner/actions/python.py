@@ -14,5 +14,5 @@ _CALLER = os.path.join(os.path.dirname(__file__), "standalone", "call_function.p
 def prepare(action: Action, context: Context) -> Launch:
     named = action.interpreter or context.job.interpreter
     interpreter = find_program(expand(named, context.env), context.folder, context.env) if named else sys.executable
-    request = {"function": action.spec, "told": context.told, "params": context.params}
+    request = {"function": action.spec, "told": context.told, "params": context.params, "own": list(action.params)}
     return Launch([interpreter, "-u", _CALLER], working_folder(action, context), request)

@@ -39,6 +39,5 @@ def _tell(session: Session, needs: Needs, record: JobRecord, untold: list[Entry]
         lines += [f"Waiting for it: {waiting}"] if (waiting := dependants(session.db, record)) else []
         slot_name = wording.name_of(news[0], job.schedule.timezone)
         advice = f"To see more: duebook why {job.name} {slot_name}{notices.where(session)}"
-        urls = [notices.for_job(url, job) for url in job.notify]
-        notices.add(session, urls, f"{job.name} is late", "\n".join(lines), advice=advice)
+        notices.about(session, job, "is late", lines, advice=advice)
     return excused

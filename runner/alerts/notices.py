@@ -6,9 +6,11 @@ A notice is stored in the transaction that records its event, so it is neither l
 import hashlib
 import shlex
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from .. import statuses
+from ..actions.params import as_text, declared_params
 from ..book import wording
 from ..clock import show
 from ..config.sources import fingerprint_on_disk
@@ -25,6 +27,7 @@ from ..store import attempts, files, messages
 from ..store.jobs import JobRecord
 from ..store.messages import Message
 from ..text import count, one_line
+from .batches import add_to_batch
 
 # Both a little short, since a job does not fail at the same second each day.
 _REMINDER_GAP = timedelta(days=1, seconds=-45)
@@ -53,9 +56,7 @@ def failed(
     advice = f"To retry: {_command(session, 'retry', str(run.run_id))}"
     if paused:
         advice += f"\nIt stays paused until: {_command(session, 'resume', job.name)}"
-    _add(
-        session, job, f"{job.name} failed{' and paused itself' if paused else ''}", lines, output=output, advice=advice
-    )
+    about(session, job, "failed and paused itself" if paused else "failed", lines, output=output, advice=advice)
     return True
 
 
@@ -67,7 +68,7 @@ def held_up(session: Session, record: JobRecord, cause: str, since: datetime | N
     waited = session.clock.now() - max(due_at + timedelta(seconds=job.grace), since or due_at)
     if waited >= _LONG_WAIT and messages.is_news(session.db, f"held {record.key}", due_at.isoformat()):
         lines = [f"Job: {job.name}", f"Slot: {show(due_at, job.schedule.timezone)}", f"Cause: {cause}"]
-        _add(session, job, f"{job.name} is held up", lines, advice=f"To see more: {_command(session, 'status')}")
+        about(session, job, "is held up", lines, advice=f"To see more: {_command(session, 'status')}")
 
 
 def recovered(session: Session, job: Job, run: Run, failures: int, still_open: Sequence[Entry]) -> None:
@@ -79,22 +80,22 @@ def recovered(session: Session, job: Job, run: Run, failures: int, still_open: S
             wording.how_to_settle(job.name, still_open, where(session)),
             "If each run makes up for earlier ones, give the job `cumulative: true`.",
         ]
-    _add(session, job, f"{job.name} recovered", lines, is_good_news=True)
+    about(session, job, "recovered", lines, is_good_news=True)
 
 
 def removed(session: Session, name: str, job: Job | None) -> None:
     lines = [f"Job: {name}", f"Host: {session.installation.host}", "It has left the file, so it will not run."]
-    _add(session, job or _any_job(session, name), f"{name} was removed", lines)
+    about(session, job or _any_job(session, name), "was removed", lines)
 
 
 def stuck(session: Session, job: Job, run: Run, cause: str) -> None:
     lines = [*_about(run), f"Cause: {cause}"]
-    _add(session, job, f"{job.name} is stuck", lines, advice=f"To end it: {_command(session, 'cancel', job.name)}")
+    about(session, job, "is stuck", lines, advice=f"To end it: {_command(session, 'cancel', job.name)}")
 
 
 def invalid(session: Session, name: str, job: Job | None, problem: str) -> None:
     lines = [f"Job: {name}", f"Host: {session.installation.host}", f"Cause: {problem}", "It will not run until fixed."]
-    _add(session, job or _any_job(session, name), f"{name} is INVALID", lines)
+    about(session, replace(job, name=name) if job else _any_job(session, name), "is INVALID", lines)
 
 
 def broken_file(session: Session, error: ConfigError) -> None:
@@ -109,7 +110,7 @@ def broken_file(session: Session, error: ConfigError) -> None:
         if files.mark_reported_broken(db, installation.host, installation.config, version):
             problems = [one_line(str(problem)) for problem in error.problems[:_LINES_SHOWN]]
             lines = [f"File: {installation.config}", f"Host: {installation.host}", "The last good jobs keep running."]
-            _add(session, Job("duebook", notify=urls), "the jobs file is broken", [*lines, "", *problems])
+            add(session, _default_urls(session), "the jobs file is broken", "\n".join([*lines, "", *problems]))
 
 
 def broken_dotenv(session: Session, fault: str) -> None:
@@ -118,12 +119,15 @@ def broken_dotenv(session: Session, fault: str) -> None:
     with session.db.transaction():
         if messages.is_news(session.db, f".env {installation.folder}", f"{session.clock.now().date()} {fault}"):
             lines = [f"Folder: {installation.folder}", f"Host: {installation.host}", f"Cause: {fault}"]
-            _add(session, _any_job(session, "duebook"), ".env is broken, and no job runs", lines)
+            add(session, _default_urls(session), ".env is broken, and no job runs", "\n".join(lines))
 
 
 def for_job(url: str, job: Job) -> str:
-    """A `notify` or `ping` URL with the job's name and `env` in it, and the runner's variables still to come."""
-    return inline(url, {"DUEBOOK_JOB": job.name.replace("$", "$$"), **job.env})
+    """A `notify` or `ping` URL with the job's name, params and `env` in it, but not yet the runner's variables."""
+    own = {"DUEBOOK_JOB": job.name.replace("$", "$$")}
+    for variable, param in declared_params(job, job.params).items():
+        own[variable] = as_text(param.value) if param.text is None else param.text.replace("$", "$$")
+    return inline(url, own | dict(job.env))
 
 
 def _about(run: Run) -> list[str]:
@@ -138,17 +142,31 @@ def where(session: Session) -> str:
     return " " + shlex.join(["-c", installation.config, *([] if installation.has_usual_db else ["--db", db])])
 
 
-def add(
+def add(session: Session, urls: Iterable[str], title: str, body: str) -> None:
+    messages.add(session.db, [Message(url, f"duebook: {title}", body, False, session.clock.now()) for url in urls])
+
+
+def about(
     session: Session,
-    urls: Iterable[str],
-    title: str,
-    body: str,
+    job: Job,
+    news: str,
+    lines: Sequence[str],
     is_good_news: bool = False,
     output: str = "",
     advice: str = "",
 ) -> None:
-    parts = f"duebook: {title}", body, is_good_news, session.clock.now(), output, advice
-    messages.add(session.db, [Message(url, *parts) for url in urls])
+    """`news` follows the job's name in the title."""
+    parts = f"duebook: {job.name} {news}", "\n".join(lines), is_good_news, session.clock.now(), output, advice
+    for message in (Message(for_job(url, job), *parts) for url in job.notify):
+        if job.group:
+            add_to_batch(session, message, job.group, news)
+        else:
+            messages.add(session.db, [message])
+
+
+def _default_urls(session: Session) -> list[str]:
+    job = _any_job(session, "duebook")
+    return [for_job(url, job) for url in job.notify]
 
 
 def _any_job(session: Session, name: str) -> Job:
@@ -158,15 +176,3 @@ def _any_job(session: Session, name: str) -> Job:
 
 def _command(session: Session, *words: str) -> str:
     return shlex.join(["duebook", *words]) + where(session)
-
-
-def _add(
-    session: Session,
-    job: Job,
-    title: str,
-    lines: Sequence[str],
-    is_good_news: bool = False,
-    output: str = "",
-    advice: str = "",
-) -> None:
-    add(session, (for_job(url, job) for url in job.notify), title, "\n".join(lines), is_good_news, output, advice)

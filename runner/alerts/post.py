@@ -14,6 +14,7 @@ from ..session import Session, open_installed
 from ..store import messages
 from ..store.database import Database
 from ..store.messages import Message, Waiting
+from .batches import release_finished
 from .courier import Courier
 from .lanes import Lanes
 from .notices import for_job
@@ -33,6 +34,7 @@ class Post:
         self._session = session
         self._courier = Courier(session.installation.known_variables)
         self._lanes = Lanes()
+        self._groups: set[str] = set()  # Of the jobs that this runner has run.
         self._start_pinged: dict[str, float] = {}  # By job.
         self._held_back: dict[str, Callable[[], None]] = {}
 
@@ -53,13 +55,17 @@ class Post:
             if not (has_more and run.ended_well and self._has_just_pinged(job)):
                 self._held_back.pop(job.name)()
         if job.notify:
+            self._groups.update(filter(None, [job.group]))
             self._guarded(self.deliver, "a notification")()
 
-    def deliver(self) -> None:
+    def deliver(self, is_last: bool = False) -> None:
+        release_finished(self._session, self._groups if is_last else ())
         for url in messages.urls_to_try(self._session.db, self._session.clock.now()):
             self._lanes.add(url, self._guarded(partial(self._deliver_to, url), "a notification"))
 
     def close(self) -> None:
+        if self._groups:
+            self._guarded(partial(self.deliver, is_last=True), "a notification")()
         for ping in self._held_back.values():
             ping()
         is_done = self._lanes.wait(monotonic() + WAIT_AT_EXIT)
@@ -98,7 +104,7 @@ class Post:
             while waiting := messages.next_for(db, template, last_id):
                 last_id, now = waiting.id, clock.now()
                 if waiting.next_try_at and waiting.next_try_at > now:
-                    is_gone = False
+                    is_gone = not waiting.tries  # One that is held for its group does not hold up the rest.
                 elif messages.claim(db, waiting, clock.real(), clock.real() + _CLAIM_FOR):
                     is_gone = self._try(db, waiting)
                 else:

@@ -51,19 +51,24 @@ class Needs:
             if even_if_coming and entry.last_at > other.now:
                 (other := other.copy()).enter_due(entry.last_at)
                 unsettled = other.having(*_UNSETTLED)
-            if position == 0 and ledger.job.follows:
+            if ledger.job.follows and position < ledger.job.leader_count:
                 yield from (Need(other, each) for each in self._shared(other, entry) if not each.outcome.is_settled)
             else:
                 yield from (Need(other, each) for each in _since_previous(ledger, entry, other, unsettled))
 
     def given_up(self, ledger: Ledger, entry: Entry) -> list[Need]:
-        """Where the job shares its slots with the first that it names: those that were WAIVED or SKIPPED there."""
-        if not ledger.job.follows or (other := self.ledger_of(ledger.job.after[0])) is None:
-            return []
-        if not (shared := list(self._shared(other, entry))) or entry.gaps:
-            other.on_dates(entry.day, entry.day, entry.at if entry.id.is_frequent and not entry.gaps else None)
-            shared = list(self._shared(other, entry))
-        return [Need(other, each) for each in shared if each.outcome in (Outcome.WAIVED, Outcome.SKIPPED)]
+        """Where the job shares its slots: those that were WAIVED or SKIPPED there, in every item of a group."""
+        found: list[Need] = []
+        rest: Entry | None = entry
+        for name in ledger.job.leaders:
+            if rest is None or (other := self.ledger_of(name)) is None:
+                return []
+            if not (shared := list(self._shared(other, rest))) or rest.gaps:
+                other.on_dates(rest.day, rest.day, rest.at if rest.id.is_frequent and not rest.gaps else None)
+                shared = list(self._shared(other, rest))
+            found = [Need(other, each) for each in shared if each.outcome in (Outcome.WAIVED, Outcome.SKIPPED)]
+            rest = rest.having({part for need in found for part in need.entry.parts}.__contains__)
+        return found
 
     def trail(self, ledger: Ledger, entry: Entry) -> Iterator[Need]:
         """From a slot that waits down to the cause."""

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..errors import EXIT_FAILED, DuebookError
 from ..report import prometheus
-from ..report.check import Finding, find_problems
+from ..report.check import Finding, find_problems, long_pauses
 from ..report.job_status import job_statuses, last_start
 from ..session import nothing_synced, open_existing
 from ..text import count, one_line
@@ -24,22 +24,24 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     installation = installation_of(options)
     jobs, started, findings = [], None, [Finding(None, "not_synced", nothing_synced(installation))]
-    status = EXIT_FAILED
+    status, notes = EXIT_FAILED, []
     try:
         if session := open_existing(installation, options.now, complain):
             with session:
                 jobs, started = job_statuses(session), last_start(session).at
-                findings = find_problems(session, jobs)
+                findings, notes = find_problems(session, jobs), long_pauses(session, jobs)
     except DuebookError as error:
         if options.format == "text" and not options.json:
             raise
         complain(str(error))  # A monitor must still get its figures.
         jobs, findings, status = [], [Finding(None, "unreadable", str(error))], error.exit_status
     if options.json or options.format == "json":
-        print_json({"ok": not findings, "last_start": started, "problems": findings})
+        print_json({"ok": not findings, "last_start": started, "problems": findings, "notes": notes})
     elif options.format == "prometheus":
         print(prometheus.render(jobs, findings, started))
     else:
         lines = [one_line(f"{each.job}: {each.message}" if each.job else each.message, 1000) for each in findings]
         print("\n".join(lines) or f"OK: {count(len(jobs), 'job')}, no problems.")
+        for note in notes:
+            print(one_line(f"Note: {note.job}: {note.message}"))
     return status if findings else 0

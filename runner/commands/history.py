@@ -1,32 +1,53 @@
 """Shows past runs, newest first."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from ..clock import show
-from ..report.history import latest_runs
-from ..report.lookup import find_history_key
+from .. import statuses
+from ..clock import parse_typed, show
+from ..report.history import find_runs
 from ..run import Run
 from ..session import open_for_report
-from ..text import show_duration
+from ..text import show_duration, unknown
 from .console import complain
 from .layout import print_json, print_table
 from .options import add_json, installation_of, whole_number
 
-EXAMPLE = "duebook history nightly --limit 50"
+EXAMPLE = "duebook history nightly --status failed --from 2026-10-01"
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("job", nargs="?", help="default: all")
     parser.add_argument("-n", "--limit", type=whole_number(1, 1_000_000), default=20, metavar="N", help="default: 20")
+    parser.add_argument(
+        "--status",
+        action="extend",
+        default=[],
+        type=_statuses,
+        help="such as OK, or ERROR,TIMEOUT; FAILED is any failure",
+    )
+    parser.add_argument("--from", dest="first", metavar="DATE", help="the first business date, or a slot's time")
+    parser.add_argument("--to", dest="last", metavar="DATE", help="the last one, inclusive")
     add_json(parser)
+
+
+def _statuses(text: str) -> list[str]:
+    known = {status: [status] for status in statuses.OF_RUNS} | {"FAILED": list(statuses.FAILURES)}
+    words = [word.strip().upper() for word in text.split(",")]
+    if strange := [word for word in words if word not in known]:
+        raise ArgumentTypeError(unknown("status", strange[0], known))
+    return [status for word in words for status in known[word]]
 
 
 def execute(options: Namespace) -> int:
     installation, found = installation_of(options), []
+    first, last = (
+        text and parse_typed(text, name) for name, text in (("--from", options.first), ("--to", options.last))
+    )
+    is_filtered = options.status or first or last
     if session := open_for_report(installation, None, complain):
         with session:
-            key = None if options.job is None else find_history_key(session, options.job)
-            found = latest_runs(session, key, options.limit)
+            found = find_runs(session, options.job, options.limit + 1, options.status, first, last)
+    found, has_more = found[: options.limit], len(found) > options.limit
     if options.json:
         print_json(found)
     elif found:
@@ -36,7 +57,9 @@ def execute(options: Namespace) -> int:
             ("STARTED", "TRIGGER"),
         )
     else:
-        print("No runs yet.")
+        print("No such runs." if is_filtered else "No runs yet.")
+    if has_more and is_filtered:
+        complain(f"these are the latest {options.limit:,}; --limit shows more")
     return 0
 
 

@@ -11,6 +11,7 @@ from ..report.lookup import find_run
 from ..run import ActionAttempt, Run
 from ..session import require_existing
 from ..text import one_line, printable, show_duration
+from ..values import StoredValues
 from .console import coloured, complain
 from .layout import print_json
 from .options import add_json, installation_of
@@ -55,6 +56,8 @@ class _Printer:
         self._is_mid_line = False
         origin = one_line(f"{run.trigger}, by {run.run_by} on {run.host}")
         self.line(f"Run {run.run_id} of {run.job}, started {show(run.started_at, run.timezone)} ({origin})")
+        if run.params:
+            self.line(f"Params: {_listed(run.params)}")
 
     def catch_up(self, attempts: list[ActionAttempt]) -> None:
         for attempt in attempts[self._finished :]:
@@ -67,12 +70,18 @@ class _Printer:
                 self._is_mid_line = not text.endswith("\n")
             if attempt.status == statuses.RUNNING:
                 return
+            if attempt.passed_on:
+                self.line(f"--- passed on: {_listed(attempt.passed_on)}")
             self.line(_ending(attempt))
             self._finished, self._seen = self._finished + 1, None
 
     def line(self, text: str) -> None:
         print("\n" * self._is_mid_line + text, flush=True)
         self._is_mid_line = False
+
+
+def _listed(values: StoredValues) -> str:
+    return ", ".join(f"{name}={'***' if text is None else one_line(text)}" for name, text in values.items())
 
 
 def _ending(attempt: ActionAttempt) -> str:

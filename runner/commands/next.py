@@ -5,11 +5,10 @@ from contextlib import nullcontext
 
 from ..clock import iso, show, zone
 from ..config.load import load
-from ..errors import UsageError
-from ..report.upcoming import ledgers_as_if_synced, upcoming
+from ..report.upcoming import ledgers_as_if_synced, ledgers_named, upcoming
 from ..schedule.words import describe_job
 from ..session import now_for, open_existing
-from ..text import one_line, unknown
+from ..text import one_line
 from .console import complain
 from .layout import print_json
 from .options import add_json, add_now, installation_of, whole_number
@@ -29,9 +28,8 @@ def execute(options: Namespace) -> int:
     config = load(installation.config)
     with open_existing(installation, options.now, complain) or nullcontext() as session:
         known = ledgers_as_if_synced(config, session, now_for(options.now, installation, session))
-        if missing := [name for name in options.jobs if name.lower() not in known]:
-            raise UsageError(unknown("job", missing[0], [ledger.job.name for ledger in known.values()]))
-        chosen = [upcoming(known[name.lower()], options.count, known) for name in options.jobs or known]
+        ledgers = [ledger for name in options.jobs for ledger in ledgers_named(name, known)] or known.values()
+        chosen = [upcoming(ledger, options.count, known) for ledger in ledgers]
     if options.json:
         print_json({each.job.name: [iso(at, each.job.schedule.timezone) for at in each.slots] for each in chosen})
         return 0

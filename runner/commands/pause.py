@@ -9,18 +9,20 @@ from ..text import one_line
 from .console import complain
 from .options import add_now, installation_of
 
-EXAMPLE = 'duebook pause payroll --reason "audit until Friday"'
+EXAMPLE = "duebook pause payroll --reason audit --until 3d"
 
 
 def configure(parser: ArgumentParser) -> None:
     add_job_choice(parser)
     parser.add_argument("--reason", help="shown by `status` and `why`")
+    parser.add_argument("--until", metavar="TIME", help="end it by itself at this time, or after a duration such as 2h")
 
 
 def execute(options: Namespace) -> int:
     names = chosen_jobs(options)
     with require_existing(installation_of(options), options.now, complain, options.force) as session:
-        for name, outcome in pausing.pause(session, names, options.reason).items():
+        until = None if options.until is None else pausing.end_of_pause(session, names, options.until)
+        for name, outcome in pausing.pause(session, names, options.reason, until).items():
             print(one_line(f"{name} {outcome}."))
     return 0
 

@@ -1,6 +1,6 @@
 """Runs one job now, even if it is paused, and shows its output. It is an extra run, unless --for names a slot."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 
 from ..clock import parse_typed
@@ -20,12 +20,27 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--for", dest="slot", metavar="DATE", help="run the slot of this business date, or of this time"
     )
+    parser.add_argument(
+        "--param",
+        action="append",
+        default=[],
+        type=_name_and_value,
+        metavar="NAME=VALUE",
+        help="replace one of the job's `params` for this run; may be repeated",
+    )
     add_output_options(parser)
+
+
+def _name_and_value(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise ArgumentTypeError("write NAME=VALUE")
+    return name, value
 
 
 def execute(options: Namespace) -> int:
     when = None if options.slot is None else parse_typed(options.slot, "--for")
-    return show_one_run(options, lambda runner, echo: start(runner, options.job, when, echo))
+    return show_one_run(options, lambda runner, echo: start(runner, options.job, when, dict(options.param), echo))
 
 
 def add_output_options(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from .. import statuses
 from ..book import wording
 from ..clock import show
 from ..report.job_status import JobStatus, job_statuses, last_start, undelivered
-from ..report.lookup import find_job
+from ..report.lookup import find_jobs
 from ..session import open_for_report
 from ..text import count, show_duration
 from .console import complain
@@ -29,7 +29,10 @@ def execute(options: Namespace) -> int:
             print_json({"last_start": None, "undelivered": 0, "jobs": []})
         return 0
     with session:
-        jobs = job_statuses(session, None if options.job is None else find_job(session, options.job).key)
+        if options.job is None:
+            jobs = job_statuses(session)
+        else:
+            jobs = [job for record in find_jobs(session, [options.job]) for job in job_statuses(session, record.key)]
         started, waiting = last_start(session), undelivered(session)
     if options.json:
         print_json({"last_start": started if started.at else None, "undelivered": waiting, "jobs": jobs})
@@ -54,6 +57,7 @@ def _row(job: JobStatus) -> list[str]:
     notes = [
         job.state == statuses.RUNNING and job.status != statuses.ACTIVE and job.status,
         job.reason,
+        job.paused_until and f"until {show(job.paused_until, job.timezone)}",
         job.open_entries and wording.counted(job.open_entries, "open"),
         job.waiting_slots and count(job.waiting_slots, "waiting slot"),
         job.disabled_actions and f"disabled actions: {', '.join(job.disabled_actions)}",

@@ -1,13 +1,11 @@
 """Builds actions and tasks."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..environment import REFERENCE
-from ..model import ACTION_KINDS, TOLD_NAMES, Action
+from ..model import ACTION_KINDS, Action
 from ..spreadsheet import report_fault
 from .checks import (
     Suggester,
@@ -22,7 +20,8 @@ from .checks import (
     read_delimiter,
     read_duration,
 )
-from .raw import Path, Raw, Report, Spelled, listed, placed, texts
+from .params import ParamFields, read_params
+from .raw import Path, Raw, Report, listed, placed
 
 _APPLIES_TO = {
     "ok_exit_codes": ("run", "python"),
@@ -48,7 +47,6 @@ class ActionBuilder:
         report: Report,
         params_are_data: bool = False,
     ) -> None:
-        """Params from outside the file are data: were they expanded, their author could read any secret."""
         self._params_are_data = params_are_data
         self.tasks = dict(tasks)
         self._databases = databases
@@ -78,7 +76,8 @@ class ActionBuilder:
         if not kind:
             return _BROKEN
         if base:
-            action = replace(base, task=raw["task"], **options)
+            defaulted = tuple(sorted(base.params.keys() - (raw.get("params") or {}).keys()))
+            action = replace(base, task=raw["task"], defaulted_params=defaulted, **options)
         else:
             action = Action(kind, self._spec(kind, raw, path, options), **options)
         if action.shell and not isinstance(action.spec, str) and "shell" in raw:
@@ -124,35 +123,16 @@ class ActionBuilder:
             elif key == "database":
                 options[key] = self._database(value, place)
             elif key == "params":
-                options["params"], options["params_as_typed"] = self._params(value, place, base)
-                options["expanded_params"] = self._expanded_params(value, place, base)
+                options |= self._params(value, place, base)
             elif key not in (*ACTION_KINDS, "task") and _is_in_schema(key):  # Any other has been reported.
                 self._report(place, f"`{key}` is in the schema, but this version of duebook cannot carry it out")
         return options
 
-    def _params(self, raw: Raw, path: Path, task: Action | None) -> tuple[dict[str, Any], dict[str, str]]:
-        values = dict(task.params) if task else {}
-        as_typed = {name: text for name, text in task.params_as_typed.items() if name not in raw} if task else {}
-        variables: dict[str, str] = {}
-        for name, value in raw.items():
+    def _params(self, raw: Raw, path: Path, task: Action | None) -> ParamFields:
+        for name in raw:
             if task and task is not _BROKEN and name not in task.params:
                 self._report((*path, name), f"the task has an {self._unknown('param', name, task.params)}")
-            elif name in TOLD_NAMES:
-                self._report((*path, name), f"every action is told `{name}` already; give the param another name")
-            elif (twin := variables.setdefault(name.upper(), name)) != name:
-                self._report((*path, name), f"`{name}` and `{twin}` would both be PARAM_{name.upper()}; rename one")
-            values[name] = value.value if isinstance(value, Spelled) else value
-            if isinstance(value, Spelled) and value.text != ("" if value.value is None else json.dumps(value.value)):
-                as_typed[name] = value.text
-        check_no_password(dict(raw), path, self._report)
-        return values, as_typed
-
-    def _expanded_params(self, raw: Raw, path: Path, task: Action | None) -> tuple[str, ...]:
-        names = {name for name in task.expanded_params if name not in raw} if task else set()
-        if not self._params_are_data:
-            check_references(dict(raw), path, self._report)
-            names |= {name for name in raw if any(REFERENCE.search(text) for _, text in texts(raw[name], ()))}
-        return tuple(sorted(names))
+        return read_params(raw, path, self._report, task, self._params_are_data)
 
     def _spec(self, kind: str, raw: Raw, path: Path, options: dict[str, Any]) -> Any:
         spec, place = raw[kind], (*path, kind)
@@ -188,7 +168,7 @@ class ActionBuilder:
         check_expanded(content, path, self._report)
         if all(value == "" for value in content.values()):
             self._report(path, "`send` needs `title`, `body` or `attach`")
-        return content | {key: list(listed(raw[key])) for key in ("to", "attach") if key in raw}
+        return {"to": []} | content | {key: list(listed(raw[key])) for key in ("to", "attach") if key in raw}
 
     def _check_function(self, spec: str, path: Path) -> None:
         module, _, function = spec.partition(":")

@@ -1,6 +1,7 @@
 """Checks what jobs name in `after`, and gives one that has no schedule that of the first job it names."""
 
 import graphlib
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -8,32 +9,59 @@ from ..model import Job
 from .checks import Suggester
 from .raw import Path
 
-ReportJob = Callable[[str, Path, str], None]  # A job's name, the path within it, and the message.
+ReportJob = Callable[[str, Path, str], None]  # A job's name in the file, the path within it, and the message.
+_MOST_LINKS = 200_000
 
 
 def link(jobs: Mapping[str, Job], report: ReportJob) -> dict[str, Job]:
-    linked = dict(jobs)
-    spellings, unknown = {name.lower(): name for name in jobs}, Suggester().unknown
+    linked, names, links = dict(jobs), _Names(jobs, report), 0
     for job in jobs.values():
-        for name in job.after:
-            if name.lower() not in spellings:
-                report(job.name, ("after",), unknown("job", name, jobs))
-        if job.after:
-            known = (spellings[name.lower()] for name in job.after if name.lower() in spellings)
-            linked[job.name] = replace(job, after=tuple(dict.fromkeys(known)))
+        if meant := [names.meant_by(job, name) for name in job.after]:
+            after = tuple(dict.fromkeys(name for each in meant for name in each))
+            linked[job.name] = replace(job, after=after, leader_count=1 if job.schedule.exists else len(meant[0]) or 1)
+            if (links := links + len(after)) > _MOST_LINKS:
+                report(job.declared_as, ("after",), f"the jobs wait for more than {_MOST_LINKS:,} others in all")
+                return dict(jobs)
     try:
         order = list(graphlib.TopologicalSorter({name: job.after for name, job in linked.items()}).static_order())
     except graphlib.CycleError as error:
         circle = error.args[1][::-1]
-        report(circle[0], ("after",), f"these jobs would wait for each other for ever: {' after '.join(circle)}")
+        message = f"these jobs would wait for each other for ever: {' after '.join(circle)}"
+        report(jobs[circle[0]].declared_as, ("after",), message)
         return linked
     for name in order:
         job = linked[name]
         if job.after and not job.schedule.exists:
             linked[name] = job = replace(job, schedule=linked[job.after[0]].schedule, follows=True)
-        for other in job.after:
-            if not linked[other].schedule.exists and not linked[other].after:
-                report(
-                    name, ("after",), f"{other} runs only by hand, so it has no slots to wait for; give it a schedule"
-                )
+        for other in (linked[other] for other in job.after):
+            if not other.schedule.exists and not other.after:
+                message = f"{other.declared_as} runs only by hand, so it has no slots to wait for; give it a schedule"
+                report(job.declared_as, ("after",), message)
     return linked
+
+
+class _Names:
+    def __init__(self, jobs: Mapping[str, Job], report: ReportJob) -> None:
+        self._jobs = {name.lower(): job for name, job in jobs.items()}
+        self._groups: dict[str, list[Job]] = defaultdict(list)
+        for job in jobs.values():
+            if job.group:
+                self._groups[job.group.lower()].append(job)
+        self._known = {job.declared_as for job in jobs.values()}
+        self._report = report
+        self._unknown = Suggester().unknown
+
+    def meant_by(self, job: Job, name: str) -> list[str]:
+        """A group is all its items. Between two with the same `for_each` key, it is the job's own item."""
+        if single := self._jobs.get(name.lower()):
+            return [single.name]
+        if not (items := self._groups.get(name.lower())):
+            self._report(job.declared_as, ("after",), self._unknown("job", name, self._known))
+            return []
+        if job.item_param != items[0].item_param:
+            return [each.name for each in items]
+        if own := self._jobs.get(f"{name}.{job.item}".lower()):
+            return [own.name]
+        message = f"{job.name} would wait for {name}.{job.item}, but {name} has no such item; give both the same list"
+        self._report(job.declared_as, ("after",), message)
+        return []

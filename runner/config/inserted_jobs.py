@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from ..model import Job, Library
+from ..model import NAME_PATTERN, Job, Library
 from ..store.public import ActionRow, Cell, JobRow
 from ..text import one_line
 from .actions import ActionBuilder
@@ -30,7 +30,7 @@ class RowReader:
     def read(self, name: str, row: JobRow, actions: Sequence[ActionRow]) -> Job:
         """Raises ValueError with the causes, for `disabled_reason`."""
         self._faults.clear()
-        if not re.fullmatch(r"(?![0-9]+$)[A-Za-z0-9_.-]{1,64}", name):
+        if not re.fullmatch(NAME_PATTERN, name):
             self._faults.append("its name needs 1 to 64 letters, digits, _, - or ., and not only digits")
         if row.declared.source != "db":
             self._faults.append("`source` must be 'db' for a job that the file does not declare")

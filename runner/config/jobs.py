@@ -26,10 +26,11 @@ from .checks import (
     read_keep,
     read_zone,
 )
+from .params import read_params
 from .raw import Path, Raw, Report, listed, placed
 from .shape import job_keys
 
-_SCHEDULE_KINDS = ("cron", "every", "workday")
+_SCHEDULE_KINDS = ("cron", "every", "workday", "once")
 _SCHEDULE_KEYS = (*_SCHEDULE_KINDS, "at", "start", "end", "timezone", "calendar", "on_closed")
 _PLAIN_KEYS = (
     "missed",
@@ -62,6 +63,7 @@ class JobBuilder:
         keys |= own
         keys["env"] = self._inherited.get("env", {}) | own.get("env", {})
         schedule = self._schedule({key: keys.pop(key) for key in _SCHEDULE_KEYS if key in keys}, raw, path)
+        keys |= read_params(raw.get("params") or {}, (*path, "params"), self._report, self._library)
         items = placed(raw.get("actions"), (*path, "actions"))
         self._check_action_names(items)
         return Job(name, schedule, tuple(self._actions.build(item, place) for place, item in items), **keys)
@@ -82,6 +84,8 @@ class JobBuilder:
                 return tuple(filter(None, expressions))
             case "every":
                 return checked(_read_every, value, path, report)
+            case "once":
+                return checked(_read_once, value, path, report)
             case "start" | "end":
                 return checked(read_date, value, path, report)
             case "timezone":
@@ -119,8 +123,8 @@ class JobBuilder:
                 check_expanded(value, path, report)
                 check_http_url(value if key == "ping" else None, path, report)
                 return value
-            case "actions":
-                return None  # `build` reads them.
+            case "actions" | "params" | "for_each":
+                return None  # They are read with the whole job.
         if key not in _PLAIN_KEYS and key in job_keys():
             raise NotImplementedError(f"the schema has the job key {key!r}, and nothing reads it")
         return value if key in _PLAIN_KEYS else None  # The schema has reported an unknown key.
@@ -146,6 +150,10 @@ class JobBuilder:
                 for key in {"wait_for", "deadline"} & raw.keys() if "after" not in raw else ():
                     self._report((*path, key), f"`{key}` applies to slots, so it needs a schedule or `after`")
             return Schedule(schedule.timezone)
+        if schedule.once:
+            for key in {"at", "start", "end", "calendar", "on_closed"} & raw.keys():
+                self._report((*path, key), f"`once` is one exact time, so `{key}` does not apply; remove it")
+            return Schedule(schedule.timezone, once=schedule.once)
         if schedule.at:
             if "at" in raw and not schedule.is_by_date:
                 self._report((*path, "at"), "`at` goes only with `workday`, or with `every` in d, w or mo; remove it")
@@ -173,7 +181,7 @@ class JobBuilder:
 
 
 def names_its_date(job: Job) -> bool:
-    written = canonical([job.env, *([action.spec, action.env, action.params] for action in job.actions)])
+    written = canonical([job.env, job.params, *([action.spec, action.env, action.params] for action in job.actions)])
     return re.search(r"(?::|DUEBOOK_)(scheduled_date|scheduled_at|business_date)", written, re.IGNORECASE) is not None
 
 
@@ -185,6 +193,12 @@ def _read_cron(text: str) -> str:
 def _read_every(text: str) -> str:
     parse_step(text)
     return text.replace(" ", "")
+
+
+def _read_once(text: str) -> str:
+    day, time_of_day = re.split("[ Tt]+", text)
+    hour, minute, *_ = time_of_day.split(":")
+    return f"{read_date(day)} {hour:0>2}:{minute}"
 
 
 def _read_deadline(text: str) -> str:

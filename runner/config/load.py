@@ -18,9 +18,11 @@ from .chains import link
 from .checks import check_expanded, check_http_url, checked, read_duration, read_keep, read_zone
 from .copies import TOO_MANY_COPIES, has_too_many_copies
 from .document import Document
+from .groups import items_of
 from .jobs import JobBuilder, names_its_date
 from .nodes import Parser
-from .raw import Path, listed, placed
+from .params import read_params
+from .raw import Path, Raw, listed, placed
 from .shape import schemas
 from .sources import Disk, Source, Tree, display_path, fingerprint, read_includes, read_source
 
@@ -98,24 +100,43 @@ class _Loader:
         actions = ActionBuilder({}, self._databases(), self._report)
         actions.add_tasks(self._gather("tasks", documents))
         calendars = data.get("calendars") or {}
+        defaults = dict(data.get("defaults") or {})
         library = Library(
+            **read_params(defaults.pop("params", None) or {}, ("defaults", "params"), self._report, None),
             timezone=checked(read_zone, data.get("timezone"), ("timezone",), self._report) or "UTC",
-            defaults=data.get("defaults") or {},
+            defaults=defaults,
             tasks=actions.tasks,
             calendars={
                 name: build_calendar(name, raw or {}, self._report, self._warn) for name, raw in calendars.items()
             },
         )
         builder = JobBuilder(library, actions, Clock().real(), self._report)
-        jobs = {name: builder.build(name, raw or {}) for name, raw in self._gather("jobs", documents).items()}
+        raws = {name: raw or {} for name, raw in self._gather("jobs", documents).items()}
+        declared = [(builder.build(name, raw), raw.get("for_each") or {}) for name, raw in raws.items()]
+        if has_too_many_copies(
+            library, [(job, sum(len(listed(each)) for each in raw.values())) for job, raw in declared]
+        ):
+            self._report(("jobs",), TOO_MANY_COPIES)
+            return Config()
+        jobs = self._real_jobs(declared)
         jobs = link(jobs, lambda name, path, message: self._report(("jobs", name, *path), message))
         for job in jobs.values():
             if job.cumulative and names_its_date(job):
                 advice = "its actions name their slot's date, so a later run cannot make up for an earlier one"
-                self._warn(("jobs", job.name, "cumulative"), f"{job.name} is `cumulative`, but {advice}")
-        if has_too_many_copies(library, jobs):
-            self._report(("jobs",), TOO_MANY_COPIES)
+                self._warn(("jobs", job.declared_as, "cumulative"), f"{job.declared_as} is `cumulative`, but {advice}")
         return Config(jobs, library, self._settings(library, jobs))
+
+    def _real_jobs(self, declared: Sequence[tuple[Job, Raw]]) -> dict[str, Job]:
+        """Each pair is a job of the file and its `for_each`."""
+        jobs, taken = {}, {job.name.lower() for job, _ in declared}
+        for job, raw in declared:
+            path = ("jobs", job.name, "for_each")
+            for each in items_of(job, raw, path, self._report) if raw else [job]:
+                if each.group and each.name.lower() in taken:
+                    self._report(path, f"this would make the job {each.name}, and another has that name; rename one")
+                taken.add(each.name.lower())
+                jobs[each.name] = each
+        return jobs
 
     def _databases(self) -> dict[str, str | None]:
         databases: dict[str, str | None] = self._main.data.get("databases") or {}
@@ -163,7 +184,9 @@ class _Loader:
         self._problems.append(self._homes.get(path[:2], self._main).problem(path, message))
 
     def _warn(self, path: Path, message: str) -> None:
-        self._warnings.append(self._homes.get(path[:2], self._main).problem(path, f"warning: {message}"))
+        warning = self._homes.get(path[:2], self._main).problem(path, f"warning: {message}")
+        if warning not in self._warnings[-1:]:  # The items of one `for_each` have the same.
+            self._warnings.append(warning)
 
 
 def _default_keep(library: Library) -> set[int]:

@@ -24,10 +24,12 @@ _TYPE_NAMES = {
 _TYPE_HINTS = {
     "at": "for several times a day, use `cron`",
     "shell": "write the program and its option for text, such as [/bin/sh, -c]",
+    "for_each": "write a param and its values, such as {branch: [north, south]}",
     "workday": "the first is 1 and the last is -1",
 }
 _NOT_DEFAULTS = {
     "after": "give it to each job that waits",
+    "for_each": "give it to each job, and share the list with a YAML anchor",
     "actions": "share them as `tasks`",
     "renamed_from": "give it to the one job that was renamed",
 }
@@ -43,6 +45,7 @@ _OTHER_NAMES = {
     "script": "run",
     "environment": "env",
     "args": "params",
+    "matrix": "for_each",
     "active": "enabled",
 }
 
@@ -153,7 +156,9 @@ def _fault(error: Any) -> Fault:
             message = f"{subject} must be at {'least' if rule == 'minimum' else 'most'} {limit}, not {value}"
         case "maxLength":
             message = f"{subject} has {len(value)} characters; shorten it to {limit}"
-        case "minLength" | "minItems":
+        case "maxProperties":
+            message = f"{subject} has one key; for more params, make each item a mapping with a `name`"
+        case "minLength" | "minItems" | "minProperties":
             message = f"{subject} is empty; fill it in or remove it"
         case _:
             message = f"{subject}: {one_line(error.message)}"

@@ -27,6 +27,8 @@ def to_value(node: Node, schema: Schema) -> Any:
             continue
         if name == "params" and name in known and isinstance(child.value, dict):
             mapping[name] = {param: _param(each) for param, (_, each) in child.value.items()}
+        elif name == "for_each" and name in known and isinstance(child.value, dict):
+            mapping[name] = {key: _items(each) for key, (_, each) in child.value.items()}
         elif not (name in known and _is_emptied(name, child, schema)):
             mapping[name] = to_value(child, known.get(name, rest))
     return mapping
@@ -36,7 +38,7 @@ def _is_emptied(name: str, node: Node, parent: Schema) -> bool:
     """An optional section whose entries are all commented out. A main file's bare `jobs:` may be a cut-off file."""
     schema = parent["properties"][name]
     is_section = schema.get("type") in ("object", "array") and "required" not in schema
-    is_needed = name == "actions" or (name == "jobs" and "include" in parent["properties"])
+    is_needed = name in ("actions", "for_each") or (name == "jobs" and "include" in parent["properties"])
     return is_section and not is_needed and node.plain and node.value in _NULLS
 
 
@@ -65,6 +67,16 @@ def _other(node: Node, schema: Schema) -> Any:
     if match := re.fullmatch(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?", text):
         return float(text) if match[1] else int(text)
     return text
+
+
+def _items(node: Node) -> Any:
+    """Those of `for_each`, each a param or a mapping of params."""
+    if not isinstance(node.value, list):
+        return to_value(node, _ANYTHING)
+    return [
+        {name: _param(each) for name, (_, each) in item.value.items()} if isinstance(item.value, dict) else _param(item)
+        for item in node.value
+    ]
 
 
 def _param(node: Node) -> Any:

@@ -8,11 +8,11 @@ from ..book import by_hand
 from ..book.lateness import dependants
 from ..book.ledger import Ledger
 from ..book.review import review_all
-from ..clock import show, to_text
+from ..clock import parse_end, show, to_text
 from ..errors import UsageError
 from ..report.lookup import find_jobs
 from ..session import Session
-from ..store import changes, jobs, public, slots
+from ..store import changes, files, jobs, public, slots
 from ..store.changes import Change
 from ..store.jobs import JobRecord
 from ..sync.apply import apply_edits
@@ -47,6 +47,13 @@ def pause(
             jobs.note_pause(db, key, is_with_all=names is None, until=until)
         slots.wake(db, paused if until else [])
     return outcomes
+
+
+def end_of_pause(session: Session, names: Sequence[str] | None, text: str) -> datetime:
+    """What someone has typed for it. A time is in the jobs' zone, or the file's where they differ."""
+    zones = {_zone_of(record) for record in find_jobs(session, names or ())}
+    zone_name = zones.pop() if len(zones) == 1 else files.settings(session.db).timezone
+    return parse_end(text, "--until", session.clock.now(), zone_name)
 
 
 def resume(session: Session, names: Sequence[str] | None, skip_missed: bool = False) -> dict[str, str]:

@@ -21,6 +21,7 @@ from ..store import attempts, runs, slots
 from ..store.runs import RunRecord
 from ..supervisor.protocol import DISABLED
 from ..text import unknown
+from ..values import PassedOn, check_given
 from .start import Echo, run_one
 
 
@@ -61,7 +62,32 @@ class Retry:
             first = _where_it_failed(session, earlier, ledger, turn)
         else:
             first = _position(ledger.job, self.from_action)
-        return Decision(turn, self.run_id, first)
+        inherited = _passed_on_before(session, earlier, ledger.job, first)
+        return Decision(turn, self.run_id, first, _params_of(earlier.run, ledger.job), inherited)
+
+
+def _params_of(run: Run, job: Job) -> dict[str, str]:
+    if secret := next((name for name, text in run.params.items() if text is None), None):
+        raise UsageError(
+            f"run {run.run_id} was given `{secret}`, which is secret and was not stored; "
+            f"`duebook start {job.name}` takes it again, and .env is the place to keep it"
+        )
+    return check_given(job, run.params)
+
+
+def _passed_on_before(session: Session, earlier: RunRecord, job: Job, first: int) -> list[PassedOn]:
+    """By the actions that the retry passes over, at the positions that they have now."""
+    passed = {(each["order"], each["name"]): dict(each["values"]) for each in earlier.inherited}
+    last_attempts = {each.order: each for each in attempts.of_run(session.db, earlier.run_id, with_output=False)}
+    for attempt in last_attempts.values():
+        passed.setdefault((attempt.order, attempt.name), {}).update(attempt.passed_on)
+    found: list[PassedOn] = []
+    for (order, name), values in passed.items():
+        if job.labels[order : order + 1] != [name]:
+            order = job.labels.index(name) if name in job.labels else -1
+        if values and order < first:
+            found.append({"order": order, "name": name, "values": values})
+    return found
 
 
 def _entry_of(ledger: Ledger, earlier: RunRecord) -> Entry | None:

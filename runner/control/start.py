@@ -1,7 +1,7 @@
 """Runs a job because someone asks for it by name: as an extra run, or for one of its slots."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..book import wording
@@ -19,16 +19,18 @@ from ..run import Run, Trigger
 from ..session import Session
 from ..slot import Cause, Outcome
 from ..store import slots
+from ..values import check_given
 
 Echo = Callable[[str], None] | None
 
 
-def start(runner: Runner, name: str, when: When | None = None, echo: Echo = None) -> Run:
+def start(runner: Runner, name: str, when: When | None, params: Mapping[str, object], echo: Echo = None) -> Run:
     session = runner.session
     record = find_job(session, name)
     job = runnable_job(record, session.installation.host)  # Refuses before anything is written.
+    given = check_given(job, params)
     runner.recover()
-    run = run_one(runner, Extra(record.key) if when is None else ForSlot(record.key, when), echo)
+    run = run_one(runner, Extra(record.key, given) if when is None else ForSlot(record.key, when, given), echo)
     if when is None and (left := needing_attention(job, slots.open_of(session.db, record.key))):
         advice = wording.how_to_settle(job.name, left)
         session.warn(f"this was an extra run, so {job.name} still has {wording.counted(left, 'open')}; {advice}")
@@ -46,16 +48,18 @@ def run_one(runner: Runner, request: Request, echo: Echo) -> Run:
 @dataclass(frozen=True)
 class Extra:
     key: str
+    params: Mapping[str, str] = field(hash=False)
     trigger: ClassVar[Trigger] = "manual"
 
     def decide(self, session: Session, ledger: Ledger) -> Decision:
-        return Decision(Turn(ledger.now))
+        return Decision(Turn(ledger.now), params=self.params)
 
 
 @dataclass(frozen=True)
 class ForSlot:
     key: str
     when: When
+    params: Mapping[str, str] = field(hash=False)
     trigger: ClassVar[Trigger] = "manual"
 
     def decide(self, session: Session, ledger: Ledger) -> Decision:
@@ -69,4 +73,4 @@ class ForSlot:
             )
         if entry.cause is Cause.TWIN:
             raise UsageError(f"{name} was not started for {entry.day}: {entry.reason}")
-        return Decision(Turn(entry.at, entries))
+        return Decision(Turn(entry.at, entries), params=self.params)

@@ -9,7 +9,7 @@ from ..book.ledger import Ledger
 from ..book.review import review_all
 from ..engine import streaks
 from ..errors import BlockedError, UsageError
-from ..report.lookup import find_job
+from ..report.lookup import find_jobs
 from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import jobs, pruning
@@ -32,7 +32,7 @@ def waive(session: Session, name: str | None, ranges: Sequence[tuple[When, When]
     db = session.db
     with db.transaction(exclusive=True):
         apply_edits(session)
-        records = jobs.present(db) if name is None else [find_job(session, name)]
+        records = jobs.present(db) if name is None else find_jobs(session, [name])
         waivers = [_waive(session, record, ranges, reason, name is not None) for record in records]
         reviewed = review_all(db, session.clock.now())
     for each in reviewed:

@@ -18,11 +18,12 @@ from ..process import native
 from ..process.run_file import RunFile
 from ..run import Run
 from ..session import Session
-from ..store import jobs, public, runs, slots
+from ..store import files, jobs, public, runs, slots
 from ..store.jobs import JobRecord, LockedJob
 from ..store.runs import RunRecord
 from ..supervisor.protocol import Order
 from ..text import count, show_duration
+from ..values import without_secrets
 from .conditions import Answer, Question
 from .deciding import decide
 from .digests import action_digests
@@ -144,7 +145,10 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
         "definition": str(record.definition),
         "file": file.path,
         "told": told | {"run_id": run_id},
+        "params": dict(decision.params),
+        "inherited": list(decision.inherited),
         "first_action": decision.first_action,
+        "run_again": [each["order"] for each in decision.inherited if None in each["values"].values()],
         "disabled": switched_off(job, record.action_keys, {str(row.key) for row in disabled}),
         "lease": lease,
     }
@@ -167,6 +171,7 @@ def _new_run(session: Session, request: Request, ledger: Ledger, decision: Decis
         run_by=session.installation.user,
         host=session.installation.host,
         timezone=ledger.job.schedule.timezone,
+        params=without_secrets(decision.params, files.settings(session.db).secrets) if decision.params else {},
     )
     return RunRecord(
         run,
@@ -177,6 +182,7 @@ def _new_run(session: Session, request: Request, ledger: Ledger, decision: Decis
         is_catching_up=request.trigger == "schedule" and is_catching_up(ledger.job, turn.at, ledger.now),
         retry_of=decision.retry_of,
         first_action=decision.first_action,
+        inherited=decision.inherited,
     )
 
 

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -30,6 +30,7 @@ class Question(NamedTuple):
     job: Job
     at: datetime
     told: Told
+    params: Mapping[str, str]
     run_folder: str
 
 
@@ -50,7 +51,9 @@ def ask(question: Question, setup: Setup, is_stopped: Callable[[], object]) -> A
 
 
 def _why_not_there(file: AwaitedFile, question: Question, setup: Setup) -> str | None:
-    env = make_context(question.job, Action("run", ""), setup["folder"], question.told, setup["variables"]).env
+    env = make_context(
+        question.job, Action("run", ""), setup["folder"], question.told, setup["variables"], question.params
+    ).env
     shown, pattern = expand(file.file, env), expand(file.file, env, lambda _, value: glob.escape(value))
     if not (paths := glob.glob(os.path.expanduser(pattern), root_dir=setup["folder"], recursive=True)):
         return f"there is no file {shown}"
@@ -77,7 +80,10 @@ def _why_not_ok(
                 "definition": job.to_json(),
                 "file": file.path,
                 "told": question.told,
+                "params": dict(question.params),
+                "inherited": [],
                 "first_action": 0,
+                "run_again": [],
                 "disabled": [],
                 "lease": None,
             },

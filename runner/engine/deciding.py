@@ -70,7 +70,7 @@ def _by_schedule(session: Session, request: Request, ledger: Ledger, answer: Ans
     if (ledger.record.asking_until or session.clock.real()) > (real := session.clock.real()):
         return None
     ledger.record = replace(ledger.record, asking_until=real + _ASKING_LEASE)
-    return _question(session, ledger, turn)
+    return _question(session, ledger, verdict)
 
 
 def _by_hand(session: Session, request: Request, ledger: Ledger, answer: Answer | None) -> Verdict:
@@ -86,7 +86,7 @@ def _by_hand(session: Session, request: Request, ledger: Ledger, answer: Answer 
     if not _has_conditions(ledger, turn):
         return verdict
     if answer is None:
-        return _question(session, ledger, turn)
+        return _question(session, ledger, verdict)
     if answer.why_not:
         raise BlockedError(f"{refusal}, since {answer.why_not}")
     return verdict
@@ -96,5 +96,6 @@ def _has_conditions(ledger: Ledger, turn: Turn) -> bool:
     return bool(ledger.job.wait_for and turn.entries and not turn.is_too_late)
 
 
-def _question(session: Session, ledger: Ledger, turn: Turn) -> Question:
-    return Question(ledger.job, turn.at, told_about(ledger, turn), run_folder(session.installation))
+def _question(session: Session, ledger: Ledger, decision: Decision) -> Question:
+    turn = decision.turn
+    return Question(ledger.job, turn.at, told_about(ledger, turn), decision.params, run_folder(session.installation))

@@ -14,7 +14,7 @@ from ..supervisor.protocol import Told
 
 def action_digests(session: Session, job: Job, told: Told) -> list[str]:
     """Each is the hash of the action as declared, then a + and that of its script, where that is in a file."""
-    return [_declared(action) + _script_file(session, job, action, told) for action in job.actions]
+    return [_declared(job, action) + _script_file(session, job, action, told) for action in job.actions]
 
 
 def are_same(stored: Sequence[str], current: Sequence[str]) -> bool:
@@ -24,13 +24,14 @@ def are_same(stored: Sequence[str], current: Sequence[str]) -> bool:
 
 
 def declares_same(job: Job, stored: Sequence[str]) -> bool:
-    return [digest.partition("+")[0] for digest in stored] == [_declared(action) for action in job.actions]
+    return [digest.partition("+")[0] for digest in stored] == [_declared(job, action) for action in job.actions]
 
 
-def _declared(action: Action) -> str:
+def _declared(job: Job, action: Action) -> str:
     # Runs store it, so what later releases add counts only where it is used.
     report = [action.to, action.exact, action.delimiter, action.expect] if action.to or action.expect else []
-    return _hash(canonical([action.kind, action.spec, action.params, action.database, action.env, action.cwd, *report]))
+    params = {**job.params, **action.params}
+    return _hash(canonical([action.kind, action.spec, params, action.database, action.env, action.cwd, *report]))
 
 
 def _script_file(session: Session, job: Job, action: Action, told: Told) -> str:

@@ -61,6 +61,7 @@ def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
             "exit_code": None,
             "message": message,
             "output": None,
+            "passed_on": None,
         }
         for order, action in enumerate(job.actions)
         if order > reached

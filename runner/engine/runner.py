@@ -89,7 +89,9 @@ class Runner:
 
     def recover(self) -> None:
         folder = self.session.installation.run_folder
-        if work.has_running(self.session.db) or (os.access(folder, os.R_OK) and os.listdir(folder)):
+        if work.has_running(self.session.db) or (
+            os.path.isdir(folder) and os.access(folder, os.R_OK) and os.listdir(folder)
+        ):
             from .recover import recover
 
             for run, job in recover(self.session):
@@ -139,7 +141,7 @@ class Runner:
             self._deliver()
 
     def _deliver(self) -> None:
-        if messages.urls_to_try(self.session.db, self.session.clock.now()):
+        if messages.has_any_to_look_at(self.session.db, self.session.clock.now()):
             self.post.deliver()
 
     def _beat(self) -> None:

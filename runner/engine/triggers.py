@@ -1,5 +1,6 @@
 """What a runner is asked to start. Each request is decided inside the transaction that claims it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -7,6 +8,7 @@ from ..book.ledger import Ledger
 from ..book.turn import Held, Turn, is_catching_up, next_turn
 from ..run import Trigger
 from ..session import Session
+from ..values import PassedOn
 from .night import NightOrder
 
 
@@ -14,6 +16,8 @@ class Decision(NamedTuple):
     turn: Turn
     retry_of: int | None = None
     first_action: int = 0
+    params: Mapping[str, str] = {}
+    inherited: Sequence[PassedOn] = ()
 
 
 class Request(Protocol):

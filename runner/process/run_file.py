@@ -91,8 +91,9 @@ class RunFile:
         os.close(self.descriptor)
 
     def remove(self) -> None:
-        with suppress(OSError):
-            os.unlink(self.path + _CANCEL_SUFFIX)
+        for beside in (self.path + _CANCEL_SUFFIX, output_path(self.path)):
+            with suppress(OSError):
+                os.unlink(beside)
         native.remove_and_close(self.path, self.descriptor)
 
 
@@ -111,6 +112,11 @@ def read_journal(path: str) -> list[Entry]:
 
 def name_of(path: str) -> str:
     return os.path.basename(path).removesuffix(SUFFIX)
+
+
+def output_path(path: str) -> str:
+    """DUEBOOK_OUTPUT. It goes with the run's file, so that not even a crash leaves a secret behind."""
+    return f"{path}.out"
 
 
 def list_files(folder: str, job_name: str | None = None) -> list[str]:

@@ -14,7 +14,7 @@ from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import changes, files, jobs, slots
 from ..store.jobs import JobRecord
-from .lookup import find_history_key
+from .lookup import find_history_keys
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def default_range(session: Session, first: date | None, last: date | None) -> tu
 def audit(session: Session, names: Sequence[str], first: date, last: date) -> list[AuditSlot]:
     """By job and date. No names means every job, also those that are REMOVED or deleted."""
     db = session.db
-    keys = [find_history_key(session, name) for name in names] or None
+    keys = [key for name in names for key in find_history_keys(session, name)] or None
     records = {key: JobRecord(key, name, is_removed=True) for key, name in changes.deleted_jobs(db).items()}
     records |= jobs.by_key(db, keys)
     chosen = [record for key, record in records.items() if keys is None or key in keys]

@@ -23,6 +23,7 @@ from ..text import count, show_duration
 from .job_status import JobStatus
 
 _TICKS_NEEDED = 3
+_LONG_PAUSE = timedelta(weeks=1)
 _SHORTEST_SILENCE = timedelta(minutes=10)
 
 
@@ -38,6 +39,21 @@ def find_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
     no_runner = list(_about_runners(session))
     of_jobs = [finding for finding in job_problems(session, jobs) if not (no_runner and finding.kind == "overdue")]
     return [*no_runner, *_about_file(session), *_about_messages(session), *of_jobs]
+
+
+def long_pauses(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
+    """They may have been forgotten. But someone meant them, so they are no problem."""
+    return [
+        Finding(
+            job.name,
+            "long_pause",
+            f"its pause{f' ({job.reason})' if job.reason else ''} has held back the slot of "
+            f"{show(job.next_run_time, job.timezone)} for {show_duration(held.total_seconds(), 1)}",
+        )
+        for job in jobs
+        if job.status == statuses.PAUSED and job.next_run_time and job.record.is_runnable and not job.is_self_paused
+        if (held := session.clock.now() - job.next_run_time) > _LONG_PAUSE
+    ]
 
 
 def job_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:

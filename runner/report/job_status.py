@@ -34,6 +34,7 @@ class JobStatus:
     last_success_at: datetime | None
     failures_in_a_row: int
     is_self_paused: bool
+    paused_until: datetime | None  # When its pause ends by itself.
     open_slots: int
     waiting_slots: int
     definition: Job | None = field(repr=False, compare=False)
@@ -70,13 +71,14 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobStatus]:
                 source=row.source,
                 state=statuses.INVALID if is_unreadable else row.state,
                 status=row.status,
-                reason=_reason(row, record),
+                reason=_reason(row, record, row.key in waiting),
                 disabled_actions=[str(action.name or action.command) for action in disabled.get(row.key, ())],
                 next_run_time=None if record.fault else row.next_run_time,
                 last_run=last_runs.get(row.last_run_id or 0),
                 last_success_at=record.last_success_at,
                 failures_in_a_row=record.streak.failures,
                 is_self_paused=record.wish.is_self_paused,
+                paused_until=record.wish.until if row.status == statuses.PAUSED else None,
                 open_slots=count_slots(open_entries),
                 waiting_slots=waiting.get(row.key, 0),
                 record=record,
@@ -96,7 +98,7 @@ def undelivered(session: Session) -> int:
     return messages.count_waiting(session.db)
 
 
-def _reason(row: StatusRow, record: JobRecord) -> str | None:
+def _reason(row: StatusRow, record: JobRecord, is_waiting: bool) -> str | None:
     reasons = [row.disabled_reason if row.status != statuses.ACTIVE or not row.is_active else None, record.fault]
     if record.job and not record.job.enabled:
         reasons.append("the file has enabled: false")
@@ -104,4 +106,6 @@ def _reason(row: StatusRow, record: JobRecord) -> str | None:
         reasons.append("switched off by hand (is_active)")
     elif row.state == "WAITING":
         reasons.append("it has no actions yet" if record.job else "the next start reads it")
+    elif record.job and record.job.schedule.exists and not (record.cursor.at or record.next_run_time):
+        reasons.append(None if record.is_removed or is_waiting else "no slots left")
     return "; ".join(dict.fromkeys(reason for reason in reasons if reason)) or None

@@ -10,29 +10,50 @@ from ..store.runs import RunRecord
 from ..text import unknown
 
 _MOST_DIGITS = 18
+_MOST_NAMED = 12
 
 
 def find_job(session: Session, name: str) -> JobRecord:
     """In any case."""
-    record = jobs.named(session.db, name) if name.isprintable() else None
-    if record is None:
-        known = [each.name for each in jobs.names(session.db)]
-        raise UsageError(f"{unknown('job', name, known)}. A job that is new in the file is known after `duebook sync`")
-    return record
+    [first, *others] = found = _meant_by(session, name)
+    if others or first.name.lower() != name.lower():
+        some = ", ".join(record.name for record in found[:_MOST_NAMED]) + (", …" if found[_MOST_NAMED:] else "")
+        raise UsageError(f"{name} has `for_each`, so name one of its jobs: {some}")
+    return first
 
 
 def find_jobs(session: Session, names: Iterable[str]) -> list[JobRecord]:
-    return list({record.key: record for record in (find_job(session, name) for name in names)}.values())
+    """The name of a job with `for_each` stands for all its items."""
+    return list({record.key: record for name in names for record in _meant_by(session, name)}.values())
+
+
+def find_history_keys(session: Session, name: str) -> list[str]:
+    """Of every job that has the name or has been one of its items, or else of one whose row has been deleted."""
+    if name.isprintable():
+        if records := [*filter(None, [jobs.named(session.db, name)]), *jobs.of_group(session.db, name)]:
+            return [record.key for record in records]
+        if key := changes.key_of_deleted_job(session.db, name):
+            return [key]
+    raise _unknown(session, name)
 
 
 def find_history_key(session: Session, name: str) -> str:
-    """The key of a job, even of one whose row has been deleted."""
-    try:
-        return find_job(session, name).key
-    except UsageError:
-        if key := name.isprintable() and changes.key_of_deleted_job(session.db, name):
-            return key
-        raise
+    keys = find_history_keys(session, name)
+    return keys[0] if len(keys) == 1 else find_job(session, name).key
+
+
+def _meant_by(session: Session, name: str) -> list[JobRecord]:
+    if name.isprintable():
+        record = jobs.named(session.db, name)
+        items = [] if record and not record.is_removed else jobs.of_group(session.db, name)
+        if found := [each for each in items if not each.is_removed] or list(filter(None, [record])):
+            return found
+    raise _unknown(session, name)
+
+
+def _unknown(session: Session, name: str) -> UsageError:
+    known = [each.name for each in jobs.names(session.db)]
+    return UsageError(f"{unknown('job', name, known)}. A job that is new in the file is known after `duebook sync`")
 
 
 def is_run_id(target: str) -> bool:

@@ -126,7 +126,7 @@ def _as_if_up_to_date(added: JobUpdate) -> StoredJob:
 
 def _job_plans(updates: Sequence[JobUpdate]) -> list[JobPlan]:
     plans = []
-    removed = [update.name for update in updates if update.event == "removed"]
+    removed = [update.name for update in updates if update.event == "removed" and not update.heirs]
     for update in sorted(updates, key=lambda each: each.name):
         changes = [each for each in update.changes if each.event in ("changed", "put back", "invalid")]
         changes = [each for each in changes if each.field != "next_run_time"]

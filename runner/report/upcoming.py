@@ -9,11 +9,13 @@ from datetime import datetime
 from ..book.ledger import Ledger
 from ..clock import EPOCH, TICK, show
 from ..config.load import Config
+from ..errors import UsageError
 from ..model import AwaitedFile, Job
 from ..schedule.timetable import Slot, Timetable
 from ..session import Session
 from ..slot import Outcome
 from ..store.jobs import JobRecord
+from ..text import unknown
 from .plan import planned_updates
 
 
@@ -34,6 +36,13 @@ def ledgers_as_if_synced(config: Config, session: Session | None, now: datetime)
         if each.ledger and not each.record.is_removed and (each.record.is_from_file or not each.record.fault)
     }
     return {name.lower(): found[name.lower()] for name in config.jobs} | found
+
+
+def ledgers_named(name: str, known: Mapping[str, Ledger]) -> list[Ledger]:
+    found = [each for each in known.values() if name.lower() in (each.job.name.lower(), each.job.declared_as.lower())]
+    if not found:
+        raise UsageError(unknown("job", name, [each.job.name for each in known.values()]))
+    return found
 
 
 def upcoming(ledger: Ledger, number: int, others: Mapping[str, Ledger]) -> Upcoming:

@@ -86,6 +86,19 @@ class DateRhythm:
         return fixed_instant(datetime.combine(origin.date(), self._at), self._zone)
 
 
+class OnceRhythm:
+    def __init__(self, wall: datetime, zone: tzinfo) -> None:
+        at = fixed_instant(wall, zone)
+        self._beat = Beat(at, wall, at)
+
+    def beats(self, after: datetime) -> Iterator[Beat]:
+        if self._beat.at > after:
+            yield self._beat
+
+    def instant_of(self, origin: datetime) -> datetime:
+        return origin
+
+
 @lru_cache(maxsize=4096)
 def _date_beat(anchor: date, step: Step, number: int, at: time, zone: tzinfo) -> Beat:
     day = anchor + relativedelta(months=number * step.months, days=number * step.days)

@@ -12,7 +12,14 @@ def has_same_beats(one: Schedule, other: Schedule) -> bool:
 
 def _beats(schedule: Schedule) -> tuple[object, ...]:
     step = parse_step(schedule.every) if schedule.every else None
-    return {parse_cron(text) for text in schedule.cron}, step, schedule.workday, schedule.timezone, schedule.start
+    return (
+        {parse_cron(text) for text in schedule.cron},
+        step,
+        schedule.workday,
+        schedule.once,
+        schedule.timezone,
+        schedule.start,
+    )
 
 
 def needs_anchor(schedule: Schedule) -> bool:

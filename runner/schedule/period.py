@@ -48,6 +48,8 @@ def period_of(schedule: Schedule) -> Period | None:
     """None for a frequent schedule, and for none at all."""
     if not schedule.exists or is_frequent(schedule):
         return None
+    if schedule.once:  # Putting it off to another month drops nothing.
+        return Period.DAY
     if schedule.workday:
         return Period.MONTH
     if schedule.every:

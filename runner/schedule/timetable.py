@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..clock import EPOCH, LAST_YEAR, TICK, start_of_day, zone
 from ..model import Calendar, Schedule
-from .beats import Beat, CronRhythm, DateRhythm, ElapsedRhythm, Rhythm
+from .beats import Beat, CronRhythm, DateRhythm, ElapsedRhythm, OnceRhythm, Rhythm
 from .steps import Step, parse_step
 from .wallclock import fixed_instant, wall_time
 from .working_days import WorkingDays
@@ -43,6 +43,8 @@ class Timetable:
         at = time.fromisoformat(schedule.at or "00:00")
         if schedule.workday:  # A beat on each first of the month, which `place` moves to the working day.
             return DateRhythm(Step(months=1), EPOCH.date(), at, self.zone)
+        if schedule.once:
+            return OnceRhythm(datetime.fromisoformat(schedule.once), self.zone)
         if not schedule.every:
             return CronRhythm(schedule.cron, self.zone)
         step = parse_step(schedule.every)

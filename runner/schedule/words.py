@@ -27,6 +27,8 @@ def describe_job(job: Job) -> str:
 def describe(schedule: Schedule) -> str:
     if not schedule.exists:
         return "by hand only"
+    if schedule.once:
+        return f"once, at {schedule.once}"
     at = f" at {schedule.at or '00:00'}"
     if schedule.workday:
         parts = [f"the {_ordinal(schedule.workday)} working day of the month{at}"]

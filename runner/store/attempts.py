@@ -1,5 +1,6 @@
 """`job_run_action`: each attempt of each action of a run."""
 
+import json
 from collections.abc import Iterable
 
 from ..clock import from_stored
@@ -23,7 +24,7 @@ def close(db: Database, run: Run) -> None:
 
 def of_run(db: Database, run_id: int, with_output: bool = True) -> list[ActionAttempt]:
     query = f"""
-        SELECT "order", name, command, attempt, started_at, finished_at, status, exit_code, message,
+        SELECT "order", name, command, attempt, started_at, finished_at, status, exit_code, message, passed_on,
                {"output" if with_output else "NULL AS output"}
         FROM job_run_action WHERE run_id = :run_id ORDER BY "order", attempt
     """
@@ -39,6 +40,7 @@ def of_run(db: Database, run_id: int, with_output: bool = True) -> list[ActionAt
             started_at=from_stored(row["started_at"]),
             finished_at=from_stored(row["finished_at"]),
             output=row["output"] or "",
+            passed_on=json.loads(row["passed_on"] or "{}"),
         )
         for row in db.rows(query, {"run_id": run_id})
     ]

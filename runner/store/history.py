@@ -1,12 +1,12 @@
 """What the reports read. Every query finds its rows through an index, however long the history is."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from ..clock import from_stored, stored_time
 from ..run import Run
-from .database import Database
+from .database import Database, Row
 from .runs import read_run
 
 _NEWEST_ID = 2**63 - 1
@@ -33,6 +33,17 @@ class RunMark(NamedTuple):
     run_id: int
     status: str
     scheduled_at: datetime
+
+
+class Bound(NamedTuple):
+    at: datetime
+    day: date | None  # The business date, where a date was asked for and not a time.
+
+
+class RunFilter(NamedTuple):
+    statuses: Sequence[str] = ()
+    first: Bound | None = None
+    last: Bound | None = None
 
 
 def job_statuses(db: Database, key: str | None = None) -> list[StatusRow]:
@@ -64,10 +75,23 @@ def runs_by_id(db: Database, run_ids: Sequence[int]) -> dict[int, Run]:
     }
 
 
-def latest_runs(db: Database, key: str | None, limit: int, before: int | None = None) -> list[Run]:
-    of_job = "" if key is None else "AND job_schedule_key = :key"
-    query = f"SELECT * FROM job_run WHERE run_id < :before {of_job} ORDER BY run_id DESC LIMIT :limit"
-    return [read_run(row) for row in db.rows(query, {"key": key, "limit": limit, "before": before or _NEWEST_ID})]
+def latest_runs(
+    db: Database, key: str | None, limit: int, before: int | None = None, only: RunFilter | None = None
+) -> list[Run]:
+    conditions = ["run_id < :before"] + ([] if key is None else ["job_schedule_key = :key"])
+    params: Row = {"key": key, "limit": limit, "before": before or _NEWEST_ID}
+    if only and only.statuses:
+        names = {f"status{number}": status for number, status in enumerate(only.statuses)}
+        conditions.append(f"status IN ({', '.join(f':{name}' for name in names)})")
+        params |= names
+    for name, sign, bound in (("first", ">=", only.first), ("last", "<=", only.last)) if only else ():
+        if bound:
+            by_time = f"scheduled_at {sign} :{name}_at"
+            # An OK run from before the book has no business date.
+            conditions.append(f"COALESCE(business_date {sign} :{name}_day, {by_time})" if bound.day else by_time)
+            params |= {f"{name}_at": bound.at, f"{name}_day": bound.day and bound.day.isoformat()}
+    query = f"SELECT * FROM job_run WHERE {' AND '.join(conditions)} ORDER BY run_id DESC LIMIT :limit"
+    return [read_run(row) for row in db.rows(query, params)]
 
 
 def latest_marks(db: Database, key: str, limit: int) -> list[RunMark]:

@@ -131,6 +131,13 @@ def named(db: Database, name: str) -> JobRecord | None:
     return _record(row) if (row := db.row(query, {"name": name})) else None
 
 
+def of_group(db: Database, name: str) -> list[JobRecord]:
+    """The jobs that `for_each` has made of that one, by name, with those that are REMOVED."""
+    query = "SELECT * FROM duebook_job WHERE substr(lower(name), 1, :length) = :prefix ORDER BY name"
+    found = map(_record, db.rows(query, {"prefix": f"{name.lower()}.", "length": len(name) + 1}))
+    return [record for record in found if record.job and (record.job.group or "").lower() == name.lower()]
+
+
 def present(db: Database) -> list[JobRecord]:
     """All that are not REMOVED, by name."""
     return [_record(row) for row in db.rows("SELECT * FROM duebook_job WHERE is_removed = 0 ORDER BY name")]
@@ -298,6 +305,7 @@ def _synced_columns(record: JobRecord) -> Row:
         "former_names": json.dumps(record.former_names),
         "git_commit": record.commit,
         "book_since": record.book_since,
+        "last_success_at": record.last_success_at,
         **_time_columns(record),
     }
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ..clock import from_stored, stored_time
 from .database import Database, Row
 
+_IS_HELD = "batch IS NOT NULL AND tries = 0 AND claimed_until IS NULL"
+
 
 class Message(NamedTuple):
     url: str  # With its ${NAME}s still in it.
@@ -32,8 +34,42 @@ class Waiting(NamedTuple):
     last_error: str | None
 
 
+class Held(NamedTuple):
+    id: int
+    message: Message
+    size: int  # The events that it tells of.
+
+
 def add(db: Database, messages: Sequence[Message]) -> None:
     db.insert("duebook_message", [each._asdict() | {"is_good_news": int(each.is_good_news)} for each in messages])
+
+
+def add_held(db: Database, message: Message, batch: str, until: datetime) -> None:
+    """It waits for others of its batch to join it, until `release` or that time."""
+    held = {"is_good_news": int(message.is_good_news), "batch": batch, "next_try_at": until}
+    db.insert("duebook_message", [message._asdict() | held])
+
+
+def held(db: Database, url: str, batch: str, now: datetime) -> Held | None:
+    """Inside a transaction, which may then add to it."""
+    query = f"""SELECT * FROM duebook_message WHERE url = :url AND batch = :batch AND {_IS_HELD} AND next_try_at > :now
+                ORDER BY id LIMIT 1 {db.skip_locked_sql}"""
+    row = db.row(query, {"url": url, "batch": batch, "now": now})
+    return Held(row["id"], _waiting(row).message, row["batch_size"]) if row else None
+
+
+def rewrite(db: Database, held: Held) -> None:
+    texts = {name: getattr(held.message, name) for name in ("title", "body", "output", "advice")}
+    db.update("duebook_message", texts | {"batch_size": held.size}, id=held.id)
+
+
+def held_batches(db: Database) -> list[str]:
+    return db.column(f"SELECT DISTINCT batch FROM duebook_message WHERE {_IS_HELD}")
+
+
+def release(db: Database, batch: str) -> None:
+    query = f"UPDATE duebook_message SET batch = NULL, next_try_at = NULL WHERE batch = :batch AND {_IS_HELD}"
+    db.execute(query, {"batch": batch})
 
 
 def is_news(db: Database, topic: str, state: str) -> bool:
@@ -51,6 +87,11 @@ def count_waiting(db: Database) -> int:
 
 def refused(db: Database) -> list[Waiting]:
     return [_waiting(row) for row in db.rows("SELECT * FROM duebook_message WHERE tries > 0 ORDER BY id")]
+
+
+def has_any_to_look_at(db: Database, now: datetime) -> bool:
+    query = f"SELECT 1 FROM duebook_message WHERE COALESCE(next_try_at, :now) <= :now OR ({_IS_HELD}) LIMIT 1"
+    return db.row(query, {"now": now}) is not None
 
 
 def urls_to_try(db: Database, now: datetime) -> list[str]:

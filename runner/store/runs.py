@@ -10,6 +10,7 @@ from ..clock import bare_date, from_stored
 from ..process.marks import Marks
 from ..run import Run
 from ..slot import SlotId
+from ..values import PassedOn
 from .database import Database, Row
 
 # After a backup has been restored, an id may be another run's. The name of a lock file is never used twice.
@@ -28,6 +29,7 @@ class RunRecord:
     is_catching_up: bool = False
     retry_of: int | None = None
     first_action: int = 0
+    inherited: Sequence[PassedOn] = ()  # What a retry got from the run that it continues.
     action_digests: Sequence[str] = ()
     lock_name: str | None = None
     lock_file: str | None = None
@@ -108,6 +110,8 @@ def insert(db: Database, record: RunRecord) -> int | None:
         "is_catching_up": int(record.is_catching_up),
         "retry_of": record.retry_of,
         "first_action": record.first_action,
+        "params": json.dumps(run.params) if run.params else None,
+        "inherited_values": json.dumps(record.inherited) if record.inherited else None,
         "action_digests": json.dumps(record.action_digests),
         "lock_name": record.lock_name,
         "lock_file": record.lock_file,
@@ -154,6 +158,7 @@ def read_run(row: Row) -> Run:
         run_by=row["run_by"],
         host=row["host"],
         timezone=row["timezone"] or "UTC",
+        params=json.loads(row["params"]) if row["params"] else {},
     )
 
 
@@ -177,6 +182,7 @@ def _record(row: Row) -> RunRecord:
         is_catching_up=bool(row["is_catching_up"]),
         retry_of=row["retry_of"],
         first_action=row["first_action"],
+        inherited=json.loads(row["inherited_values"]) if row["inherited_values"] else (),
         action_digests=json.loads(row["action_digests"] or "[]"),
         lock_name=row["lock_name"],
         lock_file=row["lock_file"],

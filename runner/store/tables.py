@@ -200,6 +200,8 @@ TABLES = {
             "tries": starts_as(0),
             "next_try_at": TIME,
             "last_error": TEXT,
+            "batch": TEXT,
+            "batch_size": starts_as(1),
         },
     ),
     "duebook_slot": Table(

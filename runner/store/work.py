@@ -48,6 +48,17 @@ def has_running(db: Database) -> bool:
     return db.row("SELECT 1 FROM job_run WHERE status = 'RUNNING' LIMIT 1") is not None
 
 
+def is_any_at_work(db: Database, prefix: str, now: datetime) -> bool:
+    """Whether a job whose name begins so is running, or due and not waiting for its conditions."""
+    query = f"""
+        SELECT 1 FROM job_schedule s WHERE {_IS_DUE} AND substr(s.name, 1, :length) = :prefix AND NOT EXISTS (
+            SELECT 1 FROM duebook_slot WHERE job_key = s."key" AND outcome IN ('DUE', 'WAITING') AND cause = 'wait_for'
+        )
+        UNION ALL SELECT 1 FROM job_run WHERE status = 'RUNNING' AND substr(job_name, 1, :length) = :prefix LIMIT 1
+    """
+    return db.row(query, {"prefix": prefix, "length": len(prefix), "now": now}) is not None
+
+
 def keys_to_review(db: Database, now: datetime) -> list[str]:
     """The jobs whose book needs a look, whether or not they may run."""
     # The last part finds a run that the release before the book has recorded.

@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
     exit_code: int | None = None
     output: str = ""
     cause: str | None = None  # "exit code 7", for the run's message.
+    passed_on: str | None = None  # As JSON.
 
 
 def run_process(

@@ -2,6 +2,7 @@
 
 import codecs
 import time
+from collections.abc import Callable
 
 from ..clock import monotonic
 from ..masking import Masker
@@ -17,8 +18,11 @@ _MOST_READS_AFTER_EXIT = 32  # More than a pipe holds, and a bound on a backgrou
 
 
 class Capture:
-    def __init__(self, masker: Masker, reporter: Reporter, attempt: Attempt) -> None:
+    def __init__(
+        self, masker: Masker, reporter: Reporter, attempt: Attempt, mask_further: Callable[[str], str]
+    ) -> None:
         self.masker = masker
+        self._mask_further = mask_further
         self._output = Output(masker)
         self._reporter = reporter
         self._attempt = attempt
@@ -32,7 +36,7 @@ class Capture:
         elif chunk := child.read(seconds):
             self._echo(self._output.add(chunk))
         if self._output.size != self._saved_size and monotonic() >= self._next_save:
-            self._reporter.note_progress(self._attempt | {"output": self._output.text()})
+            self._reporter.note_progress(self._attempt | {"output": self._mask_further(self._output.text())})
             self._saved_size = self._output.size
             self._next_save = monotonic() + (
                 _SAVE_SHORT_EVERY if self._saved_size < _SHORT_OUTPUT else _SAVE_LONG_EVERY

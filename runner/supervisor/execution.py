@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from .. import statuses
 from ..actions import KINDS
-from ..actions.base import make_context, param_variable
+from ..actions.base import make_context
+from ..actions.params import param_variable
 from ..clock import Clock, monotonic, to_text
 from ..errors import ActionError
 from ..masking import Masker, find_secrets, passwords_in, secrets_in_urls
@@ -18,6 +19,7 @@ from .attempt import Outcome, run_process
 from .capture import Capture
 from .channel import Channel
 from .limits import TICK, RunLimits
+from .passing import Passing
 from .protocol import DISABLED, Attempt, Order, Result, Setup
 from .reporter import Reporter
 
@@ -35,6 +37,7 @@ class Execution:
         self._job = Job.from_json(order["definition"])
         self._clock = Clock(skew=setup["skew"])
         self._limits = RunLimits(channel, order, self._job)
+        self._passing = Passing(setup, order)
         self._secrets = set(setup["secrets"])
         self._has_timed_out = False
         self._reporter = Reporter(file, channel)
@@ -43,7 +46,7 @@ class Execution:
         ending: tuple[str, str] | None = None  # The status and message of a run that does not end OK.
         message = None
         for position, action in enumerate(self._job.actions):
-            if ending is None and position >= self._order["first_action"] and (stop := self._limits.stop()):
+            if ending is None and not self._is_done_already(position) and (stop := self._limits.stop()):
                 ending = stop["status"], f"{stop['reason']}, before {action.label(position)}"
             if reason := self._why_passed_over(position, action, ending is not None):
                 self._reporter.note(self._row(position, action, 1, statuses.SKIPPED) | {"message": reason})
@@ -62,8 +65,11 @@ class Execution:
         result: Result = {"status": ending[0], "message": one_line(ending[1]), "finished_at": self._now()}
         self._reporter.finish(result | {"is_last": not self._nursery.is_clean or self._channel.signalled is not None})
 
+    def _is_done_already(self, position: int) -> bool:
+        return position < self._order["first_action"] and position not in self._order["run_again"]
+
     def _why_passed_over(self, position: int, action: Action, has_ended: bool) -> str | None:
-        if position < self._order["first_action"]:
+        if self._is_done_already(position):
             return "before the action that this retry starts from"
         if position in self._order["disabled"] or not action.enabled:
             return DISABLED
@@ -101,22 +107,26 @@ class Execution:
         try:
             told = {**self._order["told"], "attempt": number}
             variables = self._setup["variables"] | {TAG_VARIABLE: f"{name_of(self._file.path)}/{position}/{number}/"}
-            context = make_context(self._job, action, self._setup["folder"], told, variables)
-            names = (*self._job.env, *action.env, *map(param_variable, action.expanded_params))
-            added = {name: context.env[name] for name in names}
+            variables["DUEBOOK_OUTPUT"] = self._passing.path
+            values = self._passing.values_before(position)
+            self._secrets |= self._passing.secrets_in(values)
+            context = make_context(self._job, action, self._setup["folder"], told, variables, values)
+            expanded = (*self._job.expanded_params, *action.expanded_params)
+            added = {name: context.env[name] for name in (*self._job.env, *action.env, *map(param_variable, expanded))}
             self._secrets |= find_secrets(added, self._setup["secret_names"])
             self._secrets |= secrets_in_urls(self._job.private_urls, context.env)
             launch = kind.prepare(action, context)
             self._secrets |= passwords_in(str(launch.request or launch.command))
-            capture = Capture(_masker_for(frozenset(self._secrets)), self._reporter, row)
+            capture = Capture(_masker_for(frozenset(self._secrets)), self._reporter, row, self._passing.mask_so_far)
             limit = self._limits.limit(action.timeout or kind.DEFAULT_TIMEOUT, action.always, self._has_timed_out)
             outcome = run_process(action, launch, context, self._nursery, self._file, capture, limit)
+            outcome = self._passing.take(position, outcome, capture.masker)
         except ActionError as error:
             outcome = Outcome(statuses.ERROR, one_line(_masker_for(frozenset(self._secrets)).mask(str(error))))
         self._reporter.note(
             row
             | {"status": outcome.status, "finished_at": self._now(), "exit_code": outcome.exit_code}
-            | {"message": outcome.message, "output": outcome.output}
+            | {"message": outcome.message, "output": outcome.output, "passed_on": outcome.passed_on}
         )
         return outcome
 
@@ -132,6 +142,7 @@ class Execution:
             "exit_code": None,
             "message": None,
             "output": None,
+            "passed_on": None,
         }
 
     def _say(self, text: str) -> None:

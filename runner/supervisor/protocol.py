@@ -17,6 +17,7 @@ In the journal alone:
 from typing import NotRequired, TypedDict
 
 from ..run import Attempt as Attempt
+from ..values import PassedOn
 
 Told = dict[str, str | int | None]  # What every action is told about its run, by name.
 
@@ -36,7 +37,10 @@ class Order(TypedDict):
     definition: str
     file: str
     told: Told
+    params: dict[str, str]  # Those of --param.
+    inherited: list[PassedOn]  # From the run that a retry continues.
     first_action: int
+    run_again: list[int]  # Actions before the first, whose secrets later ones need.
     disabled: list[int]
     lease: float | None
 

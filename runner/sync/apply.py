@@ -68,7 +68,7 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
         if has_new_keep or (current and current.settings.keep != config.settings.keep):
             pruning.reconsider_kept(db)
         for update in updates:
-            if update.event == "removed":
+            if update.event == "removed" and not update.heirs:
                 notices.removed(session, update.name, update.job)
                 if not explicit:  # `sync` lists it with the rest.
                     session.warn(f"{update.name} has left the file, so it is REMOVED and will not run")

@@ -2,12 +2,13 @@
 
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
 
 from ..config.inserted_jobs import RowReader
 from ..model import Job, Library, UnreadableError
-from ..store.jobs import JobName, StoredJob
+from ..store.jobs import JobName, JobRecord, StoredJob
 from .job_update import JobUpdate, Sync
-from .renames import find_renames
+from .renames import find_forebears, find_renames
 
 
 def updates_for_file(
@@ -29,32 +30,49 @@ def updates_for_file(
     gone = [each.record for each in ordered if each.record and _is_from_file(each) and each.key not in matches]
     for key, renamed in find_renames(gone, list(unmatched.values())).items():
         matches[key] = unmatched.pop(renamed.name.lower())
-    updates, inserted = [], []
-    taken = {name.lower() for name in declared} | {record.name.lower() for record in gone if record.key not in matches}
-    anchors = {
-        job.name: each.record.cursor.anchor for each in ordered if each.record and (job := matches.get(each.key))
-    }
+    gone = [record for record in gone if record.key not in matches]
     pairs = [(each, matches.get(each.key)) for each in ordered]
     pairs += [(StoredJob(str(uuid.uuid4()), None, [], None), job) for job in unmatched.values()]
+    forebears = find_forebears(gone, (job for each, job in pairs if job and not _is_present(each)))
+    heirs = {record.key: declared[name] for name, records in forebears.items() for record in records}
+    by_key, anchors = {each.key: each for each in stored}, _Anchors(pairs, declared)
+    updates, inserted = [], []
     # A job that shares the slots of another comes after all that have their own.
     for each, job in sorted(pairs, key=lambda pair: bool(pair[1] and pair[1].follows)):
         if job is None and not _is_from_file(each):
             inserted.append(each)
-        elif job is None and (each.key in edited or not _is_settled(each, job, definitions)):
-            updates.append(JobUpdate(each, sync, each.key in edited).remove())
-        elif job and (each.key in edited or not _is_settled(each, job, definitions)):
-            anchor = (
-                anchors.get(_leader(job, declared).name) if job.follows and job.schedule.has_calendar_steps else None
-            )
-            updates.append(JobUpdate(each, sync, each.key in edited).declare(job, definitions[job.name], anchor))
-            anchors[job.name] = updates[-1].record.cursor.anchor
+        elif each.key in edited or not _is_settled(each, job, definitions):
+            updates.append(update := JobUpdate(each, sync, each.key in edited))
+            if job is None:
+                update.remove(heirs.get(each.key))
+            else:
+                before = [by_key[record.key] for record in forebears.get(job.name, ())]
+                update.declare(job, definitions[job.name], anchors.shared_by(job, each.record is None), before)
+                anchors.note(job, update.record)
+    taken = {name.lower() for name in declared} | {record.name.lower() for record in gone}
     return updates + _update_inserted(inserted, edited, taken, library, sync)
 
 
-def _leader(job: Job, declared: Mapping[str, Job]) -> Job:
-    while job.follows:
-        job = declared[job.after[0]]
-    return job
+class _Anchors:
+    """Calendar steps count from a job's own first day, unless it must keep in step with others."""
+
+    def __init__(self, pairs: Iterable[tuple[StoredJob, Job | None]], declared: Mapping[str, Job]) -> None:
+        self._declared = declared
+        self._by_name: dict[str, date | None] = {}
+        for each, job in pairs:
+            if job and each.record and _is_present(each):
+                self.note(job, each.record)
+
+    def note(self, job: Job, record: JobRecord) -> None:
+        self._by_name[job.name] = self._by_name[job.declared_as] = record.cursor.anchor
+
+    def shared_by(self, job: Job, is_new: bool) -> date | None:
+        """That of the job whose slots it shares, or for a new item, that of its group."""
+        if not job.schedule.has_calendar_steps or not (job.follows or (job.group and is_new)):
+            return None
+        while job.follows:
+            job = self._declared[job.after[0]]
+        return self._by_name.get(job.name) or self._by_name.get(job.declared_as)
 
 
 def updates_for_edits(
@@ -117,6 +135,10 @@ def _is_settled(stored: StoredJob, job: Job | None, definitions: Mapping[str, st
 def _is_from_file(stored: StoredJob) -> bool:
     """By duebook's own record: the row's `source` is anyone's to edit."""
     return stored.record is not None and stored.record.is_from_file
+
+
+def _is_present(stored: StoredJob) -> bool:
+    return stored.record is not None and not stored.record.is_removed
 
 
 def _name(stored: StoredJob) -> str:

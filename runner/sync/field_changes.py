@@ -10,6 +10,7 @@ from ..text import show_duration
 from .public_rows import identities, match_actions
 
 _DURATIONS = ("grace", "timeout", "takeover", "retry_delay", "keep")
+_ABOUT_PARAMS = ("params_as_typed", "expanded_params", "defaulted_params")
 _PRIVATE_URLS = ("notify", "ping", "send.to")
 
 
@@ -36,8 +37,9 @@ def _job_fields(job: Job) -> dict[str, object]:
     fields = {
         name: value
         for name, value in vars(job).items()
-        if name not in ("schedule", "actions", "renamed_from", "follows")
+        if name not in ("schedule", "actions", "renamed_from", "follows", "leader_count", "group", *_ABOUT_PARAMS)
     }
+    fields["for_each"], fields["params"] = fields.pop("item_param"), {**job.params, **job.params_as_typed}
     fields["wait_for"] = [
         each.command if isinstance(each, Action) else f"{each.file}, settled {show_duration(each.settled)}"
         for each in job.wait_for
@@ -51,11 +53,7 @@ def _job_fields(job: Job) -> dict[str, object]:
 
 
 def _action_fields(action: Action) -> dict[str, object]:
-    fields = {
-        name: value
-        for name, value in vars(action).items()
-        if name not in ("kind", "spec", "params_as_typed", "expanded_params")
-    }
+    fields = {name: value for name, value in vars(action).items() if name not in ("kind", "spec", *_ABOUT_PARAMS)}
     if action.kind == "send":
         fields |= {f"send.{name}": value for name, value in action.spec.items()}
     else:
@@ -73,7 +71,7 @@ def _compare(prefix: str, old: Mapping[str, object], new: Mapping[str, object], 
 
 
 def _without_urls(urls: object) -> str | None:
-    """object literal part of such a URL may be its secret, and these lines end up in pull requests."""
+    """Any literal part of such a URL may be its secret, and these lines end up in pull requests."""
     listed = urls if isinstance(urls, list | tuple) else [urls] if urls else []
     return "; ".join(only_names(str(url)) for url in listed) or None
 

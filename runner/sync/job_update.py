@@ -1,12 +1,14 @@
 """What one job's rows must become. The file owns definitions; operators own pauses, switches and the cursor."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple, Self
 
 from ..book.by_hand import set_next_run
 from ..book.edits import change_definition
+from ..book.heirs import hand_on, take_over
 from ..book.ledger import Ledger
 from ..clock import FIRST_YEAR, LAST_YEAR, bare_date, from_stored, to_text
 from ..model import Job
@@ -51,8 +53,10 @@ class JobUpdate:
         self.is_file_change = False
         self.new_problem: str | None = None
         self.ledger: Ledger | None = None
+        self.heirs: str | None = None  # In words: what goes on from it, now that it has left the file.
         self._sync = sync
         self._anchor: date | None = None
+        self._forebears: Sequence[StoredJob] = ()
         self._author: str | None = None  # Of its definition, where that is not whoever syncs.
         self._keeps_typed_time = False  # Its `next_run_time` cannot be taken in yet.
         self._edited = edited
@@ -70,9 +74,18 @@ class JobUpdate:
         """What the book makes of the edit."""
         return self.ledger.notes if self.ledger else []
 
-    def declare(self, job: Job, definition: str, anchor: date | None = None) -> Self:
-        """The file declares the job. `anchor` is that of the job whose slots it shares."""
-        self._anchor = anchor
+    def declare(
+        self, job: Job, definition: str, anchor: date | None = None, forebears: Sequence[StoredJob] = ()
+    ) -> Self:
+        """The file declares the job. `anchor` is one that it shares, and `forebears` are those that it goes on from."""
+        self._anchor, self._forebears = anchor, forebears
+        if records := [each.record for each in forebears if each.record]:
+            source = next((each for each in records if not each.may_run), records[0])
+            successes = [each.last_success_at for each in records]
+            success = min(filter(None, successes)) if all(successes) else None
+            self.record = replace(
+                self.record, wish=source.wish, last_success_at=success, switched_off=source.switched_off
+            )
         self.record = replace(self.record, name=job.name, is_from_file=True, is_removed=False)
         if self.was.is_from_file and self.was.job:
             for edit in hand_edits(self.stored, self.was.job, self.was.action_keys):
@@ -95,8 +108,10 @@ class JobUpdate:
         """This release cannot read its definition, so only an operator's wishes are taken."""
         return self._finish()
 
-    def remove(self) -> Self:
-        """The job has left the file, or its row was deleted."""
+    def remove(self, heir: Job | None = None) -> Self:
+        """The job has left the file, or its row was deleted. `heir` is one of those that go on from it."""
+        if heir:
+            self.heirs = f"the items of {heir.group}" if heir.group else heir.name
         if self.stored.row is None:
             self.changes.append(Change("deleted", by=_BY_SQL))
             return self
@@ -133,7 +148,7 @@ class JobUpdate:
             )
             if self.was.definition:
                 self.changes += field_changes(old, job, by) if old else []
-                self.event = self.event or "changed"
+                self.event = self.event or ("changed" if self.changes or not old else None)
         elif self._sync.commit and not self.was.commit:
             self.record = replace(self.record, commit=self._sync.commit)
 
@@ -170,7 +185,7 @@ class JobUpdate:
         now_off = []
 
         def is_on(what: str, label: str, was_on: bool, enabled: bool) -> bool:
-            was_switched_off = what in self.was.switched_off
+            was_switched_off = what in self.record.switched_off
             if enabled:
                 return was_on or was_switched_off
             if was_on and was_switched_off:
@@ -216,7 +231,13 @@ class JobUpdate:
         ledger.take_in(self.stored.imagined)
         if self.event == "removed":
             ledger.enter_due()
-        if was.definition:
+        if self.heirs:
+            hand_on(ledger, self.heirs, "for_each")
+        if self._forebears:
+            take_over(ledger, list(map(self._ledger_of, self._forebears)))
+        elif not was.definition and job.schedule.once and not self.record.cursor.at:
+            ledger.notes.append(f"{job.schedule.once} has passed, so it runs only by hand")
+        if was.definition or self._forebears:
             change_definition(ledger, job, self._anchor)
         self.record = ledger.summed_up()
         if was.definition and self.record.next_run_time != was.next_run_time:
@@ -230,6 +251,12 @@ class JobUpdate:
             self.record, self._keeps_typed_time = ledger.summed_up(), False
             before = _text(was.next_run_time)
             self.changes.append(Change("set", "next_run_time", before, self.stored.row.next_run_time, self._editor))
+
+    def _ledger_of(self, stored: StoredJob) -> Ledger:
+        assert stored.record and stored.record.job
+        ledger = Ledger(self._sync.db, stored.record, stored.record.job, self._sync.now)
+        ledger.take_in(stored.imagined)
+        return ledger
 
     def _finish(self) -> Self:
         typed, was, problem = self._typed_next_run(), self.was, self.record.problem

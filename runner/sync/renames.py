@@ -49,4 +49,22 @@ def _work_so_far(new_names: Mapping[str, str], record: JobRecord) -> list[str]:
 
 
 def _work(job: Job) -> str:
-    return replace(job, name="", description=None).to_json()
+    actions = [replace(action, defaulted_params=()) for action in job.actions]  # The release before stored none.
+    return replace(job, name="", group=None, description=None, actions=actions).to_json()
+
+
+def find_forebears(gone: Sequence[JobRecord], arrived: Iterable[Job]) -> dict[str, list[JobRecord]]:
+    """By name, the jobs that go on from others because `for_each` has been added or taken away."""
+    plain, groups = {}, defaultdict(list)
+    for record in gone:
+        if record.job and record.job.group and not record.is_removed:
+            groups[record.job.group.lower()].append(record)
+        elif record.job and not record.is_removed:
+            plain[record.name.lower()] = [record]
+    found = {}
+    for job in arrived:
+        former = (job.renamed_from or "").removesuffix(f".{job.item}")
+        candidates = plain if job.group else groups
+        if forebears := candidates.get(job.declared_as.lower()) or candidates.get(former.lower()):
+            found[job.name] = forebears
+    return found

@@ -31,15 +31,18 @@ def take_request() -> tuple[dict[str, Any], Callable[[str], None]]:
     return request, reply
 
 
-def choose_arguments(function: Callable[..., Any], told: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+def choose_arguments(
+    function: Callable[..., Any], told: dict[str, Any], params: dict[str, Any], own: list[str]
+) -> dict[str, Any]:
+    """`own` names the params that the action itself declares. The others are there for every action."""
     try:
         parameters = list(inspect.signature(function).parameters.values())
     except ValueError:  # Some built-in functions do not tell.
-        return params
+        return {name: params[name] for name in own if name in params}
     named = {each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
     if any(each.kind is each.VAR_KEYWORD for each in parameters):
         named.update(params)
-    for name in sorted(params.keys() - named):
+    for name in sorted(set(own) - named):
         print(f"duebook: the function has no parameter {name!r}; it can read PARAM_{name.upper()}", file=sys.stderr)
     return {name: value for name, value in {**told, **params}.items() if name in named}
 
@@ -49,7 +52,7 @@ def call(request: dict[str, Any]) -> Any:
     function: Any = importlib.import_module(module_name)
     for attribute in path.split("."):
         function = getattr(function, attribute)
-    result = function(**choose_arguments(function, request["told"], request["params"]))
+    result = function(**choose_arguments(function, request["told"], request["params"], request["own"]))
     if inspect.iscoroutine(result):
         import asyncio
 

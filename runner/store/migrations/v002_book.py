@@ -42,6 +42,8 @@ _COLUMNS = {
         "tries": starts_as(0),
         "next_try_at": TIME,
         "last_error": TEXT,
+        "batch": TEXT,
+        "batch_size": starts_as(1),
     },
     "job_run": {
         "business_date": TEXT,
