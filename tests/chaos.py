@@ -20,7 +20,8 @@ from support import Project, eventually
 
 RUNNERS = 4
 MINUTE = timedelta(minutes=1)
-JOBS = {"a": None, "b": None, "c": None, "d": "shared", "e": "shared", "f": None}
+JOBS = {"a": None, "b": None, "c": None, "d": "shared", "e": "shared", "f": None, "g": None, "h": None}
+AFTER = {"g": "a", "h": "f"}  # A later success of `a` covers its failures. Those of `f` stay open.
 # The action takes a lock of its own, which its children inherit. Finding it taken is an overlap;
 # flock being killed, which also makes it fail, is not.
 ACTION = """
@@ -37,8 +38,10 @@ def write_jobs(project):
     jobs = {name: {"env": {"GUARD": lock or name}, "actions": actions} for name, lock in JOBS.items()}
     for name, lock in JOBS.items():
         jobs[name] |= {"lock": lock} if lock else {}
+        jobs[name] |= {"after": [AFTER[name]]} if name in AFTER else {"cron": "* * * * *"}
     jobs["f"]["missed"] = "all"
-    project.write(json.dumps({"workers": 2, "defaults": {"cron": "* * * * *"}, "jobs": jobs}))
+    jobs["h"]["cumulative"] = False
+    project.write(json.dumps({"workers": 2, "jobs": jobs}))
 
 
 def kill_something(rng, runner):
@@ -105,8 +108,9 @@ def check(project, now):
     # Every slot since the first sync is a run, or is counted by one.
     first = {job: as_time(at) for job, at in project.sql("SELECT job_name, min(scheduled_at) FROM job_slot GROUP BY 1")}
     for job, slots in project.sql("SELECT job_name, count(*) + sum(missed_slots) FROM job_run GROUP BY job_name"):
-        assert slots == (now - first[job]) // MINUTE + 1, "a slot was dropped"
+        assert job in AFTER or slots == (now - first[job]) // MINUTE + 1, "a slot was dropped"
     check_book(project, first, now, runs)
+    check_chains(project)
     assert "Traceback" not in "".join(project.read("printed"))
     if not project.url:
         assert project.sql("PRAGMA integrity_check") == [("ok",)]
@@ -127,9 +131,24 @@ def check_book(project, first, now, runs):
             entered[slot] += 1
             status = runs.get(run_ids.get(slot))
             expected = ["OK"] if status == "OK" else ["FAILED" if status else "MISSED", "COVERED"]
+            expected += ["WAITING"] if job in AFTER and not status else []
             assert outcome in expected, f"{slot} is {outcome}, and its run {status}"
     owed = {(job, at + number * MINUTE) for job, at in first.items() for number in range((now - at) // MINUTE + 1)}
     assert entered == dict.fromkeys(owed, 1), "a slot has no outcome, or several"
+
+
+def check_chains(project):
+    """No run began before its need was settled, and a slot still waits only where its need is open."""
+    query = "SELECT scheduled_at, started_at, finished_at, status FROM job_run WHERE job_name = ?"
+    for job, need in AFTER.items():
+        done = [(as_time(at), as_time(end)) for at, _, end, status in project.sql(query, need) if status == "OK"]
+        for at, start, *_ in project.sql(query, job):
+            settling = [end for slot, end in done if slot == as_time(at) or (need == "a" and slot > as_time(at))]
+            assert settling and min(settling) <= as_time(start), f"{job} of {at} began before {need} was settled"
+        query_waiting = "SELECT scheduled_at, slot_count FROM job_slot WHERE job_name = ? AND outcome = 'WAITING'"
+        for at, count in project.sql(query_waiting, job):
+            waiting = {as_time(at) + number * MINUTE for number in range(count)}
+            assert waiting.isdisjoint(slot for slot, _ in done), f"{job} of {at} waits for nothing"
 
 
 def main():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from endpoint import Endpoint
+from mail_server import Mailbox
 from mysql_server import MysqlServer
 from postgres_server import PostgresServer
 from support import OTHER_USER, Project, unavailable
@@ -68,6 +69,12 @@ def other_users():
 def endpoint():
     with Endpoint() as server:
         yield server
+
+
+@pytest.fixture
+def mailbox():
+    with Mailbox() as box:
+        yield box
 
 
 @pytest.fixture

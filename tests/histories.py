@@ -1,6 +1,6 @@
 """Random histories of one job, against the real store and engine in one process. No action is started.
 
-python tests/histories.py --sequences 10000 [--seed N]
+python tests/histories.py --sequences 10000 [--seed N] [--chain]
 """
 
 import argparse
@@ -14,9 +14,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from duebook.alerts.late import tell_late
 from duebook.alerts.missed import tell_missed
 from duebook.book.review import review_all
-from duebook.clock import to_text
+from duebook.clock import from_stored, to_text
 from duebook.config.load import load
 from duebook.control import pausing
 from duebook.control.backfill import Backfill, offered_slots
@@ -43,6 +44,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 BEGINNING = datetime(2026, 1, 27, 12, tzinfo=UTC)
 DAY, WEEK, MONTH = range(3)
+SETTLED = ("OK", "WAIVED", "SKIPPED", "COVERED")
 # Each has a slot in every one of its periods.
 DAYS = [
     *((MONTH, {"cron": day}) for day in ("1 * *", "15 * *", "L * *", "* * fri#2")),
@@ -164,11 +166,12 @@ class History(RuleBasedStateMachine):
     def start(self, ends_well):
         with self.db.transaction():
             review_all(self.db, self.now)
-        for _ in range(500):
+        for _ in range(1500):
             if not (due := work.due_jobs(self.db, self.now)):
                 break
-            self.carry_out(Scheduled(due[0].key), ends_well)
+            self.carry_out(Scheduled(due[0].key), ends_well or due[0].name != self.name)
         assert not due, "a job stays due however often it is claimed"
+        tell_late(self.session)
         tell_missed(self.session)
         assert not work.has_untold_slots(self.db)
 
@@ -222,7 +225,7 @@ class History(RuleBasedStateMachine):
     def start_for(self, distance, ends_well):
         slot = self.eras[-1].timetable.first_after(self.now + timedelta(days=distance))
         with suppress(UsageError):
-            self.carry_out(ForSlot(self.record.key, slot.days[0]), ends_well)
+            self.carry_out(ForSlot(self.record.key, slot.days[0], {}), ends_well)
 
     @rule(first=near, length=st.integers(0, 20))
     def waive(self, first, length):
@@ -279,6 +282,43 @@ class History(RuleBasedStateMachine):
         )
 
 
+class ChainHistory(History):
+    """With `bill`, which shares the job's slots, and `close`, which needs a month of them."""
+
+    def document(self):
+        document, actions = super().document(), [{"run": "true"}]
+        document["jobs"]["bill"] = {"after": [self.name], "actions": actions}
+        document["jobs"]["close"] = {"cron": "0 20 L * *", "after": [self.name], "actions": actions}
+        return document
+
+    def unsettled_needs(self, name, day, at):
+        unsettled = [slot for slot in self.book() if slot.outcome not in SETTLED]
+        if name == "bill":
+            return [slot for slot in unsettled if slot.business_date == day]
+        since = at.replace(day=1) - timedelta(days=1)
+        added = BEGINNING.date() + timedelta(days=1)
+        return [slot for slot in unsettled if since < slot.scheduled_at <= at and slot.business_date > added]
+
+    def on_claimed(self, claimed):
+        super().on_claimed(claimed)
+        if (name := claimed.job.name) != self.name:
+            needs = self.unsettled_needs(name, claimed.record.business_date, claimed.record.run.scheduled_at)
+            assert not needs, f"{name} started before its needs were settled"
+
+    @rule(ends_well=st.booleans())
+    def start_and_look(self, ends_well):
+        self.start(ends_well)
+        findings = job_problems(self.session, job_statuses(self.session))
+        waiting = [slot for name in ("bill", "close") for slot in self.book(name) if slot.outcome == "WAITING"]
+        if any(slot.outcome not in SETTLED for slot in self.book()):
+            since = self.db.value("SELECT min(waiting_since) FROM duebook_slot WHERE outcome = 'WAITING'")
+            assert findings or not waiting or self.now - from_stored(since) < timedelta(days=1), "it waits unannounced"
+        else:
+            assert not waiting, "it waits for nothing"
+        done = [slot.business_date for slot in self.book("bill") if slot.outcome == "OK"]
+        assert set(done) <= {slot.business_date for slot in self.book() if slot.outcome in SETTLED}
+
+
 def explore(machine, sequences, number, shrinks=False):
     limits = settings(
         max_examples=sequences,
@@ -296,6 +336,7 @@ if __name__ == "__main__":
     parser.add_argument("--sequences", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--shrink", action="store_true", help="look for a shorter history that fails")
+    parser.add_argument("--chain", action="store_true", help="with two jobs that come after it")
     options = parser.parse_args()
-    explore(History, options.sequences, options.seed, options.shrink)
+    explore(ChainHistory if options.chain else History, options.sequences, options.seed, options.shrink)
     print(f"{History.finished:,} sequences; every check held.")

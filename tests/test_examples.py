@@ -64,10 +64,20 @@ jobs:
 
 
 def test_month_end(clone):
-    for now in ("2026-05-01T00:00Z", "2026-05-22T07:00Z", "2026-05-29T16:00Z"):  # The 25th is Whit Monday.
-        clone.run(now, "-c", "examples/month-end/jobs.yaml")
-    assert query(clone.crm, "SELECT * FROM month_total") == [("2026-05", 2, 12800)]
-    assert query(clone.crm, "SELECT DISTINCT due_on FROM invoice WHERE subscription_id") == [("2026-06-05",)]
+    def run(*words, **options):
+        return clone.duebook(*words, "-c", "examples/month-end/jobs.yaml", **options)
+
+    for now, status in (("28T02:00", 0), ("29T02:00", 1), ("30T02:00", 0), ("31T18:00", 0)):
+        run("run", "--now", f"2026-10-{now}", status=status)
+    why = run("why", "close", "2026-10-31")
+    assert "invoice of 2026-10-29" in why and "import of 2026-10-29" in why and "duebook retry 3" in why
+    bad = clone.folder / "examples/month-end/inbox/2026-10-29.csv"
+    bad.write_text(bad.read_text().replace('"51,000"', "51000"))
+    run("retry", 3, "--now", "2026-10-31T18:10")
+    run("run", "--now", "2026-10-31T18:11")
+    totals = clone.read("examples/month-end/data/close-2026-10-31.csv")[1:]
+    assert totals == ["Example Bakery,3,39600", "Example Canteen,3,145500"]
+    run("audit", "--now", "2026-10-31T18:12")
 
 
 def test_the_admin_button(clone):

@@ -1,47 +1,38 @@
 # yaml-language-server: $schema=../../schema/jobs.schema.json
 #
-# Month-end for the customer app, on an office's working days. Try:
-#   duebook next -c examples/month-end/jobs.yaml
-#   duebook start close-books -c examples/month-end/jobs.yaml
+# A wholesaler's month: import each working day's deliveries when the supplier's file is there, bill that day, and
+# close the month once every day is billed. docs/how-to/chains.md plays through the last days of October 2026.
 
 timezone: Europe/Berlin
 
 databases:
-  crm: ../data/crm.db
+  books: data/books.db
 
 calendars:
   office: {country: DE, subdivision: BY, closed: [12-24, 12-31]}
 
-defaults:
-  calendar: office
-  cwd: ..
-  lock: books
-  timeout: 30m
-
 jobs:
-  close-books:
-    description: Total the month's invoices on its last working day
-    workday: -1
-    at: "18:00"
-    missed: all  # Every month gets its total, even after a long outage.
-    pause_after: 2
+  import:
+    description: Read the day's deliveries from the supplier's file
+    cron: "0 2 * * *"
+    calendar: office
+    wait_for:
+      - file: inbox/${DUEBOOK_BUSINESS_DATE}.csv
+        settled: 0s  # This supplier renames the file once it is whole.
+    deadline: "06:00"
     actions:
-      - name: draft
-        python: crm.subscriptions:draft_invoices
-      - name: copy-first
-        backup: {database: crm, to: ../data/month-end, keep: 24}
-      - name: total
-        sql: sql/close_month.sql
-        database: crm
+      - python: deliveries:import_day
 
-  send-invoices:
-    description: Send the drafts on the 25th, or on the working day before it
-    cron: "0 9 25 * *"
-    on_closed: previous
+  invoice:
+    description: Bill the day that was imported
+    after: [import]
     actions:
-      - name: draft
-        python: crm.subscriptions:draft_invoices
-      - name: send
-        sql: UPDATE invoice SET status = 'sent', due_on = date(:run_date, :terms) WHERE status = 'draft'
-        params: {terms: +14 days}
-        database: crm
+      - {sql: sql/invoice_day.sql, database: books}
+
+  close:
+    description: Total the month once each of its days is billed
+    cron: "0 18 L * *"
+    after: [invoice]
+    actions:
+      - {name: copy-first, backup: {database: books, to: data/copies, keep: 24}}
+      - {name: total, sql: sql/close_month.sql, database: books, to: "data/close-${DUEBOOK_BUSINESS_DATE}.csv"}

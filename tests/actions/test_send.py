@@ -1,32 +1,8 @@
-import email
-import email.policy
 import json
 
 import pytest
-from aiosmtpd.controller import Controller
 from duebook.model import only_names
-from postgres_server import free_port
 from support import app_database
-
-
-class Mailbox:
-    def __init__(self):
-        self.port, self.received, self.reply = free_port(), [], "250 OK"
-        self.url = f"mailto://127.0.0.1:{self.port}?from=jobs@example.com&to=boss@example.com"
-
-    async def handle_DATA(self, server, session, envelope):
-        if self.reply.startswith("250"):
-            self.received.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-        return self.reply
-
-
-@pytest.fixture
-def mailbox():
-    box = Mailbox()
-    server = Controller(box, hostname="127.0.0.1", port=box.port)
-    server.start()
-    yield box
-    server.stop()
 
 
 def test_a_report_is_mailed(project, mailbox):

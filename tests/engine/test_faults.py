@@ -273,7 +273,7 @@ def test_a_database_that_cannot_grow_loses_no_result(project):
     runner = project.hold()
     # Only the runner's files are limited, as if its disk alone were full.
     unlimited = resource.RLIM_INFINITY
-    resource.prlimit(runner.pid, resource.RLIMIT_FSIZE, (project.file.stat().st_size, unlimited))
+    resource.prlimit(runner.pid, resource.RLIMIT_FSIZE, (1000, unlimited))
     project.touch("release")
     eventually(lambda: "trying again" in runner.stdout.readline())
     resource.prlimit(runner.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))

@@ -68,7 +68,7 @@ def test_an_endpoint_that_never_answers_does_not_keep_the_runner(project, endpoi
 
 def test_a_full_database_keeps_the_result_without_its_output_and_other_jobs_run(project):
     jobs = {
-        "a": {"actions": [{"run": "yes | head -c 320000; echo the cause; false"}]},
+        "a": {"actions": [{"run": "head -c 320000 <(yes); echo the cause; false"}]},
         "b": {"actions": [{"run": "true"}]},
     }
     project.write(json.dumps({"defaults": {"every": "1d"}, "jobs": jobs}))

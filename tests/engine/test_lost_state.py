@@ -106,7 +106,7 @@ def test_after_a_restore_a_result_reaches_only_its_own_run(project):
     project.touch("go-a")
     assert "the database no longer has it" in first.communicate(timeout=30)[0]
     assert project.sql("SELECT run_id, job_name, status FROM job_run") == [(1, "b", "RUNNING")]
-    assert project.attempts() == ["RUNNING"]
+    assert eventually(project.attempts) == ["RUNNING"]
 
 
 def test_only_the_current_schema_counts(make_project, postgres):

@@ -43,7 +43,8 @@ def test_init_writes_a_file_that_runs_and_overwrites_nothing(project):
 
 
 def test_the_cron_entry_runs_as_cron_would_run_it(awkward):
-    line = parse_line(awkward.duebook("install", "cron", "--every", "5m").strip())
+    line = parse_line(awkward.duebook("install", "cron", "--every", "5m", stderr=subprocess.DEVNULL).strip())
+    awkward.duebook("sync")
     text, has_input = to_shell_text(line.rest)
     assert (line.times, has_input) == ("*/5 * * * *", False)
     subprocess.run(["/bin/sh", "-c", text], cwd="/", env={}, check=True)
@@ -118,7 +119,7 @@ def test_systemd_accepts_the_units(awkward, tmp_path, every):
 def test_the_windows_task_allows_parallel_starts(make_project):
     project = make_project("R&D jobs")
     project.job("true")
-    task = ElementTree.fromstring(project.duebook("install", "windows"))
+    task = ElementTree.fromstring(project.duebook("install", "windows", stderr=subprocess.DEVNULL))
     assert f'-c "{project.folder}/jobs.yaml"' in task.findtext(".//{*}Arguments")
     settings = [
         task.findtext(f".//{{*}}{name}") for name in ("MultipleInstancesPolicy", "ExecutionTimeLimit", "Interval")

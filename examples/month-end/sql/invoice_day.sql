@@ -1,0 +1,4 @@
+CREATE TABLE IF NOT EXISTS invoice (day TEXT, customer TEXT, cents INTEGER, PRIMARY KEY (day, customer));
+
+-- :business_date is the day that was imported, however late this runs.
+INSERT INTO invoice SELECT day, customer, sum(cents) FROM delivery WHERE day = :business_date GROUP BY customer;
