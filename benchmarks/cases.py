@@ -12,7 +12,7 @@ import tempfile
 import time
 import urllib.request
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from importlib.metadata import version
@@ -20,29 +20,17 @@ from pathlib import Path
 
 import psutil
 import psycopg
+from book_cases import book, chain, size
 from fixtures import count_ok_runs, installation_with_history, write_cronstable_jobs, write_due_jobs, write_jobs
-from measure import in_turns, peak_megabytes, seconds
+from measure import FLOOR, Rows, in_turns, limit, peak_megabytes, ratio, seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from mysql_server import MysqlServer
 from postgres_server import PostgresServer
 
-Rows = Iterator[tuple[str, str, str, str]]
-
-FLOOR = ("python", "-c", "import sqlite3, subprocess, hashlib, json, argparse")
-
-
-def ratio(case: str, own: float, other: float, other_name: str, most: float) -> tuple[str, str, str, str]:
-    verdict = f"{own / other:.2f}× (at most {most:g}×){'' if own / other <= most else ' MISSED'}"
-    return case, f"{own * 1000:,.0f} ms", f"{other_name}: {other * 1000:,.0f} ms", verdict
-
-
-def limit(case: str, own: float, most: float, unit: str) -> tuple[str, str, str, str]:
-    return case, f"{own:,.0f} {unit}", "", f"at most {most} {unit}{'' if own <= most else ' MISSED'}"
-
 
 def idle(work: Path) -> Rows:
-    for jobs, runs, most in ((1000, 1000, 1.5), (10_000, 1_000_000, 2)):
+    for jobs, runs, most in ((1000, 1000, 1.4), (10_000, 1_000_000, 2)):
         folder = installation_with_history(work / f"{jobs}-{runs}", jobs, runs)
         own, floor = in_turns(31, partial(seconds, folder, "duebook", "run"), partial(seconds, folder, *FLOOR))
         yield ratio(f"Idle `run`, {jobs:,} jobs, {runs:,} runs", own, floor, "the floor", most)
@@ -73,7 +61,7 @@ def due(work: Path) -> Rows:
         )
 
     own, other = in_turns(7, duebook, apscheduler)
-    yield ratio("1,000 due jobs, 4 workers", own, other, f"APScheduler {version('apscheduler')}", 2)
+    yield ratio("1,000 due jobs, 4 workers", own, other, f"APScheduler {version('apscheduler')}", 1.5)
 
 
 def reports(work: Path) -> Rows:
@@ -216,7 +204,10 @@ def hosts(work: Path) -> Rows:
     )
 
 
-CASES = {case.__name__: case for case in (idle, validate, due, reports, growth, flood, million, web, hosts)}
+CASES = {
+    case.__name__: case
+    for case in (idle, validate, due, book, chain, size, reports, growth, flood, million, web, hosts)
+}
 
 
 def main(names: list[str]) -> None:

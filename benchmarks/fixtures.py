@@ -67,6 +67,21 @@ def installation_with_history(folder: Path, jobs: int, runs: int) -> Path:
     return folder
 
 
+def installation_with_book(folder: Path, jobs: int, days: int) -> Path:
+    """Each job has an OK slot for each of so many days, whose runs have been pruned."""
+    seconds(write_jobs(folder, jobs), "duebook", "run")
+    with closing(sqlite3.connect(folder / ".duebook" / "jobs.db")) as db, db:
+        db.execute("PRAGMA cache_size = -1000000")
+        db.execute(
+            """WITH RECURSIVE ago(days) AS (SELECT :days UNION ALL SELECT days - 1 FROM ago WHERE days > 1),
+                    slot(at) AS (SELECT datetime('now', -days || ' days') FROM ago)
+               INSERT INTO duebook_slot (job_key, business_date, part, scheduled_at, came_due_at, outcome, run_id)
+               SELECT "key", date(at), 0, at, at, 'OK', 1 FROM slot CROSS JOIN job_schedule""",
+            {"days": days},
+        )
+    return folder
+
+
 def count_ok_runs(folder: Path) -> int:
     with closing(sqlite3.connect(folder / ".duebook" / "jobs.db")) as db:
         return int(db.execute("SELECT count(*) FROM job_run WHERE status = 'OK'").fetchone()[0])

@@ -3,8 +3,22 @@
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+Row = tuple[str, str, str, str]  # The case, duebook's figure, what it is compared with, and the target.
+Rows = Iterator[Row]
+
+FLOOR = ("python", "-c", "import sqlite3, subprocess, hashlib, json, argparse")
+
+
+def ratio(case: str, own: float, other: float, other_name: str, most: float) -> Row:
+    verdict = f"{own / other:.2f}× (at most {most:g}×){'' if own / other <= most else ' MISSED'}"
+    return case, f"{own * 1000:,.0f} ms", f"{other_name}: {other * 1000:,.0f} ms", verdict
+
+
+def limit(case: str, own: float, most: float, unit: str) -> Row:
+    return case, f"{own:,.0f} {unit}", "", f"at most {most:,} {unit}{'' if own <= most else ' MISSED'}"
 
 
 def seconds(folder: Path, *command: str | Path) -> float:

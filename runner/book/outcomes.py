@@ -10,7 +10,7 @@ from ..model import Job
 from ..run import Run
 from ..schedule.period import is_frequent
 from ..slot import Entry, Outcome
-from ..store import slots
+from ..store import packing, slots
 from ..store.database import Database
 from ..store.jobs import JobRecord
 from ..store.runs import RunRecord
@@ -60,6 +60,8 @@ def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: R
     if run.status == statuses.OK and job and is_cumulative(job):
         pairs += _covered(db, record, run)
     slots.write(db, key, pairs)
+    if own:
+        packing.pack_hour_before(db, key, own[-1])
     # A slot that was run early, or one that was waiting, may have changed when the job is next due.
     has_moved = any(entry.came_due_at is None for entry in own) or (job and job.waits and len(pairs) > len(own))
     slots.wake(db, [*([key] if has_moved else []), *(stored.needed_by if stored and pairs else ())])

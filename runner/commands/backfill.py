@@ -6,19 +6,17 @@ It stops at the first failure. Started again, it goes on where it stopped.
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from ..book import wording
 from ..clock import parse_typed, show
 from ..control.backfill import BackfillQueue, offered_slots
 from ..engine.runner import Runner
 from ..errors import EXIT_FAILED
+from ..progress import progress
 from ..report.lookup import find_job
 from ..run import Run
 from ..slot import Cause, Entry
 from ..text import count, one_line
-from .console import is_watched, say
+from .console import say
 from .layout import print_json
 from .options import add_json, add_now
 from .running import open_runner, print_run
@@ -66,17 +64,13 @@ def _mark(job: str, entry: Entry) -> str:
 
 def _run(runner: Runner, key: str, slots: Sequence[Entry], is_silent: bool) -> bool:
     """Returns whether it got through them all."""
-    console = Console(stderr=True, soft_wrap=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     filled: list[Run] = []
-    # Lines for a terminal are routed above the bar; those for a file go straight there.
-    with Progress(*columns, console=console, redirect_stdout=is_watched(), disable=not console.is_terminal) as bar:
-        task = bar.add_task("backfill", total=len(slots))
+    with progress("backfill", len(slots)) as advance:
 
         def on_run(run: Run) -> None:
             if run.trigger == "backfill":
                 filled.append(run)
-                bar.advance(task, int(run.ended_well))
+                advance(int(run.ended_well))
             if not is_silent:
                 print_run(run)
 

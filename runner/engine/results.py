@@ -71,7 +71,7 @@ def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
 
 def _keep_late_result(session: Session, record: RunRecord, run: Run, reported: Sequence[Attempt]) -> Run:
     stored, key = runs.get(session.db, run.run_id), record.job_key
-    standing = stored.run if stored and stored.lock_file == record.lock_file else None
+    standing = stored.run if stored and (stored.job_key, stored.run.started_at) == (key, run.started_at) else None
     # Equal when this very result was committed and the server's reply was lost.
     if standing is None or (standing.status, standing.finished_at) != (run.status, run.finished_at):
         output = next((attempt["output"] for attempt in reversed(reported) if attempt["output"]), "")

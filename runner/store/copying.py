@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..clock import from_stored
 from ..errors import UsageError
+from ..progress import progress
 from .database import Database, Row
 from .shape import Column, Kind, Table
 from .tables import TABLES
@@ -24,16 +25,16 @@ class Copied(NamedTuple):
 
 
 def copy_tables(source: Database, destination: Database) -> Copied:
-    copied = {}
-    for name, table in TABLES.items():
-        if name not in _NOT_COPIED:
-            copied[name] = 0
+    counts = {name: int(source.value(f"SELECT count(*) FROM {name}")) for name in TABLES if name not in _NOT_COPIED}
+    with progress("copying rows", sum(counts.values())) as advance:
+        for name in counts:
+            table = TABLES[name]
             for page in _pages(source, name, table):
                 destination.insert(name, [_portable(name, table, row) for row in page])
-                copied[name] += len(page)
+                advance(len(page))
             for column in (column for column, spec in table.columns.items() if spec.kind is Kind.SERIAL):
                 destination.adopt_ids(name, column)
-    return Copied(copied["job_schedule"], copied["job_run"])
+    return Copied(counts["job_schedule"], counts["job_run"])
 
 
 def _pages(db: Database, name: str, table: Table) -> Iterator[list[Row]]:

@@ -80,6 +80,9 @@ class Database(ABC):
         finally:
             self.patience = before
 
+    def give_back_space(self) -> None:  # noqa: B027
+        """After pruning. A server does that by itself."""
+
     def give_way(self) -> None:  # noqa: B027
         """Between two of many transactions, lets others in if they have had little chance."""
 

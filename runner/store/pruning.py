@@ -42,7 +42,7 @@ _REMEMBER = """
 def prune(db: Database, settings: Settings, now: datetime) -> None:
     """What is left when its time is up waits for the next start."""
     periods = sorted({settings.keep or FOREVER, *settings.job_keeps} - {FOREVER})
-    deadline = monotonic() + _SECONDS_A_START
+    deadline, has_pruned = monotonic() + _SECONDS_A_START, False
     for keep in periods:
         mark = _NOT_SEEN if keep == periods[0] else keep
         old = {"mark": mark, "cutoff": now - timedelta(seconds=keep)}
@@ -52,7 +52,10 @@ def prune(db: Database, settings: Settings, now: datetime) -> None:
                 if keep == (settings.keep or periods[-1]):
                     for table in ("duebook_start", "duebook_hold"):
                         db.execute(f"DELETE FROM {table} WHERE last_at < :cutoff", old)
+            has_pruned = True
             time.sleep(monotonic() - began)  # Others get the lock at least half of the time.
+    if has_pruned and monotonic() < deadline:
+        db.give_back_space()
 
 
 def reconsider_spared(db: Database, key: str) -> None:

@@ -122,9 +122,10 @@ def insert(db: Database, record: RunRecord) -> int | None:
 
 
 def finish(db: Database, record: RunRecord, run: Run) -> bool:
-    """False when the run has a result already, which then stands."""
+    """False when the run has a result already, which then stands. What only a live run needs is dropped."""
     result = {"status": run.status, "message": run.message, "finished_at": run.finished_at}
-    query = f"UPDATE job_run SET status = :status, message = :message, finished_at = :finished_at WHERE {_IS_THAT_RUN}"
+    query = f"""UPDATE job_run SET status = :status, message = :message, finished_at = :finished_at,
+                                   lock_file = NULL, runner_marks = NULL WHERE {_IS_THAT_RUN}"""
     return db.execute(query, result | _identity(record)) == 1
 
 

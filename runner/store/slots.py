@@ -3,11 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import UTC, date, datetime
 
 from ..clock import from_stored, stored_time
 from ..slot import Cause, Entry, Lateness, Outcome, SlotId
 from .database import Database, Params, Row, changed
+from .packing import LONGEST_SPAN
 from .work import IS_LATE_UNTOLD, IS_UNTOLD
 
 # Each has an index of its own, which a query uses only if it spells the condition the same.
@@ -25,8 +27,12 @@ def current(db: Database, key: str, since: SlotId | None, most_unclaimed: int | 
     """
     unclaimed = f"SELECT * FROM ({_OF_JOB} {_UNCLAIMED} ORDER BY scheduled_at LIMIT :most) AS unclaimed"
     ahead = f"UNION ALL {_OF_JOB} (business_date, part) >= (:day, :part)" if since else ""
+    if since and since.is_frequent:  # The cursor may have been set back into a packed row.
+        near = f"business_date = :day AND part BETWEEN :part - {LONGEST_SPAN} AND :part"
+        ahead += f" UNION ALL {_OF_JOB} {near} AND run_ids IS NOT NULL AND last_at >= :since_at"
     ahead += f" UNION ALL {_OF_JOB} {_OPEN}" if with_open else ""
-    params = {"key": key, "most": most_unclaimed or _ALL, **(_id_params(since) if since else {})}
+    params: Row = {"key": key, "most": most_unclaimed or _ALL, **(_id_params(since) if since else {})}
+    params["since_at"] = since and datetime.fromtimestamp(since.part, UTC)
     return _entries(db, f"{unclaimed} UNION ALL {_OF_JOB} {_RUNNING} {ahead}", params)
 
 
@@ -48,7 +54,7 @@ def has_any(db: Database, key: str, first: date, last: date, after: datetime, un
 
 def last_before(db: Database, key: str, day: date) -> Entry | None:
     query = f"{_OF_JOB} business_date < :day ORDER BY business_date DESC, part DESC LIMIT 1"
-    return next(iter(_entries(db, query, {"key": key, "day": day.isoformat()})), None)
+    return next(reversed(_entries(db, query, {"key": key, "day": day.isoformat()})), None)
 
 
 def being_run(db: Database, key: str) -> list[Entry]:
@@ -158,7 +164,14 @@ def _entry(row: Row) -> Entry:
 
 
 def _entries(db: Database, query: str, params: Params) -> list[Entry]:
-    return [_entry(row) for row in db.rows(query, params)]
+    found = []
+    for row in db.rows(query, params):
+        if row["run_ids"]:
+            pairs = zip(_entry(row).singles(), json.loads(row["run_ids"]), strict=True)
+            found += [replace(single, run_id=run_id) for single, run_id in pairs]
+        else:
+            found.append(_entry(row))
+    return found
 
 
 def _by_job(db: Database, condition: str, lock: str = "") -> dict[str, list[Entry]]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ..clock import monotonic, to_text
 from ..errors import DatabaseBusyError, DatabaseError, DatabaseFullError
-from .database import Database, Params, Row, insert_sql, quoted
+from .database import PUBLIC_NAMES, Database, Params, Row, insert_sql, quoted
 
 T = TypeVar("T")
 
@@ -18,6 +18,7 @@ T = TypeVar("T")
 SHORT_WAIT = 0.05
 _LONGEST_PAUSE = 0.02
 _LEAST_VERSION = (3, 24)  # For ON CONFLICT.
+_FEWEST_FREE_PAGES = 25
 _INSIST_AFTER = 10.0
 _GAP_FOR_OTHERS = 0.12  # SQLite's own wait looks again every tenth of a second.
 _WATCHED = '"key", name, description, cron_expression, every, timezone, is_active, status, disabled_reason, source'
@@ -181,10 +182,7 @@ class SqliteDatabase(Database):
     @contextmanager
     def committing_often(self) -> Iterator[None]:
         """This connection reuses one rollback journal for the while. That is as durable, and not stored in the file."""
-        apps_own = (
-            "SELECT 1 FROM sqlite_master WHERE name NOT GLOB 'job_*' AND name NOT GLOB '*duebook_*' AND type = 'table'"
-        )
-        self._stretch, self._stretch_began = 0.5 if self.row(apps_own) else 2.0, monotonic()
+        self._stretch, self._stretch_began = 0.5 if self._is_an_apps() else 2.0, monotonic()
         if self.column("PRAGMA journal_mode") != ["delete"]:
             yield
             return
@@ -196,6 +194,23 @@ class SqliteDatabase(Database):
                 self.rows("SELECT 1 FROM sqlite_master LIMIT 1")  # Notices if an app has switched to WAL meanwhile.
                 if self.column("PRAGMA journal_mode") == ["persist"]:
                     self.rows("PRAGMA journal_mode = DELETE")
+
+    def give_back_space(self) -> None:
+        """Only in a file of duebook's own, and only when so much is free that new runs will not soon fill it."""
+        free, pages = self.value("PRAGMA freelist_count"), self.value("PRAGMA page_count")
+        if free < max(_FEWEST_FREE_PAGES, pages / 5) or self._is_an_apps():
+            return
+        with suppress(DatabaseFullError):  # The first time, it needs room for a copy of what is left.
+            if self.value("PRAGMA auto_vacuum") == 0:
+                self.execute("PRAGMA auto_vacuum = INCREMENTAL")
+                self.execute("VACUUM")
+            else:  # Each step frees one page, and only a script is stepped to its end.
+                self.call(lambda: self.connection.executescript("PRAGMA incremental_vacuum"))
+
+    def _is_an_apps(self) -> bool:
+        query = f"""SELECT 1 FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '*duebook_*'
+                    AND name NOT GLOB 'sqlite_*' AND name NOT IN {PUBLIC_NAMES}"""
+        return self.row(query) is not None
 
     def adopt_ids(self, table: str, id_column: str) -> None:
         """SQLite goes on from the highest id by itself."""

@@ -226,6 +226,7 @@ TABLES = {
             "lateness": starts_as(0),
             "waiting_since": TIME,
             "keeps_turn": starts_as(0),
+            "run_ids": TEXT,
         },
     ),
     "duebook_told": Table(("topic",), {"topic": NEEDED_TEXT, "state": NEEDED_TEXT}),

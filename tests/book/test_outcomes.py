@@ -268,3 +268,18 @@ def test_late_slots_of_one_time_start_in_the_order_of_their_names(project):
     project.duebook("sync", "--now", at(1))
     project.run(at(4))
     assert project.read("out") == list("abcd")
+
+
+def test_a_minutely_job_s_slots_share_rows_and_read_as_before(either):
+    either.job("test ${DUEBOOK_SCHEDULED_AT:11:5} != 09:40", cron="* * * * *", missed="all")
+    either.duebook("sync", "--now", "2026-03-10T09:25Z")
+    now = "2026-03-10T10:01Z"
+    either.run(now, status=1)
+    either.run(now)
+    assert either.column("SELECT slot_count FROM job_slot ORDER BY scheduled_at") == [15, 1, 19, 1, 1]
+    slots = either.json("audit", "--now", now, status=1)["slots"]
+    assert [(slot["run_id"], slot["count"]) for slot in slots] == [(number, 1) for number in range(1, 38)]
+    assert "(run 6)" in either.duebook("start", "job", "--for", "2026-03-10T09:30", "--now", now, status=2)
+    either.sql("UPDATE job_schedule SET next_run_time = '2026-03-10 09:45:00+00:00'")
+    either.run(now)
+    assert either.json("audit", "--now", now, status=1)["slots"] == slots and len(either.statuses()) == 37

@@ -127,3 +127,30 @@ def test_an_app_that_switches_to_wal_during_a_run_stays_in_wal(project):
     )
     project.run()
     assert project.column("PRAGMA journal_mode") == ["wal"]
+
+
+@pytest.mark.parametrize("is_an_apps", [False, True])
+def test_pruning_gives_space_back_only_in_its_own_file(project, is_an_apps):
+    project.job("test -e quiet || head -c 400000 <(yes)", keep="1d")
+    project.duebook("sync", "--now", "2026-03-10T09:00Z")
+    if is_an_apps:
+        project.sql("CREATE TABLE job_offer (title TEXT)")
+    for day in (10, 12):
+        (project.folder / "quiet").unlink(missing_ok=True)
+        project.run(f"2026-03-{day}T09:00Z")
+        full = project.file.stat().st_size
+        project.sql("UPDATE job_run SET started_at = '2020-01-01 00:00:00'")
+        project.touch("quiet")
+        project.run(f"2026-03-{day + 1}T09:00Z")
+        assert (project.file.stat().st_size < full - 300_000) != is_an_apps
+    assert project.column("SELECT lock_file FROM job_run") == [None]
+
+
+def test_copy_db_shows_progress_on_a_terminal_only(project):
+    project.job("true")
+    project.run()
+    assert "copying rows" not in project.duebook("copy-db", "--to", "second.db")
+    screen, device = os.openpty()
+    project.duebook("copy-db", "--db", "second.db", "--to", "third.db", stderr=device, env={"TERM": "xterm"})
+    assert b"copying rows" in os.read(screen, 10_000)
+    os.close(screen), os.close(device)

@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta
 
 from ...clock import TICK, bare_date, from_stored, zone
 from ...model import Job, Schedule, UnreadableError
+from ...progress import Advance, progress
 from ...schedule.owed import entries_of
 from ...schedule.period import is_frequent
 from ...schedule.timetable import Timetable
@@ -23,13 +24,15 @@ _RANK = ("FAILED", "SKIPPED", "RUNNING", "OK")
 
 
 def enter_earlier_runs(db: Database) -> None:
-    for job in db.rows("SELECT * FROM duebook_job WHERE definition IS NOT NULL"):
-        schedule = Schedule()
-        with suppress(UnreadableError):
-            schedule = Job.from_json(job["definition"]).schedule
-        timetable = Timetable(schedule, bare_date(job["anchor_date"]), reaches_back=True)
-        _move_cursor(db, job, timetable)
-        _enter_runs(db, job, timetable)
+    with progress("upgrading the tables", total := int(db.value("SELECT count(*) FROM job_run"))) as advance:
+        for job in db.rows("SELECT * FROM duebook_job WHERE definition IS NOT NULL"):
+            schedule = Schedule()
+            with suppress(UnreadableError):
+                schedule = Job.from_json(job["definition"]).schedule
+            timetable = Timetable(schedule, bare_date(job["anchor_date"]), reaches_back=True)
+            _move_cursor(db, job, timetable)
+            total -= _enter_runs(db, job, timetable, advance)
+        advance(total)  # Extra runs, and those of deleted jobs.
 
 
 def _move_cursor(db: Database, job: Row, timetable: Timetable) -> None:
@@ -44,11 +47,13 @@ def _move_cursor(db: Database, job: Row, timetable: Timetable) -> None:
     db.update("duebook_job", values, key=job["key"])
 
 
-def _enter_runs(db: Database, job: Row, timetable: Timetable) -> None:
+def _enter_runs(db: Database, job: Row, timetable: Timetable, advance: Advance) -> int:
+    """Returns how many it has read."""
     failed_slot = from_stored(job["failed_slot"]) if job["failures"] else None
     best: dict[SlotId, tuple[str, datetime, int, str | None, str | None]] = {}
-    links = []
-    for run in _runs_of(db, job["key"]):
+    links, read = [], 0
+    for run in _runs_of(db, job["key"], advance):
+        read += 1
         if (at := from_stored(run["scheduled_at"])) is None:
             continue
         ids = _ids(timetable, at, from_stored(run["slot_origin"]) or at, run["timezone"])
@@ -72,12 +77,14 @@ def _enter_runs(db: Database, job: Row, timetable: Timetable) -> None:
     )
     rows = ((job["key"], slot.day.isoformat(), slot.part, *values, values[1]) for slot, values in best.items())
     db.load("duebook_slot", columns, rows)
+    return read
 
 
-def _runs_of(db: Database, key: str) -> Iterator[Row]:
+def _runs_of(db: Database, key: str, advance: Advance) -> Iterator[Row]:
     after = -(2**63)
     while page := db.rows(_RUNS, {"key": key, "after": after, "page": _PAGE}):
         yield from page
+        advance(len(page))
         after = page[-1]["run_id"]
 
 
