@@ -58,10 +58,13 @@ def to_text(moment: datetime) -> str:
 
 def from_stored(value: object) -> datetime | None:
     """A time column as either database returns it. None when it holds no time."""
-    if value is None:
-        return None
+    return None if value is None else _read_time(str(value))
+
+
+@lru_cache(maxsize=256)  # Most rows repeat a few times.
+def _read_time(text: str) -> datetime | None:
     try:
-        moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip())
+        moment = datetime.fromisoformat(text.strip())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None

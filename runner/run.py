@@ -8,6 +8,7 @@ from typing import Literal, TypedDict
 from . import statuses
 
 Trigger = Literal["schedule", "manual", "retry", "backfill"]
+StoredValues = Mapping[str, str | None]  # None stands for a secret, which is never stored.
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Run:
     run_by: str | None
     host: str | None
     timezone: str
-    params: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # Given for this run. A secret is None.
+    params: StoredValues = field(default_factory=dict, hash=False)  # Those of --param.
 
     @property
     def failed(self) -> bool:
@@ -56,7 +57,7 @@ class ActionAttempt:
     started_at: datetime | None
     finished_at: datetime | None
     output: str
-    passed_on: Mapping[str, str | None]  # A secret is None.
+    passed_on: StoredValues
 
     @property
     def seconds(self) -> float | None:
@@ -77,6 +78,14 @@ class Attempt(TypedDict):
     message: str | None
     output: str | None
     passed_on: str | None  # As JSON.
+
+
+class PassedOn(TypedDict):
+    """By one action, for those after it."""
+
+    order: int
+    name: str
+    values: StoredValues
 
 
 def _seconds_between(start: datetime | None, end: datetime | None) -> float | None:

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from datetime import date
-from typing import TypedDict
 
 from .environment import NAME
 from .errors import ActionError, UsageError
@@ -13,16 +12,7 @@ from .model import TOLD_NAMES, Job
 from .text import decode, unknown
 
 MOST_BYTES = 64 * 1024
-StoredValues = Mapping[str, str | None]  # None stands for a secret, which is never stored.
 _SWITCHES = {"true": True, "false": False}
-
-
-class PassedOn(TypedDict):
-    """By one action."""
-
-    order: int
-    name: str
-    values: StoredValues
 
 
 def is_secret_name(name: str, declared: Collection[str]) -> bool:

@@ -3,13 +3,14 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from ..clock import EPOCH, zone
+from ..frozen import replace
 from ..model import Job
 from ..schedule import owed
-from ..schedule.cursor import Cursor, past
+from ..schedule.cursor import Cursor
 from ..schedule.period import Period, is_frequent
 from ..schedule.timetable import Timetable
 from ..slot import Cause, Entry, Outcome, SlotId
@@ -19,6 +20,7 @@ from ..store.jobs import JobRecord
 from .deadlines import deadline_after, late_from
 
 _FAR_MOVE, _FAR_FREQUENT_MOVE = timedelta(days=62), timedelta(days=14)
+_timetable = lru_cache(maxsize=64)(Timetable)
 
 
 class Ledger:
@@ -48,7 +50,7 @@ class Ledger:
 
     def redefine(self, job: Job, cursor: Cursor) -> None:
         self.job = job
-        self.timetable = Timetable(job.schedule, cursor.anchor)
+        self.timetable = _timetable(job.schedule, cursor.anchor)
         self._move(cursor)
         if self.db:
             self.take_in(
@@ -146,13 +148,14 @@ class Ledger:
         """Enters the slots whose time has come, and moves the cursor past them. Returns the new entries."""
         until, cursor, entered = until or self.now, self.record.cursor, []
         if cursor.at and cursor.at <= until:
-            for entry in owed.came_due(self.timetable, cursor, until):
+            due, cursor = owed.advance(self.timetable, cursor, until.replace(microsecond=0))
+            for entry in due:
                 if new := self.still_owed(entry):
                     entered.append(replace(new, came_due_at=self.now))
                     self.put(entered[-1])
                 elif known := self._days[entry.day].get(entry.id.part):
                     self.put(replace(known, came_due_at=known.came_due_at or self.now))
-            self._move(past(self.timetable, cursor, until))
+            self._move(cursor)
         for entry in self.having(Outcome.DUE):
             if entry.came_due_at is None and entry.at <= until:
                 self.put(replace(entry, came_due_at=self.now))

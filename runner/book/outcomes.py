@@ -1,11 +1,11 @@
 """What a run, and the end of it, does to the book."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from .. import statuses
+from ..frozen import replace
 from ..model import Job
 from ..run import Run
 from ..schedule.period import is_frequent

@@ -1,7 +1,6 @@
 """Moves a job's slots between DUE and WAITING, as their needs and conditions stand."""
 
-from dataclasses import replace
-
+from ..frozen import replace
 from ..slot import Cause, Entry, Lateness, Outcome
 from .deadlines import lateness
 from .ledger import Ledger

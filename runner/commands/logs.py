@@ -8,10 +8,9 @@ from ..clock import show
 from ..process.output import unseen
 from ..report.history import attempts_of
 from ..report.lookup import find_run
-from ..run import ActionAttempt, Run
+from ..run import ActionAttempt, Run, StoredValues
 from ..session import require_existing
 from ..text import one_line, printable, show_duration
-from ..values import StoredValues
 from .console import coloured, complain
 from .layout import print_json
 from .options import add_json, installation_of

@@ -14,14 +14,14 @@ from ..engine.triggers import Decision
 from ..errors import UsageError
 from ..model import Job
 from ..report.lookup import find_run, is_run_id
-from ..run import Run, Trigger
+from ..run import PassedOn, Run, Trigger
 from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import attempts, runs, slots
 from ..store.runs import RunRecord
 from ..supervisor.protocol import DISABLED
 from ..text import unknown
-from ..values import PassedOn, check_given
+from ..values import check_given
 from .start import Echo, run_one
 
 

@@ -1,7 +1,7 @@
 """Claims a run: rechecks the job, enters it in the book and writes the RUNNING row, all in the caller's transaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
@@ -13,6 +13,7 @@ from ..book.turn import Held, Turn, business_date, is_catching_up, own_entry, pa
 from ..clock import show, uptime
 from ..errors import ClaimError, UsageError
 from ..folders import run_folder
+from ..frozen import replace
 from ..model import Job
 from ..process import native
 from ..process.run_file import RunFile

@@ -1,6 +1,5 @@
 """The first half of a claim: whether the job may start, and for which slots."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from ..alerts import notices
@@ -12,6 +11,7 @@ from ..book.turn import Held, Turn, why_held
 from ..book.waiting import await_conditions, sort_out
 from ..errors import BlockedError, UsageError
 from ..folders import run_folder
+from ..frozen import replace
 from ..session import Session
 from ..slot import Outcome
 from ..store import holds, runs

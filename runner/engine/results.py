@@ -1,11 +1,11 @@
 """Records how a run ended, with its slots in the book."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from .. import statuses
 from ..book.outcomes import record_end
 from ..clock import from_stored
+from ..frozen import replace
 from ..model import Job
 from ..process.output import last_lines
 from ..run import Attempt, Run

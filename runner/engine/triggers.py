@@ -6,9 +6,8 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from ..book.ledger import Ledger
 from ..book.turn import Held, Turn, is_catching_up, next_turn
-from ..run import Trigger
+from ..run import PassedOn, Trigger
 from ..session import Session
-from ..values import PassedOn
 from .night import NightOrder
 
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from ..clock import EPOCH, TICK, start_of_day
 from ..slot import Entry, SlotId, gaps_between
 from .cron_syntax import CronExpression, parse_cron
-from .cursor import Cursor
+from .cursor import Cursor, past
 from .period import is_frequent
 from .steps import parse_step
 from .timetable import Slot, Timetable
@@ -40,6 +40,12 @@ def first_id(timetable: Timetable, origin: datetime) -> SlotId:
 
 def slots_from(timetable: Timetable, cursor: Cursor, after: datetime = EPOCH) -> Iterator[Slot]:
     return timetable.slots(max(after, cursor.at - TICK), cursor.floor) if cursor.at else iter(())
+
+
+@lru_cache(maxsize=16)  # Many jobs come due together on one schedule.
+def advance(timetable: Timetable, cursor: Cursor, until: datetime) -> tuple[Sequence[Entry], Cursor]:
+    """The slots that have come due by then, and the cursor past them."""
+    return came_due(timetable, cursor, until), past(timetable, cursor, until)
 
 
 def came_due(timetable: Timetable, cursor: Cursor, until: datetime) -> list[Entry]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from .. import statuses
@@ -15,6 +15,8 @@ from ..slot import Entry
 from . import public
 from .database import Database, Row, changed
 from .work import MAY_RUN
+
+_read_job = lru_cache(maxsize=256)(Job.from_json)  # A run's claim and its result both need it.
 
 
 class Streak(NamedTuple):
@@ -66,7 +68,7 @@ class JobRecord:
     @cached_property
     def _parsed(self) -> Job | UnreadableError | None:
         try:
-            return Job.from_json(self.definition) if self.definition else None
+            return _read_job(self.definition) if self.definition else None
         except UnreadableError as error:
             return error
 

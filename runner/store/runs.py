@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from ..clock import bare_date, from_stored
 from ..process.marks import Marks
-from ..run import Run
+from ..run import PassedOn, Run
 from ..slot import SlotId
-from ..values import PassedOn
 from .database import Database, Row
 
 # After a backup has been restored, an id may be another run's. The name of a lock file is never used twice.

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from ..clock import monotonic, to_text
@@ -74,7 +75,7 @@ class SqliteDatabase(Database):
         # With no wait of SQLite's own, during which it would keep new readers out.
         self.connection = self.call(lambda: sqlite3.connect(path, timeout=0, isolation_level=None))
         # One row with bytes that are not UTF-8 must not stop the others from being read.
-        self.connection.text_factory = lambda data: data.decode(errors="replace")
+        self.connection.text_factory = methodcaller("decode", "utf-8", "replace")
         # FULL would not flush the journal's removal, so a power cut could undo a claim whose action had begun.
         self.execute("PRAGMA synchronous = EXTRA")
         self.execute("PRAGMA foreign_keys = ON")

@@ -17,7 +17,7 @@ In the journal alone:
 from typing import NotRequired, TypedDict
 
 from ..run import Attempt as Attempt
-from ..values import PassedOn
+from ..run import PassedOn
 
 Told = dict[str, str | int | None]  # What every action is told about its run, by name.
 

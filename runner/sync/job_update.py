@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date, datetime
 from typing import NamedTuple, Self
 
@@ -11,6 +10,7 @@ from ..book.edits import change_definition
 from ..book.heirs import hand_on, take_over
 from ..book.ledger import Ledger
 from ..clock import FIRST_YEAR, LAST_YEAR, bare_date, from_stored, to_text
+from ..frozen import replace
 from ..model import Job
 from ..schedule.cursor import first_cursor
 from ..schedule.words import describe_job
