@@ -317,6 +317,12 @@ class ChainHistory(History):
             assert not waiting, "it waits for nothing"
         done = [slot.business_date for slot in self.book("bill") if slot.outcome == "OK"]
         assert set(done) <= {slot.business_date for slot in self.book() if slot.outcome in SETTLED}
+        to_bill = {
+            slot.business_date
+            for slot in self.book()
+            if slot.outcome == "OK" and BEGINNING < slot.scheduled_at < self.now
+        }
+        assert to_bill <= {slot.business_date for slot in self.book("bill")}, "a date was done, and is not to be billed"
 
 
 def explore(machine, sequences, number, shrinks=False):

@@ -20,6 +20,8 @@ def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
             ledger.put(replace(entry, lateness=late))
     if not job.after and not ledger.having(Outcome.WAITING):
         return []
+    if job.follows and not ledger.is_frequent and (leader := needs.ledger_of(job.after[0])):
+        _keep_in_step(ledger, leader)
     _end_waits(ledger, needs)
     pending = [entry for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if entry.came_due_at]
     is_on_time = [not is_catching_up(job, entry.at, ledger.now) for entry in pending if entry.outcome is Outcome.DUE]
@@ -56,6 +58,18 @@ def await_conditions(ledger: Ledger, turn: Turn, why_not: str | None) -> None:
         else:
             answer = why_not or (entry.reason if entry.cause is Cause.WAIT_FOR else None)
             _wait(ledger, replace(entry, keeps_turn=True, cause=Cause.WAIT_FOR, reason=answer))
+
+
+def _keep_in_step(ledger: Ledger, leader: Ledger) -> None:
+    """The rules for edits go by each job's own book, so a slot that only one of the two has would set them apart."""
+    for early in leader.having(Outcome.OK):
+        if early.at > ledger.now and not any(each.id == early.id for each in ledger.on_dates(early.day, early.day)):
+            ledger.put(Entry(early.id, early.at))
+    for entry in ledger.having(Outcome.DUE):
+        is_shared = entry.at > (leader.record.book_since or entry.at) and ledger.timetable.has_slot_at(entry.at)
+        is_known = any(leader.read_on_dates(entry.day, entry.day))
+        if entry.came_due_at and not is_known and is_shared and not leader.on_dates(entry.day, entry.day):
+            _miss(ledger, entry, f"{leader.job.name}, whose slots it shares, has none for that date")
 
 
 def _end_waits(ledger: Ledger, needs: Needs) -> None:

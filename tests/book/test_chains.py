@@ -215,3 +215,11 @@ def test_plan_and_next_show_the_chain(project):
 def test_validate_refuses_a_chain_that_cannot_work(project, jobs, top, message):
     write(project, top, **jobs)
     assert message in project.duebook("validate", status=2)
+
+
+def test_a_slot_that_ran_early_is_still_billed_after_an_edit_and_no_other_is(project):
+    write(project, load={"cron": "0 2 1 * *"}, bill={"after": ["load"]})
+    project.duebook("start", "load", "--for", "2026-11-01", "--now", "2026-10-28T09:00Z")
+    project.edit('"cron": "0 2 1 * *"', '"workday": 15')
+    days(project, "10-29T09:00", "11-01T02:00", "11-20T09:00")
+    assert project.read("out") == ["load 2026-11-01", "bill 2026-11-01"]
