@@ -103,9 +103,13 @@ def parse_date(text: str | None, label: str) -> date | None:
 
 
 def parse_end(text: str, label: str, now: datetime, zone_name: str) -> datetime:
-    """A time still to come, typed as itself or as a duration from now. A date means its beginning."""
+    """A time still to come, typed as itself or as a duration. A date means its beginning, and 18:00 the next."""
     if re.fullmatch(r"([0-9]{1,4} ?[wdhms] ?){1,5}", text.strip()):
         end = now + timedelta(seconds=parse_duration(text))
+    elif re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", text.strip()):
+        today = now.astimezone(zone(zone_name)).date()
+        times = (datetime.fromisoformat(f"{today + timedelta(days)} {text.strip():0>5}") for days in (0, 1))
+        end = next(at for each in times if (at := span_of(each, zone(zone_name))[0]) > now)
     else:
         end, _ = span_of(parse_typed(text, f"{label} takes a duration such as 2h, or a time"), zone(zone_name))
     if end <= now:

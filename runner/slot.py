@@ -50,6 +50,7 @@ class Cause(StrEnum):
     SET_BY_HAND = "set_by_hand"
     OLD_TIME = "old_time"
     WAIT_FOR = "wait_for"
+    SHARED = "shared"  # The job whose slots it shares gave that one up.
     TOO_SOON = "too_soon"
     DROPPED = "dropped"
     # These are of slots that the schedule has and the book has not.

@@ -7,24 +7,24 @@ from datetime import date
 
 from .environment import NAME
 from .errors import ActionError, UsageError
-from .masking import SECRET_NAME, passwords_in
+from .masking import find_secrets
 from .model import TOLD_NAMES, Job
 from .text import decode, unknown
 
 MOST_BYTES = 64 * 1024
+_PLAINLY_SECRET = re.compile(r"PASS(WORD|WD|PHRASE|$|_)|SECRET|TOKEN|API_?KEY|_PWD$", re.IGNORECASE)
 _SWITCHES = {"true": True, "false": False}
 
 
-def is_secret_name(name: str, declared: Collection[str]) -> bool:
-    """`declared` is the file's `secrets`."""
+def is_secret(name: str, text: str, declared: Collection[str]) -> bool:
+    """`declared` is the file's `secrets`. A short value needs a plain name, so that `passengers=3` is none."""
     names = {name.upper(), f"PARAM_{name.upper()}"}
-    return SECRET_NAME.search(name) is not None or any(each.upper() in names for each in declared)
+    is_named = _PLAINLY_SECRET.search(name) or any(each.upper() in names for each in declared)
+    return bool(is_named or find_secrets({name: text}))
 
 
 def without_secrets(values: Mapping[str, str], declared: Collection[str]) -> dict[str, str | None]:
-    return {
-        name: None if is_secret_name(name, declared) or passwords_in(text) else text for name, text in values.items()
-    }
+    return {name: None if is_secret(name, text, declared) else text for name, text in values.items()}
 
 
 def check_given(job: Job, given: Mapping[str, object]) -> dict[str, str]:

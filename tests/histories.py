@@ -261,7 +261,7 @@ class History(RuleBasedStateMachine):
         ends = [*(era.since.replace(second=0) for era in self.eras[1:]), self.now]
         for era, end in zip(self.eras, ends, strict=True):
             for slot in itertools.takewhile(lambda slot: slot.at < end, era.timetable.slots(era.since)):  # noqa: B023
-                for day in slot.days:
+                for day in (day for day in slot.days if day > BEGINNING.date()):  # A calendar may move an earlier one.
                     known = {period_start(era.period, each) for each in dates | self.coming_dates()}
                     assert period_start(era.period, day) in known, f"{day} came due, and is not in the book"
         for distance in range(35, (self.now - BEGINNING).days - 36, 3):

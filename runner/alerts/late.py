@@ -27,7 +27,7 @@ def tell_late(session: Session) -> None:
 
 
 def _tell(session: Session, needs: Needs, record: JobRecord, untold: list[Entry]) -> list[Entry]:
-    """Returns those whose cause is known."""
+    """Returns those of which nobody needs to hear: their cause is known, or they are no longer pending."""
     if (job := record.job) is None:
         return []
     ledger = Ledger(session.db, record, job, session.clock.now())
@@ -40,4 +40,4 @@ def _tell(session: Session, needs: Needs, record: JobRecord, untold: list[Entry]
         slot_name = wording.name_of(news[0], job.schedule.timezone)
         advice = f"To see more: duebook why {job.name} {slot_name}{notices.where(session)}"
         notices.about(session, job, "is late", lines, advice=advice)
-    return excused
+    return [entry for entry in untold if entry not in news]

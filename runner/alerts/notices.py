@@ -83,8 +83,8 @@ def recovered(session: Session, job: Job, run: Run, failures: int, still_open: S
     about(session, job, "recovered", lines, is_good_news=True)
 
 
-def removed(session: Session, name: str, job: Job | None) -> None:
-    lines = [f"Job: {name}", f"Host: {session.installation.host}", "It has left the file, so it will not run."]
+def removed(session: Session, name: str, job: Job | None, notes: Sequence[str]) -> None:
+    lines = [f"Job: {name}", f"Host: {session.installation.host}", "It has left the file, so it will not run.", *notes]
     about(session, job or _any_job(session, name), "was removed", lines)
 
 

@@ -25,9 +25,10 @@ def late_from(record: JobRecord, job: Job, entry: Entry) -> datetime | None:
     outcome = entry.outcome_before or entry.outcome
     if not outcome.is_pending or record.is_removed or not (record.wish.is_on and job.enabled):
         return None
-    if job.deadline:
-        return deadline_after(job, entry.at)
-    return entry.waiting_since + _DAY if entry.waiting_since and entry.outcome is Outcome.WAITING else None
+    since = entry.waiting_since if entry.outcome is Outcome.WAITING else None
+    if since and since < entry.at and job.deadline:  # It has taken over the wait of earlier slots.
+        return deadline_after(job, since)
+    return deadline_after(job, entry.at) if job.deadline else since and since + _DAY
 
 
 def is_late_now(record: JobRecord, job: Job, entry: Entry, now: datetime) -> bool:

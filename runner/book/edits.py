@@ -48,6 +48,8 @@ def change_definition(ledger: Ledger, job: Job, anchor: date | None = None) -> N
     periods = [period_of(new), period_of(old) if old.exists else Period.MONTH]
     edit = _Edit(before, ledger, min(period or Period.DAY for period in periods))
     edit.withdraw_what_is_mended()
+    if old.once and new.once:
+        edit.move_one_off()
     if all(periods):
         edit.keep_old_times()
         edit.hold_back_what_is_too_soon()
@@ -79,6 +81,24 @@ class _Edit:
             if is_mended:
                 self._ledger.withdraw(entry)
                 self._ledger.notes.append(f"{entry.day} is no longer {entry.outcome}")
+
+    def move_one_off(self) -> None:
+        """One that has not been done is put off, and is no longer owed for its old time."""
+        ledger = self._ledger
+        if (new := next(ledger.from_cursor(), None)) is None:
+            return
+        for entry in ledger.on_dates(date.min, date.max):
+            if entry.outcome in (Outcome.DUE, Outcome.WAITING):
+                ledger.withdraw(entry)
+            elif entry.outcome.is_open and entry.id != new.id:
+                ledger.put(replace(entry, outcome=Outcome.WAIVED, cause=None, reason=f"it was moved to {new.day}"))
+            elif entry.outcome in (Outcome.OK, Outcome.RUNNING) and entry.id != new.id:
+                if Period.MONTH.start(entry.day) != Period.MONTH.start(new.day):
+                    ledger.notes.append(f"it has run for {entry.day} already, and will run again")
+                elif ledger.not_entered(new):
+                    self._leave_to_a_person(new, Cause.TOO_SOON, f"it has run for {entry.day} already")
+        self._before = ledger.copy()  # Nothing of the old time is left for the other rules.
+        self._next_owed = None
 
     def keep_old_times(self) -> None:
         ledger = self._ledger

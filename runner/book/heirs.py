@@ -24,9 +24,8 @@ def take_over(heir: Ledger, forebears: Sequence[Ledger]) -> None:
     since = heir.now if first.is_frequent else first.record.book_since
     heir.record = replace(heir.record, book_since=since, cursor_moved_at=first.record.cursor_moved_at)
     heir.redefine(first.job, first.record.cursor)
-    if found:
-        heir.on_dates(min(found).day, date.max)
-    for slot in sorted(found):
+    own = heir.on_dates(min(found).day, date.max) if found else []  # It may have been here before.
+    for slot in sorted(found.keys() - {entry.id for entry in own if entry.outcome is Outcome.OK}):
         heir.put(_as_one(found[slot], len(forebears), heir))
     heir.notes.append(f"it goes on from {', '.join(each.job.name for each in forebears)}")
 

@@ -1,10 +1,12 @@
 """What a slot needs of the jobs that its own names in `after`."""
 
 from collections.abc import Callable, Iterator
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from ..clock import EPOCH, TICK
+from ..schedule import owed
+from ..schedule.period import Period, period_of
 from ..schedule.timetable import Timetable
 from ..slot import Entry, Outcome
 from ..store import jobs, slots
@@ -12,6 +14,7 @@ from ..store.database import Database
 from .ledger import Ledger
 
 _UNSETTLED = [outcome for outcome in Outcome if not outcome.is_settled]
+_LONGEST_MOVE = timedelta(days=31)
 
 
 class Need(NamedTuple):
@@ -55,6 +58,9 @@ class Needs:
                 yield from (Need(other, each) for each in self._shared(other, entry) if not each.outcome.is_settled)
             else:
                 yield from (Need(other, each) for each in _since_previous(ledger, entry, other, unsettled))
+                yield from (
+                    Need(other, each) for each in moved_past(other, entry.last_at) if not each.outcome.is_settled
+                )
 
     def given_up(self, ledger: Ledger, entry: Entry) -> list[Need]:
         """Where the job shares its slots: those that were WAIVED or SKIPPED there, in every item of a group."""
@@ -87,6 +93,20 @@ class Needs:
         for each in other.read_on_dates(entry.day, entry.day):
             if (each.gaps or each.id.part in parts) and (same := each.having(parts.__contains__)):
                 yield same
+
+
+def moved_past(other: Ledger, at: datetime) -> Iterator[Entry]:
+    """A week's or month's slot that would have come before that time, had a closed day not put it off.
+
+    Without it, the slot of the month before would stand in for this one's.
+    """
+    schedule, day = other.job.schedule, other.date_of(at)
+    if schedule.on_closed != "next" or period_of(schedule) not in (Period.WEEK, Period.MONTH):
+        return
+    for owed_entry in owed.on_dates(other.timetable, day - _LONGEST_MOVE, day):
+        unmoved = datetime.combine(owed_entry.day, owed_entry.at.astimezone(other.timetable.zone).timetz())
+        if (other.record.book_since or EPOCH) <= unmoved <= at < owed_entry.at:
+            yield next(iter(other.on_dates(owed_entry.day, owed_entry.day)), owed_entry)
 
 
 def _since_previous(ledger: Ledger, entry: Entry, other: Ledger, unsettled: list[Entry]) -> Iterator[Entry]:

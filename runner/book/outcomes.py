@@ -1,6 +1,6 @@
 """What a run, and the end of it, does to the book."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -9,15 +9,17 @@ from ..frozen import replace
 from ..model import Job
 from ..run import Run
 from ..schedule.period import is_frequent
-from ..slot import Entry, Outcome
-from ..store import packing, slots
+from ..slot import Cause, Entry, Outcome
+from ..store import jobs, packing, slots
 from ..store.database import Database
 from ..store.jobs import JobRecord
 from ..store.runs import RunRecord
 from .deadlines import lateness
 from .ledger import Ledger
+from .wording import how_to_decide
 
 _BY_RANK = list(Outcome)
+_GIVEN_UP = (Outcome.WAIVED, Outcome.SKIPPED)
 
 
 def is_cumulative(job: Job) -> bool:
@@ -43,12 +45,16 @@ def ended(entry: Entry, run: Run) -> Entry:
     outcome = min(result, entry.outcome_before or result, key=_BY_RANK.index)
     if outcome is not result:
         return replace(entry, outcome=outcome, outcome_before=None)
-    reason = None if result is Outcome.OK else f"{run.status}: {run.message}".removesuffix(": ")
+    reason = f"{run.status}: {run.message}".removesuffix(": ") if result is not Outcome.OK else None
+    reason = reason or (f"with --param for {', '.join(run.params)}" if run.params else None)
     return replace(entry, outcome=outcome, outcome_before=None, by=run.run_by, cause=None, reason=reason)
 
 
-def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: Run, now: datetime) -> None:
-    """In the transaction that records the result. It locks no job, so it leaves the cursor to a review."""
+def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: Run, now: datetime) -> list[str]:
+    """In the transaction that records the result. It locks no job, so it leaves the cursor to a review.
+
+    Returns what a person should know.
+    """
     key = record.job_key
     own = [entry for entry in slots.being_run(db, key) if entry.run_id == run.run_id]
     job = stored.job if stored else None
@@ -57,7 +63,7 @@ def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: R
         for each in own
     ]
     pairs: list[tuple[Entry | None, Entry | None]] = list(zip(own, (ended(each, run) for each in marked), strict=True))
-    if run.status == statuses.OK and job and is_cumulative(job):
+    if run.status == statuses.OK and job and is_cumulative(job) and not run.params:  # Those may have narrowed its work.
         pairs += _covered(db, record, run)
     slots.write(db, key, pairs)
     if own:
@@ -65,15 +71,29 @@ def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: R
     # A slot that was run early, or one that was waiting, may have changed when the job is next due.
     has_moved = any(entry.came_due_at is None for entry in own) or (job and job.waits and len(pairs) > len(own))
     slots.wake(db, [*([key] if has_moved else []), *(stored.needed_by if stored and pairs else ())])
+    done_after_all = [each for each in own if run.status == statuses.OK and each.outcome_before in _GIVEN_UP]
+    return [note for entry in done_after_all for note in _reopen_shared(db, stored, entry)] if stored else []
+
+
+def _reopen_shared(db: Database, leader: JobRecord, done: Entry) -> Iterator[str]:
+    """Someone may have done their work by hand meanwhile, so they are not simply started."""
+    for key, other in jobs.by_key(db, leader.needed_by).items():
+        for entry in slots.on_dates(db, key, done.day, done.day):
+            if entry.id == done.id and entry.cause is Cause.SHARED and entry.outcome in _GIVEN_UP:
+                reason = f"it was given up with {leader.name}, which has since been run after all"
+                missed = replace(
+                    entry, outcome=Outcome.MISSED, cause=Cause.MISSED, reason=reason, by=None, is_told=False
+                )
+                slots.write(db, key, [(entry, missed)])
+                yield f"{other.name} of {entry.day} is now MISSED: {reason}; {how_to_decide(other.name, entry)}"
 
 
 def _covered(db: Database, record: RunRecord, run: Run) -> list[tuple[Entry, Entry]]:
-    """A run for no slot does all that is outstanding; one for a slot, what was outstanding before that."""
-    before: datetime | None = run.scheduled_at if record.slot or run.trigger == "retry" else None
+    """What was outstanding at the time of its slot, or when an extra run began."""
     waiting = [entry for entry in slots.unclaimed_of(db, record.job_key) if entry.outcome is Outcome.WAITING]
     covered = partial(replace, outcome=Outcome.COVERED, run_id=run.run_id, by=run.run_by)
     return [
         (entry, covered(entry, reason="; ".join(filter(None, [entry.reason, f"run {run.run_id} made up for it"]))))
         for entry in [*slots.open_of(db, record.job_key), *waiting]
-        if before is None or entry.last_at < before
+        if run.scheduled_at and entry.last_at <= run.scheduled_at
     ]

@@ -2,9 +2,11 @@
 
 from ..frozen import replace
 from ..slot import Cause, Entry, Lateness, Outcome
+from ..store import slots
 from .deadlines import lateness
 from .ledger import Ledger
 from .needs import Need, Needs
+from .outcomes import needing_attention
 from .turn import Turn, is_catching_up, pass_over
 
 
@@ -24,13 +26,13 @@ def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
         _keep_in_step(ledger, leader)
     _end_waits(ledger, needs)
     pending = [entry for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if entry.came_due_at]
-    is_on_time = [not is_catching_up(job, entry.at, ledger.now) for entry in pending if entry.outcome is Outcome.DUE]
+    is_up_to_date = ledger.record.may_run and not any(
+        is_catching_up(job, entry.at, ledger.now) for entry in pending if entry.outcome is Outcome.DUE
+    )
     free, is_undecided, held_back_from = [], False, None
     for entry in pending:
         if need := next(needs.unsettled(ledger, entry), None):
-            keeps_turn = (
-                entry.keeps_turn or _stays_unsettled(need) or (entry.outcome is Outcome.DUE and all(is_on_time))
-            )
+            keeps_turn = entry.keeps_turn or _stays_unsettled(need) or (entry.outcome is Outcome.DUE and is_up_to_date)
             is_undecided |= not keeps_turn
             held_back_from = held_back_from or (entry.at if job.missed == "all" else None)
             _wait(
@@ -41,7 +43,8 @@ def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
             free.append(entry)
     released = []
     for entry in free:
-        if entry.at > held_back_from if held_back_from else is_undecided and not entry.keeps_turn:
+        is_behind = entry.at > held_back_from if held_back_from else is_undecided and not entry.keeps_turn
+        if is_behind:
             _wait(ledger, entry)
         elif entry.outcome is Outcome.WAITING and entry.cause is not Cause.WAIT_FOR:
             released.append(replace(entry, outcome=Outcome.DUE, came_due_at=ledger.now))
@@ -54,7 +57,7 @@ def await_conditions(ledger: Ledger, turn: Turn, why_not: str | None) -> None:
     pass_over(ledger, turn.passed_over, "the slot was missed, and passed over for a later one")
     for entry in turn.entries:
         if why_not and _has_next_slot_come(ledger, entry):
-            _miss(ledger, entry, f"it waited until its next slot, and still {why_not}")
+            _miss(ledger, entry, f"it waited until its next slot; the last answer was: {why_not}")
         else:
             answer = why_not or (entry.reason if entry.cause is Cause.WAIT_FOR else None)
             _wait(ledger, replace(entry, keeps_turn=True, cause=Cause.WAIT_FOR, reason=answer))
@@ -78,8 +81,8 @@ def _end_waits(ledger: Ledger, needs: Needs) -> None:
             needs.given_up(ledger, entry) if entry.came_due_at or entry.outcome is Outcome.MISSED else ()
         ):
             if own := entry.having(set(same.parts).__contains__):
-                reason = f"so was that of {other.job.name}: {same.reason}"
-                ledger.put(replace(own, outcome=same.outcome, by=same.by, cause=None, reason=reason))
+                reason = f"{other.job.name} was {same.outcome} for that slot: {same.reason}"
+                ledger.put(replace(own, outcome=same.outcome, by=same.by, cause=Cause.SHARED, reason=reason))
     for entry in ledger.having(Outcome.WAITING) if ledger.job.missed == "skip" else ():
         if _has_next_slot_come(ledger, entry):
             _miss(ledger, entry, "it was still waiting at its next slot, and the job has `missed: skip`")
@@ -101,9 +104,21 @@ def _has_next_slot_come(ledger: Ledger, entry: Entry) -> bool:
 
 
 def _wait(ledger: Ledger, entry: Entry) -> None:
+    if entry.waiting_since is None and (earlier := _wait_passed_on(ledger)):
+        entry = replace(entry, waiting_since=earlier.waiting_since)
+        entry = replace(entry, lateness=Lateness.TOLD) if earlier.lateness is Lateness.TOLD else entry
     # The cause that people were told of may have been mended since.
     late = Lateness.UNTOLD if entry.lateness is Lateness.EXCUSED and ledger.is_woken else entry.lateness
     ledger.put(replace(entry, outcome=Outcome.WAITING, waiting_since=entry.waiting_since or ledger.now, lateness=late))
+
+
+def _wait_passed_on(ledger: Ledger) -> Entry | None:
+    """Where nobody is told of MISSED slots, a wait goes on from each to the next, and so can become late."""
+    if not ledger.is_frequent:
+        return None
+    ledger.take_in(slots.last_open(ledger.db, ledger.record.key) if ledger.db else ())
+    muted = (each for each in reversed(ledger.having(Outcome.MISSED)) if not needing_attention(ledger.job, [each]))
+    return next((each for each in muted if each.waiting_since), None)
 
 
 def _miss(ledger: Ledger, entry: Entry, reason: str) -> None:

@@ -55,6 +55,13 @@ def how_to_settle(job: str, entries: Sequence[Entry], where: str = "") -> str:
         return f"`duebook retry {entries[0].run_id}{where}` runs it, and `{give_up}` gives it up"
     if all(entry.is_left_to_a_person for entry in entries):
         return how_to_decide(job, entries[0], where)
+    if failed := [entry for entry in entries if entry.run_id and not entry.id.is_frequent]:
+        # A backfill would begin again at the first action, and repeat those that had ended well.
+        more = f" (and so on for {count(len(failed) - 1, 'more failed run')})" if failed[1:] else ""
+        retry = f"`duebook retry {failed[0].run_id}{where}` goes on with {failed[0].day}{more}; then "
+    else:
+        retry = ""
     span, them = f"{name} --from {first} --to {last}", "it" if count_slots(entries) == 1 else "them"
     give_up = f"duebook waive {span} --reason TEXT{where}"
-    return f"`duebook backfill {span} --yes{where}` runs {them}, and `{give_up}` gives {them} up"
+    rest = "what is left" if retry else them
+    return f"{retry}`duebook backfill {span} --yes{where}` runs {rest}, and `{give_up}` gives {them} up"

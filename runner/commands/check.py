@@ -40,8 +40,9 @@ def execute(options: Namespace) -> int:
     elif options.format == "prometheus":
         print(prometheus.render(jobs, findings, started))
     else:
+        present = sum(not job.record.is_removed for job in jobs)
         lines = [one_line(f"{each.job}: {each.message}" if each.job else each.message, 1000) for each in findings]
-        print("\n".join(lines) or f"OK: {count(len(jobs), 'job')}, no problems.")
+        print("\n".join(lines) or f"OK: {count(present, 'job')}, no problems.")
         for note in notes:
             print(one_line(f"Note: {note.job}: {note.message}"))
     return status if findings else 0

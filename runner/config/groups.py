@@ -11,15 +11,16 @@ from .raw import Path, Raw, Report, Spelled, placed
 
 def items_of(template: Job, raw: Raw, path: Path, report: Report) -> Iterator[Job]:
     """`raw` is the value of `for_each`."""
+    if (template.renamed_from or "").lower().startswith(f"{template.name.lower()}."):
+        report((*path[:-1], "renamed_from"), "to rename one item, write it as {name: NEW, renamed_from: OLD}")
     for key, items in raw.items():
         seen = set()
         for place, item in placed(items, (*path, key)):
             more = dict(item) if isinstance(item, dict) else {"name": item}
-            value = more.pop("name", None)
-            if not isinstance(value, str | Spelled):
+            value, former = more.pop("name", None), _text(more.pop("renamed_from", None))
+            if (suffix := _text(value)) is None:
                 report(place, "an item is a name, or a mapping with a `name` and more params")
                 continue
-            suffix = value.text if isinstance(value, Spelled) else value
             name = f"{template.name}.{suffix}"
             if not suffix or not re.fullmatch(NAME_PATTERN, name):
                 advice = "a job's name has 1 to 64 letters, digits, _, - or .; put other text in a param beside `name`"
@@ -35,6 +36,17 @@ def items_of(template: Job, raw: Raw, path: Path, report: Report) -> Iterator[Jo
                     name=name,
                     group=template.name,
                     item_param=key,
-                    renamed_from=template.renamed_from and f"{template.renamed_from}.{suffix}",
+                    renamed_from=_former_name(template, suffix, former),
                     **read_params({key: value, **more}, place, report, template),
                 )
+
+
+def _text(value: object) -> str | None:
+    return value.text if isinstance(value, Spelled) else value if isinstance(value, str) else None
+
+
+def _former_name(template: Job, item: str, former_item: str | None) -> str | None:
+    group = template.renamed_from or template.name
+    return (
+        f"{group}.{(former_item or item).removeprefix(f'{group}.')}" if template.renamed_from or former_item else None
+    )

@@ -7,6 +7,7 @@ from typing import ClassVar
 from ..book.finding import When, find, sharing
 from ..book.ledger import Ledger
 from ..book.turn import Held, Turn
+from ..book.wording import counted
 from ..clock import monotonic, show
 from ..engine.claim import Claim, runnable_job
 from ..engine.queue import Queue
@@ -15,7 +16,7 @@ from ..engine.triggers import Decision, Request, Scheduled
 from ..errors import DuebookError, UsageError
 from ..run import Trigger
 from ..session import Session
-from ..slot import Cause, Entry
+from ..slot import Cause, Entry, Outcome
 from ..store import holds
 from ..store.jobs import JobRecord
 
@@ -38,6 +39,8 @@ def offered_slots(session: Session, record: JobRecord, first: When, last: When) 
         if all(entry.cause is Cause.BEFORE_THE_BOOK for entry in offered):
             raise UsageError(f"{text}; choose a later --from")
         session.warn(f"{text}; they are left out")
+    if waiting := [entry for entry in found if entry.outcome is Outcome.WAITING]:
+        session.warn(f"{counted(waiting, 'waiting')} left out; `duebook why {job.name} {waiting[0].day}` says what for")
     by_time = {single.at: single for entry in offered for single in entry.singles()}
     return [by_time[at] for at in sorted(by_time)]
 

@@ -75,7 +75,7 @@ def resume(session: Session, names: Sequence[str] | None, skip_missed: bool = Fa
                 record.fault and f"it is INVALID: {record.fault}",
                 status != statuses.ACTIVE
                 and (waiting := dependants(session.db, record))
-                and f"{waiting} can go on after it",
+                and f"what waits for it ({waiting}) follows once it has run",
             ]
             outcomes[record.name] = "; ".join(note for note in notes if note)
         apply_edits(session, session.installation.user)

@@ -32,7 +32,19 @@ def retry(runner: Runner, target: str, from_action: str | None, echo: Echo = Non
     run_id = record.run_id
     if not is_run_id(target):
         run_id = _latest_worth_a_retry(runner.session, record, from_action is not None)
+        if from_action is None and run_id == record.run_id:
+            _refuse_if_waived(runner.session, record)
     return run_one(runner, Retry(record.job_key, run_id, from_action), echo)
+
+
+def _refuse_if_waived(session: Session, record: RunRecord) -> None:
+    """Whoever names only the job may not know that someone has dealt with its last failure."""
+    for entry in slots.on_dates(session.db, record.job_key, record.slot.day, record.slot.day) if record.slot else ():
+        if entry.id == record.slot and entry.outcome is Outcome.WAIVED:
+            raise UsageError(
+                f"{record.run.job} of {entry.day} was waived by {entry.by} ({entry.reason}); "
+                f"to run it all the same, `duebook retry {record.run_id}`"
+            )
 
 
 def _latest_worth_a_retry(session: Session, latest: RunRecord, may_be_ok: bool) -> int:
@@ -63,6 +75,9 @@ class Retry:
         else:
             first = _position(ledger.job, self.from_action)
         inherited = _passed_on_before(session, earlier, ledger.job, first)
+        for maker in inherited:
+            if secrets := [name for name, text in maker["values"].items() if text is None]:
+                session.warn(f"{maker['name']} runs again, since its `{secrets[0]}` is secret and was not stored")
         return Decision(turn, self.run_id, first, _params_of(earlier.run, ledger.job), inherited)
 
 

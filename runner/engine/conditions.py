@@ -96,7 +96,7 @@ def _why_not_ok(
                 if entry is None:
                     return "the supervisor of its conditions died"
                 if result := entry.get("result"):
-                    return None if result["status"] == statuses.OK else str(result["message"])
+                    return None if result["status"] == statuses.OK else f"its condition {result['message']}"
     finally:
         worker.dismiss()
         file.remove()

@@ -85,7 +85,7 @@ def _by_hand(session: Session, request: Request, ledger: Ledger, answer: Answer 
         raise UsageError(f"{refusal}, since it needs {names}. {unsettled[-1].ledger.job.name} {cause}")
     if not _has_conditions(ledger, turn):
         return verdict
-    if answer is None:
+    if answer is None or answer.at != turn.at:
         return _question(session, ledger, verdict)
     if answer.why_not:
         raise BlockedError(f"{refusal}, since {answer.why_not}")

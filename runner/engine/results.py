@@ -34,7 +34,8 @@ def record_result(
         attempts.close(db, run)
     pruning.reconsider_spared(db, key)
     stored = jobs.get(db, key)  # Its row may have been deleted meanwhile.
-    record_end(db, stored, record, run, session.clock.now())
+    for note in record_end(db, stored, record, run, session.clock.now()):
+        session.warn(note)
     if job and stored:
         streaks.after_run(session, stored, job, record, run)
     return run

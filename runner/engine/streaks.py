@@ -35,7 +35,7 @@ def _after_success(session: Session, stored: JobRecord, job: Job, record: RunRec
     if streak.failures:
         still_open = needing_attention(job, slots.open_of(session.db, stored.key))
         # Neither an extra run nor mending one slot says anything about a later slot that has failed.
-        is_for_the_present = record.slot is not None or is_cumulative(job)
+        is_for_the_present = record.slot is not None or (is_cumulative(job) and not run.params)
         if (
             not streak.slot
             or not still_open
@@ -44,8 +44,8 @@ def _after_success(session: Session, stored: JobRecord, job: Job, record: RunRec
             if streak.told_at:
                 notices.recovered(session, job, run, streak.failures, still_open)
             streak = Streak()
-    # Filling in the past, or the future, does not say how far the present has been dealt with.
-    is_filling_in = run.trigger == "backfill" or (run.trigger == "manual" and record.slot is not None)
+    # Filling in the past or the future, or other params, says nothing of how far the present has been dealt with.
+    is_filling_in = run.params or run.trigger == "backfill" or (run.trigger == "manual" and record.slot is not None)
     jobs.save_streak(session.db, stored.key, streak, None if is_filling_in else run.started_at)
 
 

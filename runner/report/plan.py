@@ -138,11 +138,18 @@ def _job_plans(updates: Sequence[JobUpdate]) -> list[JobPlan]:
             schedule, notes = update.record.schedule_text, update.notes
             if event == "added" and removed:
                 old_name = nearest(update.name, removed[:_MOST_COMPARED], cutoff=0)
-                notes = [*notes, f"if this is {old_name} under a new name, give it `renamed_from: {old_name}`"]
+                notes = [*notes, f"if this is {old_name} under a new name, {_how_to_rename(update, str(old_name))}"]
             plans.append(
                 JobPlan(update.name, event, changes, schedule, old_next, new_next, zones[0], zones[1], False, notes)
             )
     return plans
+
+
+def _how_to_rename(added: JobUpdate, old_name: str) -> str:
+    job = added.job
+    if job and job.group and old_name.startswith(f"{job.group}."):
+        return f"write its item as `{{name: {job.item}, renamed_from: {old_name.removeprefix(f'{job.group}.')}}}`"
+    return f"give it `renamed_from: {old_name.removesuffix(f'.{job.item}') if job else old_name}`"
 
 
 def _with_open(ledger: Ledger | None) -> Ledger | None:
@@ -160,11 +167,12 @@ def _due(updates: Sequence[JobUpdate], db: Database | None, host: str | None, no
     for update in sorted(updates, key=lambda each: (each.record.next_run_time or now, each.name)):
         job, record = update.job, update.record
         is_due = record.may_run and record.next_run_time and record.next_run_time <= now
-        if not (job and update.ledger and is_due and (not host or job.allows_host(host))):
+        may_be_released = record.may_run and update.ledger and update.ledger.having(Outcome.WAITING)
+        if not (job and update.ledger and (is_due or may_be_released) and (not host or job.allows_host(host))):
             continue
         ledger = update.ledger.preview()
         turn, waits_for = next_turn(ledger), None
-        if job.after:
+        if job.after or may_be_released:
             sort_out(ledger, needs)
             if (ready := next_turn(ledger)) is None and turn and turn.entries:
                 waits_for = "; ".join(

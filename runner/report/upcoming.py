@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..book.ledger import Ledger
+from ..book.needs import moved_past
 from ..clock import EPOCH, TICK, show
 from ..config.load import Config
 from ..errors import UsageError
@@ -83,6 +84,7 @@ def _needs_of(ledger: Ledger, at: datetime, others: Mapping[str, Ledger]) -> str
             first = min(filter(None, [previous and other.timetable.first_after(previous.at), last]))
             names = dict.fromkeys([_name(other, first, 0), _name(other, last, -1)])
             parts.append(f"{other.job.name} of {' to '.join(names)}")
+        parts += [f"{other.job.name} of {entry.day}" for entry in moved_past(other, at)]
     parts += [each.file if isinstance(each, AwaitedFile) else each.command for each in job.wait_for]
     return ", ".join(parts)
 

@@ -66,6 +66,10 @@ def open_of(db: Database, key: str) -> list[Entry]:
     return _entries(db, f"{_OF_JOB} {_OPEN} ORDER BY scheduled_at", {"key": key})
 
 
+def last_open(db: Database, key: str) -> list[Entry]:
+    return _entries(db, f"{_OF_JOB} {_OPEN} ORDER BY scheduled_at DESC LIMIT 1", {"key": key})
+
+
 def unclaimed_of(db: Database, key: str) -> list[Entry]:
     return _entries(db, f"{_OF_JOB} {_UNCLAIMED} ORDER BY scheduled_at", {"key": key})
 

@@ -53,7 +53,7 @@ TABLES = {
             "run_by": TEXT,
             "host": TEXT,
             "timezone": TEXT,
-            "due_since": TIME,
+            "due_since": TIME,  # Only in runs from before the book.
             "claimed_at": TIME,
             "slot_origin": TIME,  # This and the next are filled only in runs from before the book.
             "rhythm": TEXT,

@@ -8,7 +8,7 @@ from .. import statuses
 from ..errors import ActionError
 from ..masking import Masker, find_secrets
 from ..process.run_file import output_path
-from ..values import MOST_BYTES, is_secret_name, parse_passed_on, without_secrets
+from ..values import MOST_BYTES, is_secret, parse_passed_on, without_secrets
 from .attempt import Outcome
 from .protocol import Order, Setup
 
@@ -22,6 +22,9 @@ class Passing:
         for each in order["inherited"]:
             known = {name: value for name, value in each["values"].items() if value is not None}
             self._by_position.setdefault(each["order"], {}).update(known)
+        # Actions that are passed over have worked with these, so running their maker again must not change them.
+        passed_over = set(range(order["first_action"])) - set(order["run_again"])
+        self._fixed = {at: values for at, values in self._by_position.items() if at < max(passed_over, default=-1)}
 
     def values_before(self, position: int) -> dict[str, str]:
         earlier = (values for maker, values in sorted(self._by_position.items()) if maker < position)
@@ -29,9 +32,8 @@ class Passing:
 
     def secrets_in(self, values: dict[str, str]) -> set[str]:
         """Very short ones are not masked, as with variables: that would hide half of any output."""
-        return find_secrets(
-            {f"{name}_SECRET" if self._is_secret(name) else name: value for name, value in values.items()}
-        )
+        secret = (text for name, text in values.items() if is_secret(name, text, self._secret_names))
+        return find_secrets({f"SECRET_{number}": text for number, text in enumerate(secret)})
 
     def mask_so_far(self, text: str) -> str:
         """For the output of the action that is writing the file: it may have printed what it passes on."""
@@ -48,15 +50,12 @@ class Passing:
         with suppress(OSError):
             os.unlink(self.path)
         try:
-            self._by_position[position] = values = parse_passed_on(data)
+            self._by_position[position] = values = parse_passed_on(data) | self._fixed.get(position, {})
         except ActionError as error:
             has_failed = outcome.status not in statuses.GOOD_ENDS
             return outcome if has_failed else Outcome(statuses.ERROR, str(error), None, outcome.output)
         hidden = {name: None for name, text in values.items() if masker.finds_in(text)}
         return outcome._replace(passed_on=json.dumps(without_secrets(values, self._secret_names) | hidden))
-
-    def _is_secret(self, name: str) -> bool:
-        return is_secret_name(name, self._secret_names)
 
     def _read(self) -> bytes:
         try:

@@ -69,7 +69,7 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
             pruning.reconsider_kept(db)
         for update in updates:
             if update.event == "removed" and not update.heirs:
-                notices.removed(session, update.name, update.job)
+                notices.removed(session, update.name, update.job, update.notes)
                 if not explicit:  # `sync` lists it with the rest.
                     session.warn(f"{update.name} has left the file, so it is REMOVED and will not run")
     return updates

@@ -9,11 +9,14 @@ from ..book.by_hand import set_next_run
 from ..book.edits import change_definition
 from ..book.heirs import hand_on, take_over
 from ..book.ledger import Ledger
+from ..book.outcomes import needing_attention
+from ..book.wording import counted
 from ..clock import FIRST_YEAR, LAST_YEAR, bare_date, from_stored, to_text
 from ..frozen import replace
 from ..model import Job
 from ..schedule.cursor import first_cursor
 from ..schedule.words import describe_job
+from ..slot import Outcome
 from ..statuses import ACTIVE, INVALID, REMOVED
 from ..store.changes import Change, Event
 from ..store.database import Database
@@ -24,6 +27,7 @@ from .field_changes import field_changes
 from .public_rows import Identity, action_row, declared_columns, hand_edits, identities, match_actions
 
 _BY_SQL = "SQL"
+_UNCLAIMED = (Outcome.DUE, Outcome.WAITING)
 _WHOLE_JOB = "job"  # In `switched_off`, beside the keys of actions.
 
 
@@ -233,6 +237,10 @@ class JobUpdate:
             ledger.enter_due()
         if self.heirs:
             hand_on(ledger, self.heirs, "for_each")
+        elif self.event == "removed" and (
+            left := [*needing_attention(job, ledger.open()), *ledger.having(*_UNCLAIMED)]
+        ):
+            ledger.notes.append(f"it leaves {counted(left, 'unsettled')}, which only `audit` will show")
         if self._forebears:
             take_over(ledger, list(map(self._ledger_of, self._forebears)))
         elif not was.definition and job.schedule.once and not self.record.cursor.at:
@@ -259,7 +267,8 @@ class JobUpdate:
         return ledger
 
     def _finish(self) -> Self:
-        typed, was, problem = self._typed_next_run(), self.was, self.record.problem
+        typed = self._typed_next_run()  # This may find a problem.
+        was, problem = self.was, self.record.problem
         is_complete = self.job.enabled and bool(self.job.actions) if self.job else was.is_runnable
         self.record = replace(self.record, is_runnable=is_complete and not problem and not self.record.is_removed)
         if self.job:

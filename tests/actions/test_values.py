@@ -130,3 +130,26 @@ def test_a_bad_file_fails_the_action(project, writer, message):
     project.run(status=1)
     assert message in project.message() and TOKEN not in everything_stored(project)
     assert not (project.folder / "reached").exists()
+
+
+def test_making_a_secret_again_does_not_change_the_batch_that_was_posted(project):
+    maker = f"{PASS.format('token=$DUEBOOK_RUN_ID')}; {PASS.format('batch=$DUEBOOK_RUN_ID')}"
+    project.job(maker, "echo $PARAM_BATCH >> out", "test $DUEBOOK_RUN_ID = 2; echo $PARAM_BATCH $PARAM_TOKEN >> out")
+    project.run(status=1)
+    project.duebook("retry", 1)
+    assert project.read("out") == ["1", "1 2"]
+
+
+def test_a_run_with_other_params_makes_up_for_nothing(project):
+    project.job("test $PARAM_WHO != all", params={"who": "all"}, cumulative=True)
+    project.run(status=1)
+    project.duebook("start", "job", "--param", "who=4711", "--now", "2026-03-10T10:00Z")
+    assert project.book("2026-03-10T11:00Z") == {"03-10": "FAILED"}
+    assert project.column("SELECT last_success_at FROM job_status") == [None]
+
+
+def test_a_count_is_not_taken_for_a_password(project):
+    project.job(f"echo charged >> out; {PASS.format('passengers=3')}", "test $DUEBOOK_RUN_ID = 2")
+    project.run(status=1)
+    project.duebook("retry", 1)
+    assert project.read("out") == ["charged"]

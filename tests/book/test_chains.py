@@ -223,3 +223,68 @@ def test_a_slot_that_ran_early_is_still_billed_after_an_edit_and_no_other_is(pro
     project.edit('"cron": "0 2 1 * *"', '"workday": 15')
     days(project, "10-29T09:00", "11-01T02:00", "11-20T09:00")
     assert project.read("out") == ["load 2026-11-01", "bill 2026-11-01"]
+
+
+@pytest.mark.parametrize("keys", [{}, {"deadline": "20h"}, {"cron": "0 6,18 * * *", "missed": "skip"}])
+def test_a_frequent_job_that_waits_for_ever_is_late(alerted, endpoint, keys):
+    waits = {"cron": "0 6,18 * * *", "wait_for": [{"file": "never"}], "notify": "${ALERTS}"}
+    write(alerted, load=waits | keys)
+    days(alerted, "10-01T06:00", "10-01T18:00", "10-02T06:00", "10-02T06:01", "10-02T18:00", "10-02T18:01")
+    assert (alerted.findings("2026-10-02T18:02Z"), endpoint.titles) == (["late"], ["load is late"])
+
+
+def test_a_waived_day_that_is_run_after_all_reopens_what_was_given_up_with_it(project):
+    month(project)
+    project.touch("broken-load-2026-10-30")
+    days(project, "10-30T02:00")
+    now = ("--now", "2026-10-30T09:00Z")
+    project.duebook("waive", "load", "2026-10-30", "--reason", "no file", *now)
+    (project.folder / "broken-load-2026-10-30").unlink()
+    assert "start bill --for 2026-10-30" in project.duebook("start", "load", "--for", "2026-10-30", *now)
+    days(project, "10-31T02:00", "10-31T18:00")
+    assert project.book("2026-10-31T19:00Z", "bill")["10-30"] == "MISSED"
+    assert project.book("2026-10-31T19:00Z", "close") == {"10-31": "WAITING"}
+
+
+def test_a_close_waits_for_its_month_s_slot_that_a_closed_day_put_off(project):
+    moved = {"cron": "0 6 L * *", "calendar": "office", "on_closed": "next"}
+    write(project, {"calendars": {"office": {}}}, bill=moved, close={"cron": "0 18 L * *", "after": ["bill"]})
+    days(project, "09-30T06:00", "09-30T18:00")
+    assert "bill of 2026-10-31" in project.duebook("next", "close", "-n", 1, "--now", "2026-10-01T00:00Z")
+    days(project, "10-31T18:00", "11-02T06:00")
+    assert project.read("out")[2:] == ["bill 2026-10-31", "close 2026-10-31"]
+
+
+def test_a_paused_follower_follows_missed(project):
+    write(project, load=DAILY, bill={"after": ["load"]})
+    days(project, "10-01T02:00")
+    project.duebook("pause", "bill", "--until", "2026-10-05", "--now", "2026-10-01T03:00Z")
+    days(project, "10-02T02:00", "10-03T02:00", "10-04T02:00", "10-05T00:00")
+    assert list(project.book("2026-10-05T01:00Z", "bill").values()) == ["OK", "MISSED", "MISSED", "OK"]
+
+
+def test_backfill_tries_the_conditions_of_each_date(project):
+    write(project, load=DAILY | {"wait_for": [{"file": "in-${DUEBOOK_BUSINESS_DATE}", "settled": "0s"}]})
+    project.touch("in-2026-10-02"), project.touch("in-2026-10-04")
+    words = ("--from", "2026-10-02", "--to", "2026-10-04", "--yes", "--now", "2026-10-10T00:00Z")
+    assert "no file in-2026-10-03" in project.duebook("backfill", "load", *words, status=1)
+    assert project.read("out") == ["load 2026-10-02", "load 2026-10-04"]
+
+
+def test_plan_says_what_dropping_a_need_releases_and_leaves(project):
+    write(project, load=DAILY, bill=DAILY | {"after": ["load"]})
+    project.touch("broken-load-2026-10-30")
+    days(project, "10-30T02:00")
+    write(project, bill=DAILY)
+    plan = project.duebook("plan", "--now", "2026-10-30T09:00Z")
+    assert "it leaves 1 unsettled slot (2026-10-30)" in plan and "bill for 2026-10-30" in plan
+
+
+def test_an_extra_run_does_not_cover_a_slot_that_came_due_after_it_began(project):
+    write(project, load=DAILY, bill={"after": ["load"], "cumulative": True, "actions": [{"run": HOLD}]})
+    project.touch("broken-load-2026-10-13")
+    extra = project.spawn("start", "bill", "--now", "2026-10-13T01:55Z")
+    eventually(lambda: project.read("pids"))
+    days(project, "10-13T02:00")
+    project.touch("release")
+    assert (extra.wait(30), project.book("2026-10-13T03:00Z", "bill")) == (0, {"10-13": "WAITING"})

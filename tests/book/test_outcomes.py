@@ -283,3 +283,11 @@ def test_a_minutely_job_s_slots_share_rows_and_read_as_before(either):
     either.sql("UPDATE job_schedule SET next_run_time = '2026-03-10 09:45:00+00:00'")
     either.run(now)
     assert either.json("audit", "--now", now, status=1)["slots"] == slots and len(either.statuses()) == 37
+
+
+def test_retry_by_name_does_not_run_what_someone_has_waived(project):
+    project.job("test $DUEBOOK_RUN_ID = 2")
+    project.run(status=1)
+    project.duebook("waive", "job", "2026-03-10", "--reason", "billed by hand", "--now", "2026-03-10T10:00Z")
+    assert "billed by hand" in project.duebook("retry", "job", status=2)
+    project.duebook("retry", 1)

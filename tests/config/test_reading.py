@@ -139,16 +139,19 @@ def test_the_schema_stands_by_itself_and_describes_every_key():
     assert not validator.is_valid({"jobs": {"a": {"actions": [{"run": "x", "python": "a:b"}]}}})
     assert not validator.is_valid({"jobs": {"12": {"actions": [{"run": "x"}]}}})
 
+    def is_described(value):
+        return value.get("description") or "/properties/" in value.get("$ref", "")
+
     def undescribed(part):
         if isinstance(part, dict):
-            yield from (key for key, value in part.get("properties", {}).items() if not value.get("description"))
+            yield from (key for key, value in part.get("properties", {}).items() if not is_described(value))
             yield from (key for value in part.values() for key in undescribed(value))
 
     assert list(undescribed(schema)) == []
 
 
 def test_every_job_key_of_the_schema_has_a_place_in_the_model():
-    assert set(job_keys()) <= {*defaults_of(Job), *defaults_of(Schedule)}
+    assert set(job_keys()) <= {"for_each", *defaults_of(Job), *defaults_of(Schedule)}
 
 
 def test_a_job_key_that_only_the_schema_knows_is_not_dropped(tmp_path, monkeypatch):

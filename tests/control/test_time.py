@@ -61,7 +61,9 @@ def test_a_wrong_one_off(project, when, more, message):
     assert message in project.duebook("validate", status=2)
 
 
-@pytest.mark.parametrize("words", [("job", "--until", "2026-03-11T03:00"), ("--all", "--until", "1d")])
+@pytest.mark.parametrize(
+    "words", [("job", "--until", "2026-03-11T03:00"), ("job", "--until", "3:00"), ("--all", "--until", "1d")]
+)
 def test_a_pause_ends_by_itself(either, words):
     either.job(NOTE, timezone="Europe/Berlin")
     either.run("2026-03-10T02:00Z")
@@ -109,3 +111,19 @@ def test_history_by_status_and_date(either):
     assert ids("job", "--from", "2026-03-11", "--to", "2026-03-11") == [2]
     assert "--limit shows more" in either.duebook("history", "--status", "ok", "-n", 1)
     assert "'ERROR'" in either.duebook("history", "--status", "eror", status=2)
+
+
+@pytest.mark.parametrize("state", ["not started", "failed", "done"])
+def test_a_one_off_that_is_moved_after_its_time_does_its_work_once(project, state):
+    one_off(project, "2026-10-05 22:00")
+    project.edit(NOTE, f"test ! -e broken && {NOTE}")
+    project.run("2026-10-01T09:00")
+    project.touch("broken" if state == "failed" else "other")
+    if state != "not started":
+        project.run("2026-10-05T22:00", status=None)
+    (project.folder / "broken").unlink(missing_ok=True)
+    project.edit("10-05", "10-10")
+    project.run("2026-10-06T09:00")
+    project.run("2026-10-10T22:00")
+    assert [line[:10] for line in project.read("out")] == ["2026-10-05" if state == "done" else "2026-10-10"]
+    assert project.findings("2026-10-10T22:01") == (["open"] if state == "done" else [])

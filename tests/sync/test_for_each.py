@@ -158,3 +158,21 @@ def test_validate_refuses(project, items, message):
 def test_a_small_file_cannot_fill_the_memory(project):
     write(project, bill={"env": {"A": "x" * 20_000}, "for_each": {"n": list(range(5000))}})
     assert "more than 32 MB" in project.duebook("validate", status=2)
+
+
+def test_an_item_is_renamed_as_plan_says(project):
+    write(project, bill=MONTHLY | BRANCHES)
+    project.run(at("01-10"))
+    project.edit('"south"', '"west"')
+    assert "`{name: west, renamed_from: south}`" in project.duebook("plan", "--now", at("01-10"))
+    project.edit('"west"', '{"name": "west", "renamed_from": "south"}')
+    project.run(at("01-10"))
+    assert len(project.read("out")) == 2 and project.book(at("01-10"), "bill.west") == {"01-10": "OK"}
+
+
+def test_an_item_that_returns_keeps_what_it_had_done(project):
+    project.touch("broken-bill.south")
+    for keys in (BRANCHES, {}, BRANCHES):
+        write(project, bill=MONTHLY | keys)
+        project.run(at("01-10"), status=None)
+    assert [project.book(at("01-10"), f"bill.{item}")["01-10"] for item in ("north", "south")] == ["OK", "MISSED"]
