@@ -29,9 +29,16 @@ def copy_db(session: Session, target: str) -> tuple[str, copying.Copied]:
             copied = copying.copy_tables(source, destination)
             if seen := files.of_host(source, host):
                 files.save_for_host(destination, host, seen, session.clock.real())
-        for record in jobs.present(source):
-            if record.wish.status == statuses.ACTIVE:
-                set_status(session, record, statuses.PAUSED, f"moved to {destination.name}")
-        apply_edits(session, session.installation.user)
+        _pause_for_good(session, f"moved to {destination.name}")
         messages.clear(source)
     return destination.name, copied
+
+
+def _pause_for_good(session: Session, reason: str) -> None:
+    """A pause that ends by itself, or with `resume --all`, would let both databases run the job."""
+    for record in jobs.present(session.db):
+        wish = record.wish
+        if wish.status == statuses.ACTIVE or wish.until or wish.is_with_all:
+            set_status(session, record, statuses.PAUSED, reason)
+            jobs.note_pause(session.db, record.key, is_with_all=False, until=None)
+    apply_edits(session, session.installation.user)

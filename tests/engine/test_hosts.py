@@ -241,6 +241,18 @@ def test_copy_db_moves_cursors_pauses_and_history(project, postgres):
     assert "nothing was copied" in project.duebook("copy-db", "--to", url, status=2)
 
 
+@pytest.mark.parametrize("pause", [("job", "--until", "1h"), ("--all",)])
+def test_copy_db_leaves_no_pause_that_would_end_in_both_databases(project, pause):
+    project.job("echo $DUEBOOK_BUSINESS_DATE >> out")
+    project.run()
+    project.duebook("pause", *pause, "--now", "2026-03-10T10:00Z")
+    project.duebook("copy-db", "--to", "new.db")
+    for db in (project.file, "new.db"):
+        project.duebook("resume", "--all", "--now", "2026-03-10T10:30Z", "--db", db)
+        project.run("2026-03-11T09:00Z", "--db", db)
+    assert project.read("out") == ["2026-03-10", "2026-03-11"]
+
+
 def test_copy_db_waits_for_running_jobs(project):
     project.job(HOLD)
     project.hold()
