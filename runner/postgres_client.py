@@ -22,6 +22,8 @@ _DEFAULTS = {
     "application_name": "duebook",
     "client_encoding": "UTF8",
 }
+# After a login or a port, a slash begins the database's name and cannot be part of a password.
+_UP_TO_OPTIONS = re.compile(r"\w+://(?:[^/@]*@[^/@]*|[^/@]*:[0-9]+)/[^?@]*(?=\?\w+=)")
 
 
 def driver() -> Any:
@@ -54,7 +56,9 @@ def connect(url: str, fallbacks: Mapping[str, str] | None = None, **options: Any
 
 def describe(url: str) -> str:
     """The URL without its password and options."""
-    return re.sub(r"(://[^:/@]*):.*@", r"\1@", url, flags=re.DOTALL).partition("?")[0]
+    if plain := _UP_TO_OPTIONS.match(url):  # Else an @ in an option would pass for the end of a password.
+        url = plain[0]
+    return re.split("[?&]", re.sub(r"(://[^:/@]*):.*@", r"\1@", url, flags=re.DOTALL))[0]
 
 
 def explain(error: Exception, url: str) -> str:

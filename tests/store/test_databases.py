@@ -6,6 +6,7 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from duebook.postgres_client import describe
 from duebook.store.opening import open_database
 from duebook.store.tables import TABLES
 from postgres_server import PASSWORD, free_port
@@ -154,3 +155,18 @@ def test_copy_db_shows_progress_on_a_terminal_only(project):
     project.duebook("copy-db", "--db", "second.db", "--to", "third.db", stderr=device, env={"TERM": "xterm"})
     assert b"copying rows" in os.read(screen, 10_000)
     os.close(screen), os.close(device)
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("db:5432/app?user=ops@corp&password=hunter2", "db:5432/app"),
+        ("db:5432/app?password=hun@ter2", "db:5432/app"),
+        ("db/app?user=ops@corp&password=hunter2", "db/app"),
+        ("ops:hunter2@db/app?application_name=a@b&sslpassword=hunter2", "ops@db/app"),
+        ("ops:hun?t=er2@db/app", "ops@db/app"),
+        ("ops:hun/t?e=r@2@db/app?sslmode=require", "ops@db/app"),
+    ],
+)
+def test_a_url_is_shown_without_its_password_wherever_an_at_sign_stands(url, shown):
+    assert describe(f"postgresql://{url}") == f"postgresql://{shown}"
