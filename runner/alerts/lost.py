@@ -7,13 +7,13 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from ..config.load import load
-from ..environment import inline
 from ..errors import DuebookError
 from ..folders import make_private_folder
 from ..installation import Installation
 from ..session import Warn
 from ..store.messages import Message
 from .courier import Courier
+from .notices import default_job, for_job
 from .post import WAIT_AT_EXIT, send
 
 _GAP, _GAP_AFTER_A_FAILURE = timedelta(days=1), timedelta(hours=2)
@@ -26,15 +26,13 @@ def tell_lost(installation: Installation, text: str, now: datetime, warn: Warn) 
         return
     if not config.settings.notify or not (stamp := _take_turn(installation, now)):
         return
-    courier, body = (
-        Courier(installation.known_variables),
-        f"File: {installation.config}\nHost: {installation.host}\n{text}",
-    )
+    job = default_job("duebook", config.settings, config.library)
+    body = f"File: {installation.config}\nHost: {installation.host}\n{text}"
+    courier = Courier(installation.known_variables)
     deadline = threading.Timer(WAIT_AT_EXIT, courier.dismiss)
     deadline.start()
-    for url in config.settings.notify:
-        own = inline(url, {"DUEBOOK_JOB": "duebook", **config.library.defaults.get("env", {})})
-        message = Message(own, "duebook: its database is gone, and no job runs", body, False, now)
+    for url in job.notify:
+        message = Message(for_job(url, job), "duebook: its database is gone, and no job runs", body, False, now)
         if cause := send(courier, message, installation.known_variables):
             warn(f"{message.title!r} was not delivered to {message.target}: {cause}")
             os.utime(stamp, (0, (now + _GAP_AFTER_A_FAILURE).timestamp()))

@@ -16,12 +16,13 @@ from ..clock import show
 from ..config.sources import fingerprint_on_disk
 from ..environment import inline
 from ..errors import ConfigError
-from ..model import Job
+from ..model import Job, Library, UnreadableError
 from ..postgres_client import describe
 from ..process.output import last_lines
 from ..run import Run
 from ..schedule.period import is_frequent
 from ..session import Session
+from ..settings import Settings
 from ..slot import Entry
 from ..store import attempts, files, messages
 from ..store.jobs import JobRecord
@@ -170,8 +171,23 @@ def _default_urls(session: Session) -> list[str]:
 
 
 def _any_job(session: Session, name: str) -> Job:
-    """For what is told to `defaults.notify`."""
-    return Job(name, notify=files.settings(session.db).notify)
+    try:
+        library = Library.from_json(files.library_json(session.db))
+    except UnreadableError:
+        library = Library()
+    return default_job(name, files.settings(session.db), library)
+
+
+def default_job(name: str, settings: Settings, library: Library) -> Job:
+    """For what is told to `defaults.notify`, whose URLs may use the `env` and `params` beside it."""
+    return Job(
+        name,
+        notify=settings.notify,
+        env=library.defaults.get("env", {}),
+        params=library.params,
+        params_as_typed=library.params_as_typed,
+        expanded_params=library.expanded_params,
+    )
 
 
 def _command(session: Session, *words: str) -> str:

@@ -80,6 +80,15 @@ def test_a_broken_file_once_a_version_and_an_invalid_job_once(alerted, endpoint)
     assert endpoint.titles == ["the jobs file is broken"] * 3 + ["added is INVALID"]
 
 
+def test_a_broken_file_is_told_to_a_url_that_uses_the_defaults(project, endpoint):
+    defaults = {"env": {"HOOK": endpoint.address}, "params": {"team": "ops"}, "notify": "json://${HOOK}/${PARAM_TEAM}"}
+    project.job("true", top={"defaults": defaults})
+    project.run()
+    project.write("jobs: [")
+    project.run(status=2)
+    assert endpoint.titles == ["the jobs file is broken"]
+
+
 def test_mail_keeps_output_as_text(project):
     received = []
 
