@@ -237,6 +237,7 @@ class Library:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     tasks: Mapping[str, Action] = field(default_factory=dict)
     calendars: Mapping[str, Calendar] = field(default_factory=dict)
+    databases: Mapping[str, str | None] = field(default_factory=dict)  # For the conditions in `defaults`.
     params: Mapping[str, Any] = field(default_factory=dict)  # Those of `defaults`.
     params_as_typed: Mapping[str, str] = field(default_factory=dict)
     expanded_params: Sequence[str] = ()

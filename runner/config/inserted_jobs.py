@@ -24,7 +24,7 @@ _MOST_LEVELS = 64
 class RowReader:
     def __init__(self, library: Library, now: datetime) -> None:
         self._faults: list[str] = []
-        actions = ActionBuilder(library.tasks, {}, self._report, params_are_data=True)
+        actions = ActionBuilder(library.tasks, library.databases, self._report, params_are_data=True)
         self._builder = JobBuilder(library, actions, now, self._report)
 
     def read(self, name: str, row: JobRow, actions: Sequence[ActionRow]) -> Job:

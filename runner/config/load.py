@@ -97,7 +97,8 @@ class _Loader:
         data = self._main.data
         if "include" in data and not self._problems and not any("jobs" in each.data for each in documents):
             self._report(("include",), "neither this file nor an included one has `jobs`")
-        actions = ActionBuilder({}, self._databases(), self._report)
+        databases = self._databases()
+        actions = ActionBuilder({}, databases, self._report)
         actions.add_tasks(self._gather("tasks", documents))
         calendars = data.get("calendars") or {}
         defaults = dict(data.get("defaults") or {})
@@ -106,6 +107,7 @@ class _Loader:
             timezone=checked(read_zone, data.get("timezone"), ("timezone",), self._report) or "UTC",
             defaults=defaults,
             tasks=actions.tasks,
+            databases=databases,
             calendars={
                 name: build_calendar(name, raw or {}, self._report, self._warn) for name, raw in calendars.items()
             },

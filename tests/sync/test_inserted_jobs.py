@@ -1,5 +1,5 @@
 import pytest
-from support import HOLD
+from support import HOLD, app_database
 
 FILE = """
     timezone: Asia/Tokyo
@@ -115,3 +115,18 @@ def test_an_edit_made_while_the_runner_is_busy_counts(app):
     app.touch("release")
     assert runner.wait(30) == 0
     assert app.read("out") == ["K-1 inherited edited"]
+
+
+def test_it_inherits_a_condition_that_names_a_database(project):
+    app_database(project.folder / "app.db", "CREATE TABLE sale (cents)")
+    project.write("""
+        databases: {app: app.db}
+        defaults: {wait_for: [{sql: SELECT 1, database: app}]}
+        tasks: {say: {run: "true"}}
+        jobs: {}
+    """)
+    project.run()
+    project.sql("""INSERT INTO job_schedule ("key", every) VALUES ('added', '1d')""")
+    project.sql("INSERT INTO job_schedule_action (job_schedule_key, command) VALUES ('added', 'say')")
+    project.run()
+    assert project.statuses() == ["OK"]
