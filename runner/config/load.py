@@ -187,7 +187,7 @@ class _Loader:
 
     def _warn(self, path: Path, message: str) -> None:
         warning = self._homes.get(path[:2], self._main).problem(path, f"warning: {message}")
-        if warning not in self._warnings[-1:]:  # The items of one `for_each` have the same.
+        if not self._warnings or str(warning) != str(self._warnings[-1]):  # The items of one `for_each` have the same.
             self._warnings.append(warning)
 
 

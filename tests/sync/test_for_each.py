@@ -158,3 +158,8 @@ def test_validate_refuses(project, items, message):
 def test_a_small_file_cannot_fill_the_memory(project):
     write(project, bill={"env": {"A": "x" * 20_000}, "for_each": {"n": list(range(5000))}})
     assert "more than 32 MB" in project.duebook("validate", status=2)
+
+
+def test_a_warning_is_given_once_for_all_items(project):
+    project.job("echo $DUEBOOK_BUSINESS_DATE", cumulative=True, for_each={"branch": ["north", "south"]})
+    assert project.duebook("validate").count("warning:") == 1
