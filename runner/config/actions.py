@@ -1,7 +1,7 @@
 """Builds actions and tasks."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from .checks import (
 )
 from .params import ParamFields, read_params
 from .raw import Path, Raw, Report, listed, placed
+from .shape import action_keys
 
 _APPLIES_TO = {
     "ok_exit_codes": ("run", "python"),
@@ -124,7 +125,7 @@ class ActionBuilder:
                 options[key] = self._database(value, place)
             elif key == "params":
                 options |= self._params(value, place, base)
-            elif key not in (*ACTION_KINDS, "task") and _is_in_schema(key):  # Any other has been reported.
+            elif key not in (*ACTION_KINDS, "task") and key in action_keys():  # Any other has been reported.
                 self._report(place, f"`{key}` is in the schema, but this version of duebook cannot carry it out")
         return options
 
@@ -138,9 +139,7 @@ class ActionBuilder:
         spec, place = raw[kind], (*path, kind)
         if kind == "run":
             check_no_password(spec, place, self._report, reference="$")
-            if isinstance(spec, list) and not any(
-                re.fullmatch(r"-\w*c", word or "") for word in spec
-            ):  # After -c, ${A:-b} is for that shell.
+            if isinstance(spec, list) and not _starts_a_shell(spec):
                 check_references(spec, place, self._report)
             if isinstance(spec, str) and not spec.strip():
                 self._report(place, "`run` is empty; fill it in or remove the action")
@@ -183,7 +182,6 @@ class ActionBuilder:
         return self._databases.get(name)
 
 
-def _is_in_schema(key: str) -> bool:
-    from .shape import schemas  # Jobs inserted with SQL are built without jsonschema.
-
-    return key in schemas()[0]["properties"]["tasks"]["additionalProperties"]["properties"]
+def _starts_a_shell(words: Sequence[str | None]) -> bool:
+    """After -c, ${A:-b} is for that shell."""
+    return any(re.fullmatch(r"-\w*c", word or "") for word in words)

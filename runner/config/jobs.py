@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from ..model import Action, AwaitedFile, Job, Library, Schedule, canonical
@@ -157,8 +156,7 @@ class JobBuilder:
         if schedule.at:
             if "at" in raw and not schedule.is_by_date:
                 self._report((*path, "at"), "`at` goes only with `workday`, or with `every` in d, w or mo; remove it")
-            schedule = replace(schedule, at=schedule.at.zfill(5 if len(schedule.at) < 6 else 8)[:5])
-            schedule = schedule if schedule.is_by_date else replace(schedule, at=None)
+            schedule = replace(schedule, at=_hour_and_minute(schedule.at) if schedule.is_by_date else None)
         if "on_closed" in keys and (schedule.workday or not schedule.calendar):
             if "on_closed" in raw and schedule.workday:
                 self._report((*path, "on_closed"), "a `workday` never falls on a closed day; remove `on_closed`")
@@ -167,7 +165,7 @@ class JobBuilder:
             schedule = replace(schedule, on_closed="skip")
         if schedule.start and schedule.end and schedule.end < schedule.start:
             self._report((*path, "end"), f"`end` is before `start` ({schedule.start})")
-        elif (schedule.calendar or schedule.workday or schedule.end) and (fault := _why_no_slot(schedule, self._now)):
+        elif (schedule.calendar or schedule.workday or schedule.end) and (fault := why_no_slot(schedule, self._now)):
             self._report((*path, next((kind for kind in _SCHEDULE_KINDS if kind in raw), "")), fault)
         return schedule
 
@@ -197,20 +195,19 @@ def _read_every(text: str) -> str:
 
 def _read_once(text: str) -> str:
     day, time_of_day = re.split("[ Tt]+", text)
+    return f"{read_date(day)} {_hour_and_minute(time_of_day)}"
+
+
+def _hour_and_minute(time_of_day: str) -> str:
     hour, minute, *_ = time_of_day.split(":")
-    return f"{read_date(day)} {hour:0>2}:{minute}"
+    return f"{hour:0>2}:{minute}"
 
 
 def _read_deadline(text: str) -> str:
-    return text.zfill(5) if ":" in text else show_duration(read_duration(text), most_units=4)
+    return _hour_and_minute(text) if ":" in text else show_duration(read_duration(text), most_units=4)
 
 
 def _read_takeover(text: str) -> int:
     if (seconds := read_duration(text)) < _SHORTEST_TAKEOVER:
         raise ValueError(f"it must be at least {_SHORTEST_TAKEOVER}s, for the runner to renew its lease in time")
     return seconds
-
-
-@lru_cache(maxsize=1024)
-def _why_no_slot(schedule: Schedule, now: datetime) -> str | None:
-    return why_no_slot(schedule, now)

@@ -77,6 +77,11 @@ def job_keys() -> Collection[str]:
     return keys
 
 
+def action_keys() -> Collection[str]:
+    keys: Collection[str] = schemas()[0]["properties"]["tasks"]["additionalProperties"]["properties"]
+    return keys
+
+
 def find_faults(data: Any, schema: Schema) -> list[Fault]:
     return [_fault(error) for error in _Validator(schema).iter_errors(data)]
 

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from datetime import date, datetime
+from functools import lru_cache
 
 from ..clock import TICK, start_of_day, zone
 from ..model import Schedule
 from .timetable import Timetable
 
 
+@lru_cache(maxsize=1024)  # Many jobs of a file share a schedule.
 def why_no_slot(schedule: Schedule, now: datetime) -> str | None:
     """A schedule that has merely reached its `end` is fine: a valid file must not break as time passes."""
     first_day = date.fromisoformat(schedule.start) if schedule.start else date(now.year, 1, 1)
