@@ -6,6 +6,8 @@ import apprise
 
 logging.getLogger("apprise").disabled = True
 
+NOT_DELIVERED = "the service did not accept it, or could not be reached"
+
 
 def notifier_for(url: str) -> apprise.Apprise | None:
     notifier = apprise.Apprise(asset=apprise.AppriseAsset(app_id="duebook", app_desc="duebook", async_mode=False))

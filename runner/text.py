@@ -30,6 +30,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def plain_number(text: str) -> int | float | None:
+    """None unless it is unmistakably a number: 007 and 1e3 may be codes."""
+    if not (match := re.fullmatch(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?", text)):
+        return None
+    return float(text) if match[1] else int(text)
+
+
 def parse_duration(text: str) -> int:
     """Seconds in a duration that the schema has accepted, such as 1h30m."""
     return sum(int(number) * _SECONDS[unit] for number, unit in re.findall(r"([0-9]+) ?([wdhms])", text))

@@ -9,7 +9,7 @@ from .environment import NAME
 from .errors import ActionError, UsageError
 from .masking import SECRET_NAME, passwords_in
 from .model import TOLD_NAMES, Job
-from .text import decode, unknown
+from .text import decode, plain_number, unknown
 
 MOST_BYTES = 64 * 1024
 _SWITCHES = {"true": True, "false": False}
@@ -57,8 +57,8 @@ def like_default(text: str, default: object) -> object:
         if text.lower() not in _SWITCHES:
             raise ValueError("write true or false")
         return _SWITCHES[text.lower()]
-    if isinstance(default, int | float) and (match := re.fullmatch(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?", text)):
-        return float(text) if match[1] else int(text)
+    if isinstance(default, int | float) and (number := plain_number(text)) is not None:
+        return number
     if isinstance(default, list | dict):
         try:
             value = json.loads(text)

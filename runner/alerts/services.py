@@ -5,7 +5,7 @@ import re
 from apprise import NotifyBase, NotifyFormat, NotifyType
 from apprise.conversion import convert_between
 
-from ..outbound import notifier_for
+from ..outbound import NOT_DELIVERED, notifier_for
 from .fitting import Notice, fit
 
 _READ_TIMEOUT = 20.0  # With Apprise's four seconds, a slow webhook gets the message and counts as having refused it.
@@ -29,7 +29,7 @@ def send(url: str, notice: Notice) -> str | None:
     kind = NotifyType.SUCCESS if notice["is_good_news"] else NotifyType.FAILURE
     # Declared as text, so that Apprise escapes it for the services that it knows to speak HTML or Markdown.
     delivered = notifier.notify(_as_text(services, body), title, kind, body_format=NotifyFormat.TEXT)
-    return None if delivered else "the service did not accept it, or could not be reached"
+    return None if delivered else NOT_DELIVERED
 
 
 def _as_text(services: list[NotifyBase], text: str) -> str:

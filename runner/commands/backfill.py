@@ -40,7 +40,7 @@ def execute(options: Namespace) -> int:
     with open_runner(options, None) as runner:
         record = find_job(runner.session, options.job)
         offered = offered_slots(runner.session, record, first, last)
-        zone_name = record.job.schedule.timezone if record.job else "UTC"
+        zone_name = record.timezone
         slots = [entry for entry in offered if not entry.is_left_to_a_person]
         is_running = options.yes and slots
         if not options.json:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ..text import plain_number
 from .nodes import Node
 from .raw import Spelled
 
@@ -64,9 +65,7 @@ def _other(node: Node, schema: Schema) -> Any:
         return None
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if match := re.fullmatch(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+)?", text):
-        return float(text) if match[1] else int(text)
-    return text
+    return text if (number := plain_number(text)) is None else number
 
 
 def _items(node: Node) -> Any:

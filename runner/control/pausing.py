@@ -27,7 +27,7 @@ def pause(
     with db.transaction(exclusive=True):
         outcomes, paused = {}, []
         for record in _choose(session, names):
-            wish, zone_name = record.wish, _zone_of(record)
+            wish, zone_name = record.wish, record.timezone
             ending = f" until {show(until, zone_name)}" if until else ""
             if wish.status == statuses.ACTIVE:
                 outcomes[record.name] = f"is paused{ending}"
@@ -51,7 +51,7 @@ def pause(
 
 def end_of_pause(session: Session, names: Sequence[str] | None, text: str) -> datetime:
     """What someone has typed for it. A time is in the jobs' zone, or the file's where they differ."""
-    zones = {_zone_of(record) for record in find_jobs(session, names or ())}
+    zones = {record.timezone for record in find_jobs(session, names or ())}
     zone_name = zones.pop() if len(zones) == 1 else files.settings(session.db).timezone
     return parse_end(text, "--until", session.clock.now(), zone_name)
 
@@ -100,12 +100,8 @@ def _choose(session: Session, names: Sequence[str] | None) -> list[JobRecord]:
     return records
 
 
-def _zone_of(record: JobRecord) -> str:
-    return record.job.schedule.timezone if record.job else "UTC"
-
-
 def _in_brackets(record: JobRecord) -> str:
-    parts = [record.wish.reason, record.wish.until and f"until {show(record.wish.until, _zone_of(record))}"]
+    parts = [record.wish.reason, record.wish.until and f"until {show(record.wish.until, record.timezone)}"]
     return f" ({text})" if (text := ", ".join(part for part in parts if part)) else ""
 
 
@@ -120,4 +116,4 @@ def _skip_missed(session: Session, record: JobRecord) -> str | None:
         return None
     change = Change("skipped missed", "next_run_time", before and to_text(before), after and to_text(after))
     changes.log(session.db, [(record.key, record.name, change)], ledger.now, session.installation.user)
-    return f"{count(skipped, 'missed slot')} skipped, and the next run is at {show(after, _zone_of(record))}"
+    return f"{count(skipped, 'missed slot')} skipped, and the next run is at {show(after, record.timezone)}"

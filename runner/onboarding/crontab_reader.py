@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..config.checks import read_zone
 from ..config.load import load
+from ..environment import NAME
 from ..errors import ConfigError
 from ..schedule.cron_syntax import parse_cron
 from ..text import one_line
@@ -81,7 +82,7 @@ class _Reader:
             self._set_zone(value)
         elif name == "SHELL":
             self._set_shell(value)
-        elif name in ("RANDOM_DELAY", "START_HOURS_RANGE") or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        elif name in ("RANDOM_DELAY", "START_HOURS_RANGE") or not re.fullmatch(NAME, name):
             raise ValueError(f"duebook has no setting like {name[:40]!r}")
         elif holds_secret(name, value):
             variable = self._secrets.name_for(name, value, is_setting=True)

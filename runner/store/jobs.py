@@ -83,6 +83,10 @@ class JobRecord:
         return self.problem or (str(self._parsed) if isinstance(self._parsed, UnreadableError) else None)
 
     @property
+    def timezone(self) -> str:
+        return self.job.schedule.timezone if self.job else "UTC"
+
+    @property
     def may_run(self) -> bool:
         """Whether the schedule starts it."""
         return self.is_runnable and self.wish.is_on and self.wish.status == statuses.ACTIVE

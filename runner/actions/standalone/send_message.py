@@ -8,7 +8,7 @@ import apprise
 from apprise.attachment.file import AttachFile
 
 from ...errors import ActionError
-from ...outbound import notifier_for
+from ...outbound import NOT_DELIVERED, notifier_for
 from ...text import count
 from .files import shown
 from .serving import serve
@@ -35,8 +35,7 @@ def send(urls: Sequence[str], title: str, body: str, attach: Sequence[str]) -> s
     ]
     if failed:
         others = "; the rest have it" if len(failed) < len(urls) else ""
-        cause = "the service did not accept it, or could not be reached"
-        raise ActionError(f"not delivered to {' and '.join(failed)}: {cause}{others}")
+        raise ActionError(f"not delivered to {' and '.join(failed)}: {NOT_DELIVERED}{others}")
     return f"sent to {count(len(urls), 'URL')}" + (f" with {count(len(attach), 'file')}" if attach else "")
 
 
