@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from ..session import Session
 from ..store import messages, work
-from ..store.messages import Held, Message
+from ..store.messages import Batch, Message
 
 _LONGEST_HOLD = timedelta(minutes=15)
 _MOST_IN_FULL = 20
@@ -23,7 +23,7 @@ def add_to_batch(session: Session, message: Message, group: str, news: str) -> N
         body += f"\n\n{_in_short(message)}"
     advice = f"`duebook status {group}` lists them all." if size > _MOST_IN_FULL else ""
     joined = so_far._replace(title=f"duebook: {batch} ({size:,} jobs)", body=body, output="", advice=advice)
-    messages.rewrite(db, Held(held.id, joined, size))
+    messages.rewrite(db, Batch(held.id, joined, size))
 
 
 def release_finished(session: Session, done_with: Collection[str]) -> None:

@@ -34,7 +34,7 @@ class Waiting(NamedTuple):
     last_error: str | None
 
 
-class Held(NamedTuple):
+class Batch(NamedTuple):
     id: int
     message: Message
     size: int  # The events that it tells of.
@@ -50,15 +50,15 @@ def add_held(db: Database, message: Message, batch: str, until: datetime) -> Non
     db.insert("duebook_message", [message._asdict() | held])
 
 
-def held(db: Database, url: str, batch: str, now: datetime) -> Held | None:
+def held(db: Database, url: str, batch: str, now: datetime) -> Batch | None:
     """Inside a transaction, which may then add to it."""
     query = f"""SELECT * FROM duebook_message WHERE url = :url AND batch = :batch AND {_IS_HELD} AND next_try_at > :now
                 ORDER BY id LIMIT 1 {db.skip_locked_sql}"""
     row = db.row(query, {"url": url, "batch": batch, "now": now})
-    return Held(row["id"], _waiting(row).message, row["batch_size"]) if row else None
+    return Batch(row["id"], _waiting(row).message, row["batch_size"]) if row else None
 
 
-def rewrite(db: Database, held: Held) -> None:
+def rewrite(db: Database, held: Batch) -> None:
     texts = {name: getattr(held.message, name) for name in ("title", "body", "output", "advice")}
     db.update("duebook_message", texts | {"batch_size": held.size}, id=held.id)
 

@@ -15,7 +15,7 @@ from ..process.output import last_line
 from ..process.run_file import RunFile, encode
 from ..text import one_line
 from .capture import Capture
-from .limits import TICK, Limit
+from .limits import LOOK_EVERY, Limit
 
 _LONGEST_REPLY = 1 << 20
 _NOT_FOUND_BY_SHELL = 127
@@ -55,7 +55,7 @@ def run_process(
 
         stop = None
         while (code := child.poll()) is None and not (stop := limit.stop()):
-            capture.pump(child, TICK)
+            capture.pump(child, LOOK_EVERY)
         status = _status(action, code)
         if status == statuses.ERROR:
             # The signal that killed the action may be the one that is stopping everything.

@@ -18,7 +18,7 @@ from ..text import one_line, show_duration
 from .attempt import Outcome, run_process
 from .capture import Capture
 from .channel import Channel
-from .limits import TICK, RunLimits
+from .limits import LOOK_EVERY, RunLimits
 from .passing import Passing
 from .protocol import DISABLED, Attempt, Order, Result, Setup
 from .reporter import Reporter
@@ -88,7 +88,7 @@ class Execution:
             resume_at = monotonic() + delay
             while not (stop := self._limits.stop()) and self._limits.may_start_anything and monotonic() < resume_at:
                 self._reporter.send_if_due()
-                time.sleep(min(TICK, max(0, resume_at - monotonic())))
+                time.sleep(min(LOOK_EVERY, max(0, resume_at - monotonic())))
             if stop:
                 failure = ": ".join(filter(None, [outcome.cause, outcome.message])) or "a failure"
                 return Outcome(stop["status"], f"{stop['reason']}, while waiting to retry after {failure}")

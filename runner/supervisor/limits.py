@@ -9,7 +9,7 @@ from ..text import show_duration
 from .channel import Channel
 from .protocol import Order, Stop
 
-TICK = 0.1  # Seconds between looks.
+LOOK_EVERY = 0.1  # Seconds.
 _CLEAN_UP_LIMIT = 60
 
 
@@ -19,7 +19,7 @@ class RunLimits:
         self._order = order
         self._job = job
         self.run_deadline = monotonic() + job.timeout if job.timeout else None
-        self._next_file_check = monotonic() + TICK / 10
+        self._next_file_check = monotonic() + LOOK_EVERY / 10
         self._cancelled: Stop | None = None
         # With `takeover`, the lease ends at two thirds of it, and the tree must be gone well before the rest passes.
         self.grace = min(GRACE, job.takeover / 6) if job.takeover and order["lease"] else GRACE
@@ -31,7 +31,7 @@ class RunLimits:
     def stop(self) -> Stop | None:
         """Why the run should end now."""
         if monotonic() >= self._next_file_check and not self._cancelled:
-            self._next_file_check = monotonic() + TICK
+            self._next_file_check = monotonic() + LOOK_EVERY
             if by := cancelled_by(self._order["file"]):
                 self._cancelled = {"status": statuses.CANCELLED, "reason": f"cancelled by {by}"}
         asked = self._channel.stops.get(self._order["run_id"]) or self._cancelled or self._channel.signalled
