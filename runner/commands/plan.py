@@ -45,9 +45,10 @@ def dry_run(options: Namespace) -> int:
 
 def _plan(options: Namespace, ref: str | None) -> Plan:
     installation = installation_of(options)
-    with (ref is None and open_existing(installation, options.now, complain)) or nullcontext() as session:
-        now = now_for(options.now, installation, session)
-        return plan_sync(installation, session, now) if ref is None else plan_against(installation, ref, now)
+    if ref is not None:
+        return plan_against(installation, ref, now_for(options.now, installation, None))
+    with open_existing(installation, options.now, complain) or nullcontext() as session:
+        return plan_sync(installation, session, now_for(options.now, installation, session))
 
 
 def _print_job(job: JobPlan) -> None:

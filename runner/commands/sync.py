@@ -24,7 +24,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     installation = installation_of(options)
-    session, synced = open_and_sync(installation, options.now, complain, options.force, True, options.replace)
+    session, synced = open_and_sync(
+        installation, options.now, complain, options.force, explicit=True, replace=options.replace
+    )
     session.db.close()
     events = sorted((update.name, update.event) for update in synced.updates if update.event)
     if options.json:

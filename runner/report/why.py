@@ -99,23 +99,19 @@ class _Inquiry:
         past = [entry for entry in found if entry.at <= self._now]
         of_interest = next((same for outcome in _BY_INTEREST if (same := _having(past, outcome))), past or found[:1])
         entry = of_interest[-1]
-        answer = self._about_slot(
-            entry.between(entry.last_at, entry.last_at) or entry if entry.at <= self._now else entry.singles()[0]
-        )
+        is_past = entry.at <= self._now
+        single = entry.between(entry.last_at, entry.last_at) if is_past else entry.singles()[0]
+        answer = self._about_slot(single or entry)
         if found[0].at == found[-1].last_at:
             return answer
-        coming = count_slots(found) - sum(
-            count_slots(filter(None, [each.between(each.at, self._now)])) for each in past
-        )
-        totals = [
-            f"{count_slots(filter(None, (each.between(each.at, self._now) for each in same))):,} {outcome}"
-            for outcome in Outcome
-            if (same := _having(past, outcome))
-        ]
-        summary = ", ".join(totals + ([f"{coming:,} to come"] if coming else []))
-        return replace(
-            answer, sentence=f"{answer.sentence} That day has {count(count_slots(found), 'slot')}: {summary}."
-        )
+        totals = [f"{self._count_past(same):,} {outcome}" for outcome in Outcome if (same := _having(past, outcome))]
+        if coming := count_slots(found) - self._count_past(past):
+            totals.append(f"{coming:,} to come")
+        summary = f"That day has {count(count_slots(found), 'slot')}: {', '.join(totals)}."
+        return replace(answer, sentence=f"{answer.sentence} {summary}")
+
+    def _count_past(self, entries: list[Entry]) -> int:
+        return count_slots(part for entry in entries if (part := entry.between(entry.at, self._now)))
 
     def _about_slot(self, entry: Entry) -> Answer:
         reason, text = self._explain(entry)
@@ -142,9 +138,7 @@ class _Inquiry:
                 obstacle = Causes(self._ledger).obstacle_now()
                 unless = f", and will not run then unless this changes: {obstacle[1]}" if obstacle else ""
                 return "not_yet", f"is not due until {at}{f' ({entry.reason})' if entry.reason else ''}{unless}"
-            case Outcome.WAITING | Outcome.DUE if entry.outcome is Outcome.WAITING or any(
-                self._needs.unsettled(self._ledger, entry)
-            ):
+            case Outcome.WAITING | Outcome.DUE if self._waits(entry):
                 slot = wording.describe(entry, self._zone_name)
                 return "waiting", f"of {slot} {why_pending(self._needs, self._ledger, entry)}"
             case Outcome.DUE:
@@ -171,6 +165,10 @@ class _Inquiry:
         if entry.outcome is Outcome.FAILED:
             text = f"{text.rstrip('.')}. {wording.how_to_settle(name, [entry])}"
         return _reason_of(record.run), text
+
+    def _waits(self, entry: Entry) -> bool:
+        """One that no runner has looked at yet is still DUE in the book."""
+        return entry.outcome is Outcome.WAITING or any(self._needs.unsettled(self._ledger, entry))
 
     def _ran(self, run: Run) -> str:
         reason = _reason_of(run)

@@ -15,11 +15,8 @@ _CLOSED_DAYS = {
 
 
 def describe_job(job: Job) -> str:
-    after = (
-        f"after {_listed(job.after if len(job.after) <= 3 else [*job.after[:2], f'{len(job.after) - 2} more'])}"
-        if job.after
-        else ""
-    )
+    names = job.after if len(job.after) <= 3 else [*job.after[:2], f"{len(job.after) - 2} more"]
+    after = f"after {_listed(names)}" if names else ""
     own = describe(job.schedule)
     return f"{after}: {own}" if job.follows else ", ".join(filter(None, [own, after]))
 

@@ -39,15 +39,15 @@ def copy_tables(source: Database, destination: Database) -> Copied:
 
 def _pages(db: Database, name: str, table: Table) -> Iterator[list[Row]]:
     key = ", ".join(f'"{column}"' for column in table.primary_key)
-    # A program with foreign keys off may have deleted a parent and left its rows.
-    condition = (
-        'EXISTS (SELECT 1 FROM {1} p WHERE p."{2}" = t."{0}")'.format(*table.parent) if table.parent else "1 = 1"
-    )
+    condition = "1 = 1"
+    if table.parent:  # A program with foreign keys off may have deleted a parent and left its rows.
+        column, parent, parent_key = table.parent
+        condition = f'EXISTS (SELECT 1 FROM {parent} p WHERE p."{parent_key}" = t."{column}")'
     after_last = f"AND ({key}) > ({', '.join(f':{column}' for column in table.primary_key)})"
     size = _PAGE_WITH_OUTPUT if "output" in table.columns else _PAGE
     last: Row = {}
     while page := db.rows(
-        f"SELECT * FROM {name} t WHERE {condition} {(last and after_last) or ''} ORDER BY {key} LIMIT {size}", last
+        f"SELECT * FROM {name} t WHERE {condition} {after_last if last else ''} ORDER BY {key} LIMIT {size}", last
     ):
         yield page
         last = {column: page[-1][column] for column in table.primary_key}
@@ -64,8 +64,12 @@ def _value(table: str, column: str, spec: Column, value: Any) -> Any:
     """SQLite accepts any value in any column, and PostgreSQL does not."""
     if value is None:
         return None
-    converted = from_stored(value) if spec.kind is Kind.TIME else value
-    expected = isinstance(value, str) and "\0" not in value if spec.kind is Kind.TEXT else isinstance(value, int)
-    if converted is None or not (expected or spec.kind is Kind.TIME):
-        raise UsageError(f"nothing was copied: {table}.{column} holds {str(value)[:40]!r}, which is not of its type")
-    return converted
+    if spec.kind is Kind.TIME:
+        if moment := from_stored(value):
+            return moment
+    elif spec.kind is Kind.TEXT:
+        if isinstance(value, str) and "\0" not in value:
+            return value
+    elif isinstance(value, int):
+        return value
+    raise UsageError(f"nothing was copied: {table}.{column} holds {str(value)[:40]!r}, which is not of its type")

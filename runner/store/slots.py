@@ -99,12 +99,12 @@ def write(db: Database, key: str, pairs: Iterable[tuple[Entry | None, Entry | No
     new_rows = []
     for old, new in pairs:
         if old is None and new:
-            new_rows.append({"job_key": key, **columns(new)})
+            new_rows.append({"job_key": key, **_columns(new)})
         elif old and new is None:
             where = "job_key = :key AND business_date = :day AND part = :part AND outcome = :outcome"
             params = {"key": key, "outcome": old.outcome.value, **_id_params(old.id)}
             db.execute(f"DELETE FROM duebook_slot WHERE {where}", params)
-        elif old and new and (values := changed(columns(old), columns(new))):
+        elif old and new and (values := changed(_columns(old), _columns(new))):
             day, outcome = old.day.isoformat(), old.outcome.value
             db.update("duebook_slot", values, job_key=key, business_date=day, part=old.id.part, outcome=outcome)
     db.insert("duebook_slot", new_rows)
@@ -120,7 +120,7 @@ def clear_wakes(db: Database, key: str) -> None:
     db.execute("DELETE FROM duebook_wake WHERE job_key = :key", {"key": key})
 
 
-def columns(entry: Entry) -> Row:
+def _columns(entry: Entry) -> Row:
     return {
         "business_date": entry.day.isoformat(),
         "part": entry.id.part,

@@ -55,7 +55,7 @@ class Execution:
             self._has_timed_out |= outcome.status == statuses.TIMEOUT
             if outcome.status == statuses.OK:
                 message = outcome.message
-            elif ending is None or (ending[0] == statuses.SKIPPED != outcome.status):
+            elif ending is None or (ending[0] == statuses.SKIPPED and outcome.status != statuses.SKIPPED):
                 ending = outcome.status, _run_message(action.label(position), outcome)
         if self._channel.runner_is_gone and not (ending and ending[0] == statuses.CANCELLED):
             seen = ending[1] if ending else "what it had started went on, and ended well"
