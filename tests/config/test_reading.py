@@ -1,5 +1,7 @@
 import json
 import textwrap
+from functools import reduce
+from operator import getitem
 
 import jsonschema
 import pytest
@@ -139,16 +141,22 @@ def test_the_schema_stands_by_itself_and_describes_every_key():
     assert not validator.is_valid({"jobs": {"a": {"actions": [{"run": "x", "python": "a:b"}]}}})
     assert not validator.is_valid({"jobs": {"12": {"actions": [{"run": "x"}]}}})
 
+    def description(key):
+        """Its own, or that of the key which it refers to."""
+        if "description" in key or "/properties/" not in key.get("$ref", ""):
+            return key.get("description")
+        return description(reduce(getitem, key["$ref"].split("/")[1:], schema))
+
     def undescribed(part):
         if isinstance(part, dict):
-            yield from (key for key, value in part.get("properties", {}).items() if not value.get("description"))
+            yield from (key for key, value in part.get("properties", {}).items() if not description(value))
             yield from (key for value in part.values() for key in undescribed(value))
 
     assert list(undescribed(schema)) == []
 
 
 def test_every_job_key_of_the_schema_has_a_place_in_the_model():
-    assert set(job_keys()) <= {*defaults_of(Job), *defaults_of(Schedule)}
+    assert set(job_keys()) - {"for_each"} <= {*defaults_of(Job), *defaults_of(Schedule)}  # That one makes jobs.
 
 
 def test_a_job_key_that_only_the_schema_knows_is_not_dropped(tmp_path, monkeypatch):
