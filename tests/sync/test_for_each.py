@@ -176,3 +176,8 @@ def test_an_item_that_returns_keeps_what_it_had_done(project):
         write(project, bill=MONTHLY | keys)
         project.run(at("01-10"), status=None)
     assert [project.book(at("01-10"), f"bill.{item}")["01-10"] for item in ("north", "south")] == ["OK", "MISSED"]
+
+
+def test_a_warning_is_given_once_for_all_items(project):
+    project.job("echo $DUEBOOK_BUSINESS_DATE", cumulative=True, for_each={"branch": ["north", "south"]})
+    assert project.duebook("validate").count("warning:") == 1
