@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from .commands import COMMANDS, command_parser, full_parser, module_of
 from .commands.console import complain, discard
 from .errors import EXIT_DATABASE, ConfigError, DuebookError, UsageError
+from .process import native
 from .text import unknown
 
 _EXIT_INTERRUPTED = 130
@@ -18,7 +19,7 @@ _EXIT_CLOSED_PIPE = 141
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=native.OWN_ENCODING, errors="replace")
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         if sys.stdout:

@@ -2,14 +2,13 @@
 
 import io
 import re
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 # Only its parser: python-dotenv itself would expand inside single quotes, and an unset name to nothing.
 from dotenv.parser import Binding, parse_stream
 
-from .environment import NAME
+from .environment import NAME, combined
 
 # Unlike in the jobs file, $$ is two dollars: passwords live here, and other programs read this file too.
 _REFERENCE = re.compile(rf"\$\{{(?:({NAME})(?::-([^{{}}]*))?\}})?")
@@ -27,19 +26,18 @@ def parse(text: str, environment: Mapping[str, str]) -> Dotenv:
     values: dict[str, str] = {}
     faults: dict[str, str] = {}
     unreadable = []
-    known = ChainMap(dict(environment), values)
     for entry in parse_stream(io.StringIO(text, newline=None)):
         if entry.error:
             unreadable.append(_line(entry))
         elif entry.key and entry.value is not None:
-            is_literal = _SINGLE_QUOTED.match(entry.original.string)
+            is_literal = "${" not in entry.value or _SINGLE_QUOTED.match(entry.original.string)
             try:
-                values[entry.key] = entry.value if is_literal else _expand(entry.value, known)
+                values[entry.key] = entry.value if is_literal else _expand(entry.value, combined(values, environment))
                 faults.pop(entry.key, None)
             except ValueError as error:
                 values.pop(entry.key, None)
                 faults[entry.key] = f".env:{_line(entry)}: {error}, or put the value in single quotes"
-    return Dotenv(values, faults, unreadable)
+    return Dotenv(combined(values), combined(faults), unreadable)
 
 
 def _expand(value: str, known: Mapping[str, str]) -> str:

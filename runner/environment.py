@@ -1,13 +1,49 @@
-"""${NAME} references, and the layers of `env` that may hold them."""
+"""Variables, ${NAME} references, and the layers of `env` that may hold them."""
 
 import re
+import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
 from urllib.parse import quote
 
 from .errors import ActionError
 
 NAME = "[A-Za-z_][A-Za-z0-9_]*"
 REFERENCE = re.compile(rf"\$\$|\$\{{({NAME})\}}")
+_NAMES_IGNORE_CASE = sys.platform == "win32"
+
+
+def folded(name: str) -> str:
+    """The same for all spellings of one variable's name."""
+    return name.upper() if _NAMES_IGNORE_CASE else name
+
+
+class _AnyCase(dict[str, str]):
+    """Finds a name however it is spelled, and keeps the first spelling. It is only read."""
+
+    def __init__(self, layers: tuple[Mapping[str, str], ...]) -> None:
+        self._spellings: dict[str, str] = {}
+        for layer in layers:
+            self.update({self._spellings.setdefault(folded(name), name): value for name, value in layer.items()})
+
+    def __missing__(self, name: str) -> str:
+        return self[self._spellings[folded(name)]]
+
+    def __contains__(self, name: object) -> bool:
+        return folded(str(name)) in self._spellings
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+
+def combined(*layers: Mapping[str, str]) -> dict[str, str]:
+    """Variables as the system would hold them. A later layer replaces an earlier one's value."""
+    if _NAMES_IGNORE_CASE:
+        return _AnyCase(layers)
+    variables: dict[str, str] = {}
+    for layer in layers:
+        variables.update(layer)
+    return variables
 
 
 def expand(text: str, variables: Mapping[str, str], escape: Callable[[re.Match[str], str], str] | None = None) -> str:
@@ -42,7 +78,7 @@ def expand_url(text: str, variables: Mapping[str, str]) -> str:
     def escape(match: re.Match[str], value: str) -> str:
         before, after = text[: match.start()], text[match.end() :]
         is_password = re.search(r"://[^/@]*:$", before) and after.startswith("@")
-        is_data = match[1].startswith(("PARAM_", "DUEBOOK_")) and ("://" in before or before.startswith("$"))
+        is_data = folded(match[1]).startswith(("PARAM_", "DUEBOOK_")) and ("://" in before or before.startswith("$"))
         if is_password and not re.fullmatch(r"(?:[\w.~-]|%[0-9A-Fa-f]{2})*", value):  # Else it is encoded already.
             return quote(value, safe="")
         return quote(value, safe="") if is_data else value
@@ -60,14 +96,13 @@ class Layer(Mapping[str, str]):
         self._below = below
         self._names = names
         self._work_out = work_out
-        self._waiting = set(names)
+        self._waiting = {folded(name): name for name in names}
         self._values: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> str:
-        if name in self._waiting:
-            self._waiting.remove(name)
-            self._values[name] = self._work_out(name)
-        return self._values[name] if name in self._values else self._below[name]
+        if (key := folded(name)) in self._waiting:
+            self._values[key] = self._work_out(self._waiting.pop(key))
+        return self._values[key] if key in self._values else self._below[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys([*self._names, *self._below]))
@@ -84,9 +119,12 @@ def overlay(below: Mapping[str, str], entries: Mapping[str, str]) -> Mapping[str
 
 def inline(text: str, layer: Mapping[str, str]) -> str:
     """The text with an `env` mapping's entries written into it. Other names stay, so it holds no secret yet."""
+    entries = combined(layer)
 
     def replace(match: re.Match[str]) -> str:
-        rest = {name: value for name, value in layer.items() if name != match[1]}
-        return inline(layer[match[1]], rest) if match[1] in layer else match[0]
+        if not match[1] or match[1] not in entries:
+            return match[0]
+        rest = {name: value for name, value in layer.items() if folded(name) != folded(match[1])}
+        return inline(entries[match[1]], rest)
 
     return REFERENCE.sub(replace, text)

@@ -54,5 +54,5 @@ def _make(folder: str, mode: int) -> None:
     if not os.path.isdir(parent := os.path.dirname(folder)):
         _make(parent, 0o777)
     with suppress(FileExistsError):
-        os.mkdir(folder, mode)
+        native.make_folder(folder, mode)
         native.give_to_owner_of(folder, parent)

@@ -37,7 +37,9 @@ class Installation:
     @cached_property
     def known_variables(self) -> dict[str, str]:
         """Those that have a value, even if others have none."""
-        return {**self.dotenv, **os.environ}
+        from .environment import combined  # An idle start does without it.
+
+        return combined(self.dotenv, os.environ)
 
     @property
     def dotenv_fault(self) -> str | None:
@@ -88,7 +90,7 @@ class Installation:
             raise UsageError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
     def _setting(self, name: str) -> str | None:
-        if os.environ.get(name) or name not in self._dotenv_text:
+        if os.environ.get(name) or name not in self._dotenv_text.upper():
             return os.environ.get(name) or None
         if fault := self._dotenv.faults.get(name):
             raise UsageError(fault)

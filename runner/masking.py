@@ -3,6 +3,7 @@
 import binascii
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import quote, quote_plus, unquote
@@ -16,6 +17,8 @@ _SHORTEST_GUESSED = 6
 # Shorter lines of a multi-line secret are punctuation, such as the braces of a JSON key file.
 _SHORTEST_LINE = 4
 _BASE64_LINE = 57  # The bytes in a line of the `base64` program.
+# Windows programs that ignore the console's code page print in one of the system's two, or in UTF-16.
+_OTHER_ENCODINGS = ("mbcs", "oem", "utf-16-le") if sys.platform == "win32" else ()
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 _CODE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 _CODE_BEGINNING = re.compile(rb"\x1b(\[[ -?]{0,64})?")
@@ -59,6 +62,7 @@ def _forms(secret: str) -> Iterator[bytes]:
     texts += [quoted[1:-1] for quoted in (repr(secret), json.dumps(secret), json.dumps(secret, ensure_ascii=False))]
     texts += [line for line in map(str.strip, secret.splitlines()) if len(line) >= _SHORTEST_LINE]
     yield from (text.encode(errors="surrogateescape") for text in texts)
+    yield from (text.encode(encoding, errors="replace") for text in texts for encoding in _OTHER_ENCODINGS)
     for encoded in _in_base64(raw.strip()):
         yield from (encoded, encoded.translate(_URL_SAFE))
 

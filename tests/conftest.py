@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 from endpoint import Endpoint
-from mysql_server import MysqlServer
-from postgres_server import PostgresServer
 from support import OTHER_USER, Project, unavailable
 
 
 @pytest.fixture(scope="session")
 def postgres():
+    from postgres_server import PostgresServer  # tests/portable runs without the drivers.
+
     if not PostgresServer.is_installed():
         unavailable("no PostgreSQL server is installed (on Debian: apt-get install postgresql)")
     with PostgresServer() as server:
@@ -20,6 +20,8 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def mysql():
+    from mysql_server import MysqlServer
+
     if not MysqlServer.is_installed():
         unavailable("no MariaDB server is installed (on Debian: apt-get install mariadb-server)")
     with MysqlServer() as server:

@@ -12,7 +12,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
-import psycopg
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -57,6 +56,9 @@ def minute(value):
 
 
 class Project:
+    command = (DUEBOOK,)
+    patience = 120  # Seconds for one command.
+
     def __init__(self, folder, url=None):
         self.folder = folder
         self.url = url
@@ -93,13 +95,13 @@ class Project:
     def spawn(self, *words, env=None, **options):
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
         options.setdefault("cwd", self.folder)
-        command = [DUEBOOK, *map(str, words)]
+        command = [*self.command, *map(str, words)]
         self._processes.append(subprocess.Popen(command, env=self.env | (env or {}), text=True, **options))
         return self._processes[-1]
 
     def duebook(self, *words, status=0, **options):
         process = self.spawn(*words, **options)
-        printed = process.communicate(timeout=120)[0]
+        printed = process.communicate(timeout=self.patience)[0]
         assert status in (None, process.returncode), f"exit {process.returncode}:\n{printed}"
         return printed
 
@@ -131,7 +133,11 @@ sys.exit(duebook.cli.main())"""
         return runner
 
     def connect(self):
-        return psycopg.connect(self.url) if self.url else sqlite3.connect(self.file, timeout=30)
+        if not self.url:
+            return sqlite3.connect(self.file, timeout=30)
+        import psycopg  # tests/portable runs without it.
+
+        return psycopg.connect(self.url)
 
     def sql(self, statement, *values):
         with closing(self.connect()) as connection:

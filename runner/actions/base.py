@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol
 
-from ..environment import Layer, expand, expand_all, overlay
+from ..environment import Layer, combined, expand, expand_all, folded, overlay
 from ..errors import ActionError
 from ..model import Action, Job
 from ..process import native, own_command
@@ -29,7 +29,7 @@ class Context:
         """Like `path`, but a param cannot lead out of the folder written before it: a row may have supplied it."""
 
         def stay_inside(match: re.Match[str], value: str) -> str:
-            if match[1].startswith("PARAM_") and match.start() and ".." in re.split(r"[/\\]", value):
+            if folded(match[1]).startswith("PARAM_") and match.start() and ".." in re.split(r"[/\\]", value):
                 raise ActionError(f"{match[0]} has .. in it, which would lead out of the folder in {text}")
             return value
 
@@ -39,7 +39,7 @@ class Context:
 
 @dataclass(frozen=True)
 class Launch:
-    command: Sequence[str] | str
+    command: Sequence[str]
     cwd: str
     # For duebook's own child programs. They find it on standard input, and leave their message in its place.
     request: Mapping[str, Any] | None = None
@@ -70,12 +70,13 @@ def make_context(
         return _as_text(params[name])
 
     # A param may use `env`, and `env` may use a param.
-    below = {**variables, **own}
+    below = combined(variables, own)
     with_params = Layer(below, pending, expand_param)
     env = overlay(overlay(with_params, job.env), action.env)
     # Asked for by name, since `env` may hide a param's variable while Python and SQL still get the param.
-    below |= {variable: with_params[variable] for variable in pending}
-    return Context(job, folder, told, params, below | {name: env[name] for name in (*job.env, *action.env)})
+    expanded = {variable: with_params[variable] for variable in pending}
+    added = {name: env[name] for name in (*job.env, *action.env)}
+    return Context(job, folder, told, params, combined(below, expanded, added))
 
 
 def param_variable(name: str) -> str:

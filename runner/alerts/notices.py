@@ -4,7 +4,6 @@ A notice is stored in the transaction that records its event, so it is neither l
 """
 
 import hashlib
-import shlex
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
@@ -16,6 +15,7 @@ from ..environment import inline
 from ..errors import ConfigError
 from ..model import Job
 from ..postgres_client import describe
+from ..process import native
 from ..process.output import last_lines
 from ..run import Run
 from ..schedule.period import is_frequent
@@ -135,7 +135,7 @@ def where(session: Session) -> str:
     """The options that lead a command to this installation, with a space before them."""
     installation = session.installation
     db = describe(installation.db) if session.db.shared else installation.db
-    return " " + shlex.join(["-c", installation.config, *([] if installation.has_usual_db else ["--db", db])])
+    return " " + native.as_typed(["-c", installation.config, *([] if installation.has_usual_db else ["--db", db])])
 
 
 def add(
@@ -157,7 +157,7 @@ def _any_job(session: Session, name: str) -> Job:
 
 
 def _command(session: Session, *words: str) -> str:
-    return shlex.join(["duebook", *words]) + where(session)
+    return native.as_typed(["duebook", *words]) + where(session)
 
 
 def _add(

@@ -18,4 +18,4 @@ def own_command(module: str, *python_options: str) -> list[str]:
     """Runs `main` of one of duebook's modules in a new Python, which no file in its working directory can shadow."""
     package_parent = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     start = f"import sys; sys.path.append(sys.argv.pop(1)); from duebook.{module} import main; sys.exit(main())"
-    return [sys.executable, "-P", *python_options, "-c", start, package_parent]
+    return [native.PYTHON, "-P", *python_options, "-c", start, package_parent]

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,6 +19,8 @@ assert sys.platform != "win32"
 STOP_SIGNALS: tuple[int, ...] = (signal.SIGTERM, signal.SIGHUP)
 DETACHED: dict[str, Any] = {"start_new_session": True}  # Popen's options for a process that outlives its terminal.
 OWN_GROUP = DETACHED  # For one that shares our output, but not our Ctrl-C.
+PYTHON = sys.executable
+OWN_ENCODING: str | None = None  # Of what duebook prints: the locale's.
 _PR_SET_CHILD_SUBREAPER = 36
 _LOCK_DESCRIPTOR = 217  # Scripts redirect the low numbers, and bash keeps 255.
 _CHUNK = 1 << 16
@@ -56,6 +59,14 @@ def remove_and_close(path: str, descriptor: int) -> None:
     os.close(descriptor)
 
 
+def is_removed(path: str) -> bool:
+    return not os.path.exists(path)
+
+
+def make_folder(path: str, mode: int) -> None:
+    os.mkdir(path, mode)
+
+
 def give_to_owner_of(path: str, model: str) -> None:
     """So that one start under sudo does not lock the usual user out."""
     if os.geteuid() == 0:
@@ -64,7 +75,7 @@ def give_to_owner_of(path: str, model: str) -> None:
             os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
-def shell_command(text: str, folders: Sequence[str]) -> Sequence[str] | str:
+def shell_command(text: str, folders: Sequence[str]) -> Sequence[str]:
     bash = which("bash", [*folders, *_SYSTEM_FOLDERS])
     return [bash, "-e", "-o", "pipefail", "-c", text] if bash else ["/bin/sh", "-e", "-c", text]
 
@@ -75,6 +86,11 @@ def which(name: str, folders: Sequence[str]) -> str | None:
         if os.access(path := f"{folder}/{name}", os.X_OK) and not os.path.isdir(path):
             return path
     return None
+
+
+def as_typed(words: Sequence[str]) -> str:
+    """A command for a person to paste."""
+    return shlex.join(words)
 
 
 def pass_on_stop(pid: int, number: int) -> None:
@@ -154,7 +170,7 @@ class Nursery:
         return not self.left_alone
 
     def start(
-        self, command: Sequence[str] | str, env: Mapping[str, str], cwd: str, stdin: IO[bytes] | None, lock: int
+        self, command: Sequence[str], env: Mapping[str, str], cwd: str, stdin: IO[bytes] | None, lock: int
     ) -> "Child":
         reader, writer = os.pipe()
         try:

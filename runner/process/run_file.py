@@ -54,7 +54,7 @@ class RunFile:
             file = RunFile(path, os.open(path, _FLAGS))._with_shared_lock()
         except FileNotFoundError:
             return None
-        if os.path.exists(path):
+        if not native.is_removed(path):
             return file
         file.close()
         return None

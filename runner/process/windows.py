@@ -10,22 +10,31 @@ assert sys.platform == "win32"
 import ctypes
 import msvcrt
 import os
+import re
 import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from ctypes import wintypes
 from typing import IO, Any
 
 from ..clock import monotonic
+from ..environment import combined
 from .marks import TAG_VARIABLE, Marks
+from .windows_cmd import command_line
+from .windows_cmd import shell_command as shell_command
 
 STOP_SIGNALS: tuple[int, ...] = (signal.SIGTERM, signal.SIGBREAK)
 # A console of its own, hidden, so that Ctrl-C reaches only the runner and Ctrl-Break can reach the actions.
 DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+# pythonw gets no console, so each action would open a window, and miss the code page and Ctrl-Break.
+PYTHON = re.sub(r"(?i)(?<=\\python)w(?=\.exe$)", "", sys.executable)
+OWN_ENCODING: str | None = "utf-8"  # Of what duebook prints. Into a file or a pipe, Python would use a code page.
 
+_UTF_8 = 65001
+_REMOVED = b"removed\n"
 _CREATE_SUSPENDED = 0x4
 _KILL_ON_JOB_CLOSE = 0x2000
 _BASIC_ACCOUNTING, _EXTENDED_LIMITS = 1, 9
@@ -102,10 +111,23 @@ def flush(descriptor: int) -> None:
 
 
 def remove_and_close(path: str, descriptor: int) -> None:
-    """An open file cannot be removed. One that stays is swept up by a later start."""
+    """An open file cannot be removed, so whoever has it open is told. One that stays is swept up by a later start."""
+    with suppress(OSError):
+        os.write(descriptor, _REMOVED)
     os.close(descriptor)
     with suppress(OSError):
         os.unlink(path)
+
+
+def is_removed(path: str) -> bool:
+    """Of a file that the caller has open."""
+    with open(path, "rb") as file:
+        return file.read().endswith(_REMOVED)
+
+
+def make_folder(path: str, mode: int) -> None:
+    """It inherits its parent's access rules. Made with 0o700 at an elevated prompt, it would be for administrators."""
+    os.mkdir(path)
 
 
 def give_to_owner_of(path: str, model: str) -> None:
@@ -119,15 +141,18 @@ def which(name: str, folders: Sequence[str]) -> str | None:
     return next(filter(os.path.isfile, (os.path.join(folder, each) for folder in folders for each in names)), None)
 
 
-def shell_command(text: str, folders: Sequence[str]) -> Sequence[str] | str:
-    """One string, since cmd has quoting rules of its own. It would run only the first of several lines."""
-    lines = " && ".join(line.strip() for line in text.splitlines() if line.strip())
-    return f'"{os.environ.get("COMSPEC", "cmd.exe")}" /d /s /c "{lines}"'
+def as_typed(words: Sequence[str]) -> str:
+    """A command for a person to paste. cmd knows no single quotes."""
+    return " ".join(word if re.fullmatch(r"[\w:./\\+-]+", word) else f'"{word}"' for word in words)
 
 
 def pass_on_stop(pid: int, number: int) -> None:
-    with suppress(OSError):
-        os.kill(pid, signal.CTRL_BREAK_EVENT)
+    _send_break(pid)
+
+
+def _send_break(group: int) -> bool:
+    """False without a shared console. There os.kill raises SystemError, after ending the one process outright."""
+    return bool(_kernel.GenerateConsoleCtrlEvent(signal.CTRL_BREAK_EVENT, group))
 
 
 def reap_orphans() -> None:
@@ -135,7 +160,8 @@ def reap_orphans() -> None:
 
 
 def describe_exit(code: int) -> str:
-    return f"exit code {code}"
+    """The system's own codes, as for a crash, are looked up in hex."""
+    return f"exit code {code}" if code < 1 << 31 else f"exit code 0x{code:X}"
 
 
 def own_marks(tag: str) -> Marks:
@@ -163,33 +189,40 @@ class Nursery:
     is_clean = True  # Job Objects keep the processes of different actions apart.
 
     def start(
-        self, command: Sequence[str] | str, env: Mapping[str, str], cwd: str, stdin: IO[bytes] | None, lock: int
+        self, command: Sequence[str], env: Mapping[str, str], cwd: str, stdin: IO[bytes] | None, lock: int
     ) -> "Child":
+        # Output is read as UTF-8. The console is the supervisor's own, and the last action may have changed it.
+        _kernel.SetConsoleCP(_UTF_8)
+        _kernel.SetConsoleOutputCP(_UTF_8)
+        env = combined({"PYTHONIOENCODING": "utf-8"}, env)
+        folders = [os.path.join(cwd, entry) for entry in ["", *env.get("PATH", "").split(os.pathsep)]]
         # Suspended until it is in its job, so that nothing it starts can escape.
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | _CREATE_SUSPENDED
-        process = subprocess.Popen(
-            command,
-            env=env,
-            cwd=cwd,
-            stdin=stdin or subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            creationflags=flags,
-        )
-        try:
-            return Child(process, Marks(env[TAG_VARIABLE]))
-        except BaseException:
-            process.kill()
-            raise
+        with ExitStack() as files:
+            process = subprocess.Popen(
+                files.enter_context(command_line(command, cwd, lambda name: which(name, folders))),
+                env=env,
+                cwd=cwd,
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                creationflags=flags,
+            )
+            try:
+                return Child(process, Marks(env[TAG_VARIABLE]), files.pop_all())
+            except BaseException:
+                process.kill()
+                raise
 
 
 class Child:
-    def __init__(self, process: "subprocess.Popen[bytes]", marks: Marks) -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]", marks: Marks, files: ExitStack) -> None:
         import psutil
 
         assert process.stdout
         self.marks = marks
         self._process = process
+        self._files = files
         self._output = process.stdout
         self._job = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
         self._set_limits(_KILL_ON_JOB_CLOSE)
@@ -222,9 +255,9 @@ class Child:
         """A Job Object leaves no survivors."""
         if not self._active():
             return
-        with suppress(OSError):
-            os.kill(self._process.pid, signal.CTRL_BREAK_EVENT)
-        self._wait_until_empty(grace, wait)
+        # Once the group's first process is gone, Windows may send it to the whole console, this process included.
+        if self.poll() is None and _send_break(self._process.pid):
+            self._wait_until_empty(grace, wait)
         _kernel.TerminateJobObject(self._job, 1)
         self._wait_until_empty(grace, wait)
 
@@ -238,6 +271,7 @@ class Child:
             )
         _kernel.CloseHandle(self._job)
         self._output.close()
+        self._files.close()
 
     def _wait_until_empty(self, seconds: float, wait: Callable[[float], object]) -> None:
         deadline = monotonic() + seconds

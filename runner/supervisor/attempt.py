@@ -110,7 +110,7 @@ def _reply(exchange: IO[bytes]) -> str:
 
 
 def _why_not_started(launch: Launch, error: Exception) -> str:
-    program = launch.command if isinstance(launch.command, str) else launch.command[0]
+    program = launch.command[0]
     hint = ""
     if isinstance(error, OSError) and error.errno in (errno.ENOENT, errno.ENOEXEC) and os.path.exists(program):
         hint = "; check its #! line, and that its lines do not end in CRLF"

@@ -7,6 +7,7 @@ from .. import statuses
 from ..actions import KINDS
 from ..actions.base import make_context, param_variable
 from ..clock import Clock, monotonic, to_text
+from ..environment import combined
 from ..errors import ActionError
 from ..masking import Masker, find_secrets, passwords_in, secrets_in_urls
 from ..model import Action, Job
@@ -103,7 +104,7 @@ class Execution:
             variables = self._setup["variables"] | {TAG_VARIABLE: f"{name_of(self._file.path)}/{position}/{number}/"}
             context = make_context(self._job, action, self._setup["folder"], told, variables)
             names = (*self._job.env, *action.env, *map(param_variable, action.expanded_params))
-            added = {name: context.env[name] for name in names}
+            added = combined({name: context.env[name] for name in names})
             self._secrets |= find_secrets(added, self._setup["secret_names"])
             self._secrets |= secrets_in_urls(self._job.private_urls, context.env)
             launch = kind.prepare(action, context)

@@ -118,7 +118,8 @@ def test_systemd_accepts_the_units(awkward, tmp_path, every):
 def test_the_windows_task_allows_parallel_starts(make_project):
     project = make_project("R&D jobs")
     project.job("true")
-    task = ElementTree.fromstring(project.duebook("install", "windows"))
+    task = ElementTree.fromstring(printed := project.duebook("install", "windows"))
+    assert "Log on as a batch job" in printed
     assert f'-c "{project.folder}/jobs.yaml"' in task.findtext(".//{*}Arguments")
     settings = [
         task.findtext(f".//{{*}}{name}") for name in ("MultipleInstancesPolicy", "ExecutionTimeLimit", "Interval")

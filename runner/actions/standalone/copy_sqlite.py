@@ -1,6 +1,5 @@
 """`backup` of SQLite."""
 
-import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -22,7 +21,6 @@ def copy_and_check(source: str, path: Path) -> None:
         raise ActionError(f"cannot back up {source}: {error}") from None
     if verdict != "ok":
         raise ActionError(f"the copy failed its integrity check, so the database is probably damaged: {verdict}")
-    path.chmod(os.stat(source).st_mode & 0o600)
 
 
 def _copy(original: sqlite3.Connection, path: Path) -> str:

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self, TypedDict
 
 from ...errors import ActionError
+from ...process import native
 from ...spreadsheet import report_format
 from ...text import count
 from .files import flush_folder, shown
@@ -35,7 +35,9 @@ class ReportFile:
             raise ActionError(f"cannot write {shown(self._final)}: it is a folder")
         try:
             self._final.parent.mkdir(parents=True, exist_ok=True)
-            self._folder = Path(tempfile.mkdtemp(".partial", ".duebook-", self._final.parent))
+            # Not by mkdtemp: on Windows the report would keep that folder's narrow access rules when it moves.
+            self._folder = self._final.with_name(f".duebook-{os.urandom(6).hex()}.partial")
+            native.make_folder(str(self._folder), 0o700)
         except OSError as error:
             raise ActionError(f"cannot write in {shown(self._final.parent)}: {error.strerror}") from None
         self._partial = self._folder / "report"

@@ -1,10 +1,12 @@
 """The frame around duebook's own action programs."""
 
+import os
 import signal
 import sqlite3
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 
 from ...errors import ActionError, DuebookError
 from ...process import native
@@ -32,7 +34,8 @@ def open_existing(path: str) -> sqlite3.Connection:
     """Never creates the file: an empty database would make a wrong path look like a quiet day."""
     if not Path(path).is_file():
         raise ActionError(f"the database file {path} does not exist")
-    uri = f"{Path(path).as_uri()}?mode=rw"
+    # With its slashes encoded too: SQLite would take the server of a network path for a host, and refuse it.
+    uri = f"file:{quote(os.fsencode(path), safe='')}?mode=rw"
     connection = sqlite3.connect(uri, uri=True, timeout=SHORT_WAIT, isolation_level=None)
     connection.set_progress_handler(_let_signals_in, 10_000)
     return connection
