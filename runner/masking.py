@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import quote, quote_plus, unquote
 
-from .environment import expand_url
+from .environment import combined, expand_url
 from .errors import ActionError
 
 MASK = b"***"
@@ -33,6 +33,7 @@ def url_passwords(text: str) -> list[str]:
 
 def find_secrets(variables: Mapping[str, str], declared: Iterable[str] = (), urls: Iterable[str] = ()) -> set[str]:
     """The values to mask. `declared` names variables; `urls` are private as a whole, once expanded."""
+    variables = combined(variables)
     secrets = {variables[name] for name in declared if name in variables}
     for name, value in variables.items():
         if len(value) >= _SHORTEST_GUESSED and SECRET_NAME.search(name):
@@ -79,6 +80,10 @@ def _in_base64(data: bytes) -> Iterator[bytes]:
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         self.needles = list({form for secret in secrets if secret.strip() for form in _forms(secret)})
+
+    def finds_in(self, text: str) -> bool:
+        data = text.encode(errors="replace")
+        return any(needle in data for needle in self.needles)
 
     def mask(self, text: str) -> str:
         stream = MaskedStream(self)
