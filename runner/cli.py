@@ -19,7 +19,8 @@ _EXIT_CLOSED_PIPE = 141
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=native.OWN_ENCODING, errors="replace")
+            stream.reconfigure(errors="replace")
+            native.prepare_output(stream)
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         if sys.stdout:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from io import TextIOWrapper
 from typing import IO, Any
 
 from ..clock import Clock
@@ -20,7 +21,6 @@ STOP_SIGNALS: tuple[int, ...] = (signal.SIGTERM, signal.SIGHUP)
 DETACHED: dict[str, Any] = {"start_new_session": True}  # Popen's options for a process that outlives its terminal.
 OWN_GROUP = DETACHED  # For one that shares our output, but not our Ctrl-C.
 PYTHON = sys.executable
-OWN_ENCODING: str | None = None  # Of what duebook prints: the locale's.
 _PR_SET_CHILD_SUBREAPER = 36
 _LOCK_DESCRIPTOR = 217  # Scripts redirect the low numbers, and bash keeps 255.
 _CHUNK = 1 << 16
@@ -86,6 +86,10 @@ def which(name: str, folders: Sequence[str]) -> str | None:
         if os.access(path := f"{folder}/{name}", os.X_OK) and not os.path.isdir(path):
             return path
     return None
+
+
+def prepare_output(stream: TextIOWrapper) -> None:
+    """The locale names the encoding, and terminals know colour codes."""
 
 
 def as_typed(words: Sequence[str]) -> str:

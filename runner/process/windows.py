@@ -17,6 +17,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from ctypes import wintypes
+from io import TextIOWrapper
 from typing import IO, Any
 
 from ..clock import monotonic
@@ -31,9 +32,9 @@ DETACHED: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP
 OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 # pythonw gets no console, so each action would open a window, and miss the code page and Ctrl-Break.
 PYTHON = re.sub(r"(?i)(?<=\\python)w(?=\.exe$)", "", sys.executable)
-OWN_ENCODING: str | None = "utf-8"  # Of what duebook prints. Into a file or a pipe, Python would use a code page.
 
 _UTF_8 = 65001
+_KNOWS_COLOUR_CODES = 0x4
 _REMOVED = b"removed\n"
 _CREATE_SUSPENDED = 0x4
 _KILL_ON_JOB_CLOSE = 0x2000
@@ -139,6 +140,14 @@ def which(name: str, folders: Sequence[str]) -> str | None:
     endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").upper().split(";")
     names = [name] if name.upper().endswith(tuple(endings)) else [name + ending for ending in endings]
     return next(filter(os.path.isfile, (os.path.join(folder, each) for folder in folders for each in names)), None)
+
+
+def prepare_output(stream: TextIOWrapper) -> None:
+    """Into a file or a pipe, Python would write a code page. A console shows colour codes as text unless told."""
+    stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    mode = wintypes.DWORD()
+    if stream.isatty() and _kernel.GetConsoleMode(_handle(stream.fileno()), ctypes.byref(mode)):
+        _kernel.SetConsoleMode(_handle(stream.fileno()), mode.value | _KNOWS_COLOUR_CODES)
 
 
 def as_typed(words: Sequence[str]) -> str:

@@ -185,7 +185,8 @@ class SqliteDatabase(Database):
             "SELECT 1 FROM sqlite_master WHERE name NOT GLOB 'job_*' AND name NOT GLOB '*duebook_*' AND type = 'table'"
         )
         self._stretch, self._stretch_began = 0.5 if self.row(apps_own) else 2.0, monotonic()
-        if self.column("PRAGMA journal_mode") != ["delete"]:
+        # On Windows SQLite would keep that journal open, and no other connection could remove it in order to commit.
+        if sys.platform == "win32" or self.column("PRAGMA journal_mode") != ["delete"]:
             yield
             return
         self.rows("PRAGMA journal_mode = PERSIST")

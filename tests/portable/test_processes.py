@@ -8,6 +8,7 @@ def test_a_running_job_is_not_started_again_and_cancel_ends_its_tree(project):
     project.jobs({"job": project.holding_action()})
     runner = project.hold()
     project.run("2026-03-11T09:00Z")
+    project.sql("CREATE TABLE own (n)")  # An app can commit meanwhile.
     assert (project.statuses(), len(project.read("pids"))) == (["RUNNING"], 2)
     assert len(project.holders()) == 2
     project.duebook("cancel", "job")

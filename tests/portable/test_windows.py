@@ -72,7 +72,10 @@ def results(tmp_path_factory):
             "case": {"run": ["own", "${SystemRoot}"], "env": {"Path": "bin;${path}", "COLOUR": "${shade}"}},
         },
         secrets=["Pin"],
+        include=["more.yaml"],
     )
+    passing = [{"run": '>>"%DUEBOOK_OUTPUT%" echo city=Köln'}, {"run": "echo [%PARAM_CITY%]"}]
+    project.write(json.dumps({"jobs": {"passing": {"every": "1d", "actions": passing}}}), "more.yaml")
     project.run(status=1)
     return project.results()
 
@@ -107,6 +110,14 @@ def test_a_batch_file_gets_text_or_is_not_started(results):
 
 def test_output_is_utf_8_and_secrets_are_masked_in_code_pages(results):
     assert results["accents"].lines == ["Köln", *["***"] * 4]
+
+
+def test_cmd_passes_a_value_on(results):
+    assert results["passing"][:3] == ("OK", 0, ["[Köln]"])
+
+
+def test_a_command_in_a_message_can_be_pasted_into_cmd():
+    assert native.as_typed(["-c", r"C:\app\jobs.yaml", r"C:\R&D\a.db"]) == r'-c C:\app\jobs.yaml "C:\R&D\a.db"'
 
 
 def test_names_ignore_case(results):
