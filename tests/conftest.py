@@ -73,6 +73,14 @@ def endpoint():
 
 
 @pytest.fixture
+def mailbox():
+    from mail_server import Mailbox
+
+    with Mailbox() as box:
+        yield box
+
+
+@pytest.fixture
 def alerted(either, endpoint):
     """With the endpoint's URL in ALERTS."""
     either.env["ALERTS"] = f"json://{endpoint.address}/s3cr3t-path"
