@@ -7,8 +7,7 @@ from collections.abc import Callable
 from .. import statuses
 from ..clock import Clock, monotonic, to_text
 from ..process import native
-from ..process.run_file import Entry
-from ..supervisor.protocol import Attempt, Result
+from ..supervisor.protocol import Attempt, Event, Result
 from .claim import Claim
 from .journal import load_journal
 from .recover import crash_message
@@ -30,17 +29,17 @@ class ActiveRun:
     def unsaved(self) -> list[Attempt]:
         return [without_output(each) if self.has_no_room_for_output else each for each in self.attempts.values()]
 
-    def note(self, entry: Entry) -> Result | None:
-        self.attempts |= {(attempt["order"], attempt["attempt"]): attempt for attempt in entry["attempts"]}
-        self.result = entry.get("result")
+    def note(self, event: Event) -> Result | None:
+        self.attempts |= {(attempt["order"], attempt["attempt"]): attempt for attempt in event["attempts"]}
+        self.result = event.get("result")
         return self.result
 
-    def stand_in_for_supervisor(self, clock: Clock, report: Callable[[Entry], None]) -> None:
+    def stand_in_for_supervisor(self, clock: Clock, report: Callable[[Event], None]) -> None:
         """It has died. Nobody would enforce a timeout or keep the output, so the run's processes are ended."""
         self.lost_its_supervisor = True
         threading.Thread(target=lambda: report(self._end_processes(clock)), daemon=True).start()
 
-    def _end_processes(self, clock: Clock) -> Entry:
+    def _end_processes(self, clock: Clock) -> Event:
         file = self.claim.file
         journal = load_journal(file.path)
         # The lock also shows a process that was only half started when the supervisor died.

@@ -92,10 +92,10 @@ def _why_not_ok(
             if is_stopped():
                 worker.send({"run_id": 0, "stop": {"status": statuses.INTERRUPTED, "reason": "the runner was stopped"}})
             with suppress(Empty):
-                _, entry = events.get(timeout=0.2) or (worker, None)
-                if entry is None:
+                _, event = events.get(timeout=0.2) or (worker, None)
+                if event is None:
                     return "the supervisor of its conditions died"
-                if result := entry.get("result"):
+                if result := event.get("result"):
                     return None if result["status"] == statuses.OK else f"its condition {result['message']}"
     finally:
         worker.dismiss()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..process import native
 from ..process.marks import Marks
 from ..process.run_file import name_of, read_journal
-from ..supervisor.protocol import Attempt, Result
+from ..supervisor.protocol import Attempt, Event, Result
 
 
 @dataclass
@@ -24,14 +24,15 @@ class Journal:
 
 def load_journal(path: str) -> Journal:
     journal = Journal(Marks(f"{name_of(path)}/"))
-    for entry in read_journal(path):
-        for attempt in entry.get("attempts", ()):
+    events: list[Event] = read_journal(path)
+    for event in events:
+        for attempt in event.get("attempts", ()):
             journal.attempts[attempt["order"], attempt["attempt"]] = attempt
             if attempt["started_at"] and not attempt["finished_at"]:
                 # Its process may exist though the supervisor died before it could note the pid.
                 journal.marks = Marks(f"{name_of(path)}/{attempt['order']}/{attempt['attempt']}/")
-        if "process" in entry:
-            journal.marks = Marks(*entry["process"])
-        journal.result = entry.get("result", journal.result)
-        journal.failure = entry.get("failure", journal.failure)
+        if "process" in event:
+            journal.marks = Marks(*event["process"])
+        journal.result = event.get("result", journal.result)
+        journal.failure = event.get("failure", journal.failure)
     return journal

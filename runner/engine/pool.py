@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from .. import statuses
 from ..clock import Clock
-from ..process.run_file import Entry
-from ..supervisor.protocol import Setup, Stop
+from ..supervisor.protocol import Event, Setup, Stop
 from .workers import Events, Worker
 
 if TYPE_CHECKING:  # Supervisors start up while the runner imports what it needs to claim.
@@ -48,11 +47,11 @@ class Pool:
         """Takes in what supervisors have said, waiting that long for the first word. Returns the runs that ended."""
         ended = []
         with suppress(Empty):
-            event = self._events.get(timeout=seconds)
+            heard = self._events.get(timeout=seconds)
             while True:
-                if event and (run := self._hear(*event)):
+                if heard and (run := self._hear(*heard)):
                     ended.append(run)
-                event = self._events.get_nowait()
+                heard = self._events.get_nowait()
         return ended
 
     def stop(self, number: signal.Signals) -> None:
@@ -75,14 +74,14 @@ class Pool:
         for worker in self._idle:
             worker.wait()
 
-    def _hear(self, worker: Worker, entry: Entry | None) -> ActiveRun | None:
+    def _hear(self, worker: Worker, event: Event | None) -> ActiveRun | None:
         run = self.busy.get(worker)
         if run is None:
             self._idle = [each for each in self._idle if each is not worker]
             worker.dismiss()
-        elif entry is None:
+        elif event is None:
             run.stand_in_for_supervisor(self._clock, lambda last: self._events.put((worker, last)))
-        elif result := run.note(entry):
+        elif result := run.note(event):
             if result.get("is_last"):
                 worker.dismiss()
             else:

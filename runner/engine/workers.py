@@ -11,11 +11,11 @@ from queue import SimpleQueue
 
 from ..errors import DuebookError
 from ..process import native, own_command
-from ..process.run_file import Entry, encode
-from ..supervisor.protocol import Message, Order, Setup
+from ..process.run_file import encode
+from ..supervisor.protocol import Event, Message, Order, Setup
 
-# An entry of None means that the supervisor has ended. None alone only wakes the reader.
-Events = SimpleQueue[tuple["Worker", Entry | None] | None]
+# An event of None means that the supervisor has ended. None alone only wakes the reader.
+Events = SimpleQueue[tuple["Worker", Event | None] | None]
 
 
 class Worker:
@@ -66,10 +66,10 @@ class Worker:
     def _read(self, events: Events, echo: Callable[[str], None] | None) -> None:
         assert self._process.stdout
         with self._process.stdout as lines, suppress(ValueError):  # A line is cut short when it is killed.
-            for entry in map(json.loads, lines):
-                if "echo" in entry and echo:
-                    echo(entry["echo"])
+            for event in map(json.loads, lines):
+                if "echo" in event and echo:
+                    echo(event["echo"])
                 else:
-                    events.put((self, entry))
+                    events.put((self, event))
         self._process.wait()
         events.put((self, None))

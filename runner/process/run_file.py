@@ -7,13 +7,12 @@ that they are gone, across reboots, reused pids and containers. A name is never 
 import json
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from ..errors import ClaimError
 from . import native
-
-Entry = dict[str, Any]
 
 SUFFIX = ".run"
 _CANCEL_SUFFIX = ".cancel"
@@ -97,11 +96,12 @@ class RunFile:
         native.remove_and_close(self.path, self.descriptor)
 
 
-def encode(entry: Entry) -> bytes:
-    return json.dumps(entry).encode() + b"\n"
+def encode(line: Mapping[str, object]) -> bytes:
+    return json.dumps(line).encode() + b"\n"
 
 
-def read_journal(path: str) -> list[Entry]:
+def read_journal(path: str) -> list[Any]:
+    """Its lines are the supervisor's events."""
     entries = []
     with suppress(OSError), open(path, "rb") as file:
         for line in file:

@@ -16,6 +16,7 @@ In the journal alone:
 
 from typing import NotRequired, TypedDict
 
+from ..process.marks import Marks
 from ..run import Attempt as Attempt
 from ..run import PassedOn
 
@@ -67,3 +68,13 @@ class Message(TypedDict, total=False):
     run_id: int
     stop: Stop
     lease: float
+
+
+class Event(TypedDict, total=False):
+    """From the supervisor."""
+
+    attempts: list[Attempt]
+    result: Result
+    echo: str
+    process: Marks  # JSON brings it back as a list.
+    failure: str
