@@ -25,6 +25,8 @@ def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
     if job.follows and not ledger.is_frequent and (leader := needs.ledger_of(job.after[0])):
         _keep_in_step(ledger, leader)
     _end_waits(ledger, needs)
+    if job.follows and ledger.is_frequent:
+        _set_apart_what_is_stuck(ledger, needs)
     pending = [entry for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if entry.came_due_at]
     is_up_to_date = ledger.record.may_run and not any(
         is_catching_up(job, entry.at, ledger.now) for entry in pending if entry.outcome is Outcome.DUE
@@ -73,6 +75,15 @@ def _keep_in_step(ledger: Ledger, leader: Ledger) -> None:
         is_known = any(leader.read_on_dates(entry.day, entry.day))
         if entry.came_due_at and not is_known and is_shared and not leader.on_dates(entry.day, entry.day):
             _miss(ledger, entry, f"{leader.job.name}, whose slots it shares, has none for that date")
+
+
+def _set_apart_what_is_stuck(ledger: Ledger, needs: Needs) -> None:
+    """One entry may stand for many slots, and the failure of one must not hold up the others."""
+    for entry in ledger.having(Outcome.DUE, Outcome.WAITING):
+        shared = (need for need in needs.unsettled(ledger, entry) if need.ledger.job.name in ledger.job.leaders)
+        parts = {part for need in shared if _stays_unsettled(need) for part in need.entry.parts} if entry.gaps else ()
+        if parts and (stuck := entry.having(parts.__contains__)):
+            ledger.put(stuck)
 
 
 def _end_waits(ledger: Ledger, needs: Needs) -> None:

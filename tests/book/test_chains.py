@@ -288,3 +288,14 @@ def test_an_extra_run_does_not_cover_a_slot_that_came_due_after_it_began(project
     days(project, "10-13T02:00")
     project.touch("release")
     assert (extra.wait(30), project.book("2026-10-13T03:00Z", "bill")) == (0, {"10-13": "WAITING"})
+
+
+def test_one_failed_slot_of_a_frequent_backlog_holds_up_only_its_own(project):
+    step = [{"run": 'test "${DUEBOOK_SCHEDULED_AT:11:2}" != 03'}]
+    hourly = {"cron": "0 * * * *", "missed": "all", "actions": step}
+    write(project, load=hourly, bill={"after": ["load"], "cumulative": False})
+    days(project, "10-13T00:00", "10-13T06:00", "10-13T06:01")
+    slots = project.json("audit", "bill", "--now", "2026-10-13T06:02Z", status=1)["slots"]
+    assert [(slot["scheduled_at"][11:13], slot["count"]) for slot in slots if slot["outcome"] == "WAITING"] == [
+        ("03", 1)
+    ]
