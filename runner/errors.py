@@ -25,6 +25,14 @@ class ConfigError(UsageError):
         self.problems = problems
 
 
+class RetryError(UsageError):
+    """A retry cannot go on by itself. `cause` says why, without the advice that only a command line can follow."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(f"{cause}; {advice}")
+        self.cause = cause
+
+
 class BlockedError(DuebookError):
     """A run that was asked for cannot start, because its job or its lock is busy."""
 

@@ -17,12 +17,17 @@ _POSTGRES_SCHEMES = ("postgresql://", "postgres://")
 
 
 class Installation:
-    def __init__(self, config: str | None = None, db: str | None = None) -> None:
+    def __init__(self, config: str | None = None, db: str | None = None, user: str | None = None) -> None:
         # Symbolic links stay, so that a `current` link to a release folder remains one path.
         self.config = os.path.abspath(os.path.expanduser(config or os.environ.get("DUEBOOK_CONFIG") or "jobs.yaml"))
         self.folder = os.path.dirname(self.config)
         self.private_folder = os.path.join(self.folder, ".duebook")
         self._given_db = db
+        self._given_user = user
+
+    def acting_as(self, user: str | None) -> "Installation":
+        """The same, with this name on what it does. None is the system's user."""
+        return Installation(self.config, self._given_db, user)
 
     @property
     def variables(self) -> dict[str, str]:
@@ -130,7 +135,7 @@ class Installation:
         import getpass  # An idle start names no user.
 
         try:
-            return os.environ.get("SUDO_USER") or getpass.getuser()
+            return self._given_user or os.environ.get("SUDO_USER") or getpass.getuser()
         except (KeyError, OSError):  # A container may run under a number that has no name.
             return "unknown"
 

@@ -9,7 +9,7 @@ from .config.sources import Disk, read_source
 from .errors import ConfigError, UsageError
 from .installation import Installation
 from .store import files
-from .store.database import Database
+from .store.database import PATIENCE, Database
 from .store.opening import create_database, open_database
 
 Warn = Callable[[str], None]
@@ -31,13 +31,15 @@ class Session:
         self.db.close()
 
 
-def open_installed(installation: Installation) -> Database | None:
-    return open_database(installation.db, installation.postgres_variables)
+def open_installed(installation: Installation, patience: float = PATIENCE) -> Database | None:
+    return open_database(installation.db, installation.postgres_variables, patience)
 
 
-def open_existing(installation: Installation, now: Now, warn: Warn, may_be_future: bool = True) -> Session | None:
+def open_existing(
+    installation: Installation, now: Now, warn: Warn, may_be_future: bool = True, patience: float = PATIENCE
+) -> Session | None:
     """None when nothing has been synced yet."""
-    db = open_installed(installation)
+    db = open_installed(installation, patience)
     if db is None:
         return None
     try:

@@ -33,8 +33,8 @@ def test_an_idle_start_imports_little(project):
 def statements(monkeypatch):
     seen, original = [], SqliteDatabase.__init__
 
-    def traced(self, path):
-        original(self, path)
+    def traced(self, *arguments):
+        original(self, *arguments)
         self.connection.set_trace_callback(seen.append)
 
     monkeypatch.setattr(SqliteDatabase, "__init__", traced)

@@ -31,6 +31,7 @@ COMMANDS = {
     "import-crontab": "turn a crontab into a jobs file",
     "install": "have cron, systemd or Task Scheduler start duebook",
     "web": "serve a web page of jobs and runs",
+    "invite": "give someone a personal link to the web page",
     "copy-db": "copy an installation's tables into another database",
     "completion": "print a script for shell completion",
 }

@@ -7,11 +7,14 @@ from ..errors import UsageError
 from .options import installation_of, whole_number
 
 EXAMPLE = "duebook web --port 0 --read-only"
+HOST, PORT = "127.0.0.1", 8377
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: 127.0.0.1")
-    parser.add_argument("--port", type=whole_number(0, 65535), default=8377, help="0 picks a free one; default: 8377")
+    parser.add_argument("--host", default=HOST, help=f"the address to listen on; default: {HOST}")
+    parser.add_argument(
+        "--port", type=whole_number(0, 65535), default=PORT, help=f"0 picks a free one; default: {PORT}"
+    )
     parser.add_argument("--read-only", action="store_true", help="remove the buttons")
 
 

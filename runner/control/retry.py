@@ -11,7 +11,7 @@ from ..engine.digests import action_digests, are_same
 from ..engine.runner import Runner
 from ..engine.told import told_about
 from ..engine.triggers import Decision
-from ..errors import UsageError
+from ..errors import RetryError, UsageError
 from ..model import Job
 from ..report.lookup import find_run, is_run_id
 from ..run import Run, Trigger
@@ -84,7 +84,7 @@ def _refuse_if_run_again(session: Session, earlier: RunRecord, entry: Entry | No
         return
     if run_id != earlier.run_id:
         way = f"to run it once more, {_advice(job)}" if status == statuses.OK else f"retry run {run_id} instead"
-        raise UsageError(f"run {earlier.run_id} has been run again already, as run {run_id} ({status}); {way}")
+        raise RetryError(f"run {earlier.run_id} has been run again already, as run {run_id} ({status})", way)
 
 
 def _where_it_failed(session: Session, earlier: RunRecord, ledger: Ledger, turn: Turn) -> int:
@@ -97,12 +97,12 @@ def _where_it_failed(session: Session, earlier: RunRecord, ledger: Ledger, turn:
     }
     first = next((order for order in range(earlier.first_action, len(digests)) if order not in done), None)
     if run.status == statuses.OK or first is None:
-        raise UsageError(
-            f"every action of run {run.run_id} ({run.status}) ended well; to run some again, {_advice(job)}"
+        raise RetryError(
+            f"every action of run {run.run_id} ({run.status}) ended well", f"to run some again, {_advice(job)}"
         )
     current = action_digests(session, job, told_about(ledger, turn))
     if not are_same(digests[:first], current[:first]) or first >= len(job.actions):
-        raise UsageError(f"the job's earlier actions have changed since run {run.run_id}; {_advice(job)}")
+        raise RetryError(f"the job's earlier actions have changed since run {run.run_id}", _advice(job))
     return first
 
 

@@ -63,6 +63,7 @@ class Dispatcher:
         post: Post,
         on_run: Callable[[Run], None],
         on_claimed: Callable[[], None],
+        on_start: Callable[[Run], None],
     ) -> None:
         self._session = session
         self._queue = queue
@@ -70,6 +71,7 @@ class Dispatcher:
         self._post = post
         self._on_run = on_run
         self._on_claimed = on_claimed
+        self._on_start = on_start
         self._ended: list[ActiveRun] = []
         self._doubtful: list[Claim] = []  # Their commit failed, but the server may have carried it out.
         self._setup = RunSetup(session)
@@ -216,6 +218,7 @@ class Dispatcher:
     def _start(self, claimed: Claim) -> None:
         self._pool.start(ActiveRun(claimed), self._setup.current)
         self._post.run_started(claimed.job)
+        self._on_start(claimed.record.run)
 
     def _close_ended(self, batch: _Batch) -> None:
         for run in batch.saved:

@@ -33,6 +33,7 @@ class Runner:
         self.runs: list[Run] = []
         self.stopped_by: signal.Signals | None = None
         self.on_run = on_run
+        self.on_start: Callable[[Run], None] = lambda _: None  # Called once a claim is committed.
         self._post: Post | None = None
         self._heartbeat: str | None = None  # Until it is sent.
 
@@ -162,7 +163,7 @@ class Runner:
     def _work(self, queue: "Queue", pool: "Pool") -> None:
         from .dispatch import Dispatcher
 
-        Dispatcher(self.session, queue, pool, self.post, self._note, self._beat).work()
+        Dispatcher(self.session, queue, pool, self.post, self._note, self._beat, self.on_start).work()
 
     def _note(self, run: "Run") -> None:
         self.runs.append(run)

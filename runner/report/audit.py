@@ -72,10 +72,10 @@ def slots_of(session: Session, record: JobRecord, first: date, last: date, file_
         entries = slots.on_dates(session.db, record.key, first, last)
     for entry in entries:
         if entry.outcome is not Outcome.DUE or entry.at <= now:
-            yield _line(record, entry, now, job.schedule.timezone if job else file_zone)
+            yield line_of(record, entry, now, job.schedule.timezone if job else file_zone)
 
 
-def _line(record: JobRecord, entry: Entry, now: datetime, zone_name: str) -> AuditSlot:
+def line_of(record: JobRecord, entry: Entry, now: datetime, zone_name: str) -> AuditSlot:
     job = record.job
     return AuditSlot(
         job=record.name,

@@ -34,9 +34,13 @@ class Finding:
 
 
 def find_problems(session: Session, jobs: Sequence[JobStatus]) -> list[Finding]:
+    return with_general_problems(session, job_problems(session, jobs))
+
+
+def with_general_problems(session: Session, of_jobs: Sequence[Finding]) -> list[Finding]:
     """With no runner every job is overdue, so that one finding stands for those."""
     no_runner = list(_about_runners(session))
-    of_jobs = [finding for finding in job_problems(session, jobs) if not (no_runner and finding.kind == "overdue")]
+    of_jobs = [finding for finding in of_jobs if not (no_runner and finding.kind == "overdue")]
     return [*no_runner, *_about_file(session), *_about_messages(session), *of_jobs]
 
 

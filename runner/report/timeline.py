@@ -1,30 +1,54 @@
-"""The past and the coming day, hour by hour."""
+"""The past and the coming day, hour by hour. A run is drawn when it ran, whatever its slot."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from .. import statuses
 from ..book.ledger import Ledger
+from ..book.turn import is_catching_up
 from ..clock import TICK
 from ..session import Session
-from ..store import history, jobs
+from ..slot import Entry, Outcome
+from ..store import slots, summaries
+from ..store.summaries import Burst
 from .job_status import JobStatus
+from .pauses import is_paused, pauses_of
+from .shown_slot import OVERDUE, PLANNED, show_slot
 from .upcoming import slots_after
 
 HOUR = timedelta(hours=1)
 HOURS_EACH_WAY = 24
-PLANNED = "PLANNED"
-_MOST_RUNS = 2000  # More than a day of minutely runs.
-# An hour with several runs shows the one that matters most.
-_WEIGHT = {statuses.SKIPPED: 1, statuses.OK: 2, statuses.CANCELLED: 3, statuses.RUNNING: 4}
+# An hour shows the last of these that it has. A run that failed outweighs them all.
+_BY_WEIGHT = (
+    *(PLANNED, statuses.SKIPPED, Outcome.COVERED, statuses.OK, Outcome.DUE, Outcome.WAITING, statuses.CANCELLED),
+    *(OVERDUE, Outcome.MISSED, statuses.RUNNING),
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    status: str
+    at: datetime
+    burst: Burst | None = None
+    entry: Entry | None = None
+    late_by: float | None = None  # Seconds.
 
 
 @dataclass
 class Cell:
-    status: str
-    at: datetime
-    run_id: int | None = None
+    mark: Mark | None = None
     runs: int = 0
+    lasting: str | None = None  # The status of a long run that reaches into this hour.
+    is_paused: bool = False
+    is_delay: bool = False  # Between a slot and its late run.
+
+
+@dataclass
+class Row:
+    cells: list[Cell]
+    late: list[Mark] = field(default_factory=list)
+    long: list[Mark] = field(default_factory=list)
 
 
 def hours(session: Session, zone_offset: timedelta) -> list[datetime]:
@@ -33,29 +57,80 @@ def hours(session: Session, zone_offset: timedelta) -> list[datetime]:
     return [present + distance * HOUR for distance in range(-HOURS_EACH_WAY, HOURS_EACH_WAY + 1)]
 
 
-def cells(session: Session, job: JobStatus, starts: list[datetime]) -> list[Cell | None]:
-    first, end = starts[0], starts[-1] + HOUR
-    row: list[Cell | None] = [None] * len(starts)
-    for run in reversed(history.marks_between(session.db, job.key, first, end - TICK, _MOST_RUNS)):
-        at = run.scheduled_at
-        cell = row[index := min(max((at - first) // HOUR, 0), len(row) - 1)]
-        if cell is None or _WEIGHT.get(run.status, 5) >= _WEIGHT.get(cell.status, 5):
-            cell = row[index] = Cell(run.status, at, run.run_id, cell.runs if cell else 0)
-        cell.runs += 1
-    record = jobs.get(session.db, job.key)
-    if job.definition and record and job.status == statuses.ACTIVE and job.reason is None:
-        for at in _first_slot_of_each_hour(Ledger(session.db, record, job.definition, session.clock.now()), first, end):
-            row[(at - first) // HOUR] = row[(at - first) // HOUR] or Cell(PLANNED, at)
-    return row
+def row_of(session: Session, job: JobStatus, starts: list[datetime]) -> Row:
+    drawing, now = _Drawing(starts), session.clock.now()
+    for burst in summaries.bursts_since(session.db, job.key, drawing.first):
+        is_late = job.definition and is_catching_up(job.definition, burst.scheduled_at, burst.started_at)
+        drawing.add_runs(burst, bool(is_late), now)
+    for pause in pauses_of(session, job):
+        for cell in drawing.between(pause.since, pause.until or drawing.end):
+            cell.is_paused = True
+    if job.definition and not job.record.is_removed:
+        view = Ledger(session.db, job.record, job.definition, now).preview()
+        days = view.date_of(drawing.first) - view.reach, view.date_of(now) + view.reach
+        for entry in slots.missed_on_dates(session.db, job.key, *days):
+            drawing.add_slots(entry, entry.outcome, now)
+        for entry in view.having(Outcome.DUE, Outcome.WAITING):
+            drawing.add_slots(entry, show_slot(job.record, entry, now).status, now)
+        since = job.record.wish.until if is_paused(job) else now if job.reason is None else None
+        for at in _first_slot_of_each_hour(view, max(since, now), drawing) if since else ():
+            drawing.put(Mark(PLANNED, at))
+    return drawing.row
 
 
-def _first_slot_of_each_hour(ledger: Ledger, first: datetime, end: datetime) -> list[datetime]:
-    found: list[datetime] = []
-    slots = slots_after(ledger, ledger.now)
-    while (at := next(slots, None)) and at < end:
-        hour_end = first + ((at - first) // HOUR + 1) * HOUR
-        if found and found[-1] >= hour_end - HOUR:
-            slots = slots_after(ledger, hour_end - TICK)
+class _Drawing:
+    def __init__(self, starts: list[datetime]) -> None:
+        self.first, self.end = starts[0], starts[-1] + HOUR
+        self.row = Row([Cell() for _ in starts])
+
+    def hour_of(self, moment: datetime) -> int:
+        return (moment - self.first) // HOUR
+
+    def between(self, first: datetime, last: datetime) -> list[Cell]:
+        return self.row.cells[max(0, self.hour_of(first)) : max(0, self.hour_of(last) + 1)]
+
+    def put(self, mark: Mark, runs: int = 0) -> None:
+        for cell in self.between(mark.at, mark.at):
+            cell.runs += runs
+            if cell.mark is None or _weight(mark) >= _weight(cell.mark):
+                cell.mark = mark
+
+    def add_runs(self, burst: Burst, is_late: bool, now: datetime) -> None:
+        began = burst.started_at
+        ended = now if burst.status == statuses.RUNNING else burst.finished_at or began
+        if ended < self.first:
+            return
+        is_late = is_late and burst.status != statuses.SKIPPED
+        late_by = (began - burst.scheduled_at).total_seconds() if is_late else None
+        self.put(mark := Mark(burst.status, max(began, self.first), burst, late_by=late_by), burst.runs)
+        if is_late:
+            self.row.late.append(mark)
+            for cell in self.between(burst.scheduled_at, began)[:-1]:
+                cell.is_delay = True
+        if ended - began >= HOUR:
+            self.row.long.append(mark)
+            for cell in self.between(began, ended):
+                cell.lasting = burst.status
+
+    def add_slots(self, entry: Entry, status: str, now: datetime) -> None:
+        if entry.last_at < self.first or entry.at > now:
+            return
+        offsets = (part - entry.id.part for part in entry.parts)
+        start = (entry.at - self.first).total_seconds()
+        last_of_each_hour = {(start + offset) // HOUR.total_seconds(): offset for offset in offsets}
+        for offset in last_of_each_hour.values():
+            self.put(Mark(status, entry.at + timedelta(seconds=offset), entry=entry))
+
+
+def _weight(mark: Mark) -> tuple[int, bool]:
+    return _BY_WEIGHT.index(mark.status) if mark.status in _BY_WEIGHT else len(_BY_WEIGHT), mark.late_by is not None
+
+
+def _first_slot_of_each_hour(ledger: Ledger, since: datetime, drawing: _Drawing) -> Iterator[datetime]:
+    coming, drawn = slots_after(ledger, since), None
+    while (at := next(coming, None)) and at < drawing.end:
+        if (hour := drawing.hour_of(at)) == drawn:
+            coming = slots_after(ledger, drawing.first + (hour + 1) * HOUR - TICK)
         else:
-            found.append(at)
-    return found
+            drawn = hour
+            yield at

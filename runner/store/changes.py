@@ -59,9 +59,10 @@ def log(db: Database, entries: Sequence[tuple[str, str, Change]], at: datetime, 
     db.insert("job_change", rows)
 
 
-def latest(db: Database, key: str, limit: int) -> list[LoggedChange]:
+def latest(db: Database, key: str, limit: int, only_pauses: bool = False) -> list[LoggedChange]:
     """Newest first."""
-    query = "SELECT * FROM job_change WHERE job_schedule_key = :key ORDER BY change_id DESC LIMIT :limit"
+    kind = "AND event = 'set' AND field IN ('status', 'disabled_reason')" if only_pauses else ""
+    query = f"SELECT * FROM job_change WHERE job_schedule_key = :key {kind} ORDER BY change_id DESC LIMIT :limit"
     return [
         LoggedChange(
             row["event"],

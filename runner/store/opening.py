@@ -6,16 +6,18 @@ from contextlib import ExitStack
 
 from ..errors import DatabaseError
 from ..installation import is_postgres
-from .database import PUBLIC_NAMES, VERSIONS, Database
+from .database import PATIENCE, PUBLIC_NAMES, VERSIONS, Database
 from .sqlite import SqliteDatabase
 
 
-def open_database(target: str, variables: Mapping[str, str] | None = None) -> Database | None:
-    """None when there are no tables yet."""
+def open_database(
+    target: str, variables: Mapping[str, str] | None = None, patience: float = PATIENCE
+) -> Database | None:
+    """None when there are no tables yet. `patience` is for a SQLite file that is locked."""
     if not is_postgres(target) and not _exists(target):
         return None
     with ExitStack() as unless_kept:
-        db = unless_kept.enter_context(_connect(target, variables))
+        db = unless_kept.enter_context(_connect(target, variables, patience))
         if not (applied := _applied_versions(db)):
             return None
         _upgrade(db, applied)
@@ -43,9 +45,9 @@ def _exists(path: str) -> bool:
     return True
 
 
-def _connect(target: str, variables: Mapping[str, str] | None = None) -> Database:
+def _connect(target: str, variables: Mapping[str, str] | None = None, patience: float = PATIENCE) -> Database:
     if not is_postgres(target):
-        return SqliteDatabase(target)
+        return SqliteDatabase(target, patience)
     from .postgres import PostgresDatabase  # Not for an idle start on SQLite.
 
     return PostgresDatabase(target, variables)

@@ -82,6 +82,17 @@ def keys_with_late_pending(db: Database) -> set[str]:
     return set(db.column(f"{select} {_UNCLAIMED} UNION ALL {select} {_RUNNING}"))
 
 
+def keys_with_pending(db: Database) -> set[str]:
+    select = "SELECT job_key FROM duebook_slot WHERE"
+    return set(db.column(f"{select} {_UNCLAIMED} UNION ALL {select} {_RUNNING}"))
+
+
+def missed_on_dates(db: Database, key: str, first: date, last: date) -> list[Entry]:
+    """Those that were passed over, also where a later run has made up for them."""
+    query = f"{_OF_JOB} business_date BETWEEN :first AND :last AND outcome IN ('MISSED', 'COVERED') AND cause <> ''"
+    return _entries(db, query, {"key": key, "first": first.isoformat(), "last": last.isoformat()})
+
+
 def count_waiting_by_job(db: Database) -> dict[str, int]:
     query = f"""SELECT job_key, sum(slot_count) AS slots FROM duebook_slot
                 WHERE {_UNCLAIMED} AND outcome = 'WAITING' GROUP BY 1"""

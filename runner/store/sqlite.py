@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ..clock import monotonic, to_text
 from ..errors import DatabaseBusyError, DatabaseError, DatabaseFullError
-from .database import Database, Params, Row, insert_sql, quoted
+from .database import PATIENCE, Database, Params, Row, insert_sql, quoted
 
 T = TypeVar("T")
 
@@ -62,10 +62,11 @@ class SqliteDatabase(Database):
     now_sql = "strftime('%Y-%m-%d %H:%M:%f', 'now')"
     skip_locked_sql = ""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, patience: float = PATIENCE) -> None:
         if sqlite3.sqlite_version_info < _LEAST_VERSION:
             raise DatabaseError(f"duebook needs SQLite 3.24 or newer, and this Python has {sqlite3.sqlite_version}")
         self.name = path
+        self.patience = patience
         self._refused_since: float | None = None
         self._stretch = 0.0  # Seconds of busy writing after which others get a gap.
         self._stretch_began = self._locked_at = monotonic()

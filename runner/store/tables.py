@@ -228,6 +228,16 @@ TABLES = {
     ),
     "duebook_told": Table(("topic",), {"topic": NEEDED_TEXT, "state": NEEDED_TEXT}),
     "duebook_wake": Table(("id",), {"id": ID, "job_key": NEEDED_TEXT}),
+    "duebook_invite": Table(
+        ("name",),
+        {
+            "name": NEEDED_TEXT,
+            "token_hash": NEEDED_TEXT,
+            "is_read_only": starts_as(0),
+            "invited_at": NEEDED_TIME,
+            "invited_by": NEEDED_TEXT,
+        },
+    ),
 }
 
 INDEXES = (

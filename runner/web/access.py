@@ -1,10 +1,15 @@
 """Who may see a page, and who may press a button."""
 
 import secrets
-from typing import Any
+from dataclasses import replace
+from urllib.parse import quote, urlencode
 
-from flask import Flask, Response, current_app, redirect, request, session, url_for
+from flask import Flask, Response, g, redirect, request
 from werkzeug.wrappers import Response as BaseResponse
+
+from ..report.invites import holder_of
+from . import current
+from .current import Visitor
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
@@ -13,26 +18,31 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_NO_ACCESS = (
+    "You are not signed in. Open your personal link, or the URL that `duebook web` printed. "
+    "A link ends when it is revoked, and the printed URL when the server is restarted."
+)
 
 
-def protect(app: Flask, token: str, port: int) -> None:
-    # A new key for each server, so that its cookies end with it. Browsers share cookies between ports.
-    app.secret_key = secrets.token_bytes(32)
-    app.config.update(SESSION_COOKIE_NAME=f"duebook_{port}", SESSION_COOKIE_SAMESITE="Lax")
+def protect(app: Flask, cookie: str) -> None:
+    """The cookie holds a name for the browser and the token, which is checked at every request."""
 
     @app.before_request
     def admit() -> BaseResponse | None:
-        if request.method in ("GET", "HEAD") and _matches(request.args.get("token"), token):
-            session.setdefault("csrf", secrets.token_urlsafe(32))
-            return redirect(_without_token(), 303)
-        if "csrf" not in session:
-            return _forbidden("Open the URL that `duebook web` printed, with its token.")
-        if request.method in ("GET", "HEAD"):
+        is_reading = request.method in ("GET", "HEAD")
+        if is_reading and "token" in request.args:
+            return _sign_in(cookie, request.args["token"])
+        browser, _, token = request.cookies.get(cookie, "").partition(".")
+        if token and request.endpoint == "static":  # The page that says the database is gone needs its style.
             return None
-        if current_app.config["READ_ONLY"]:
+        g.browser = browser
+        if not (visitor := _holder(token)):
+            return _forbidden(_NO_ACCESS)
+        g.visitor = replace(visitor, is_read_only=True) if current.site().is_read_only else visitor
+        if not is_reading and g.visitor.is_read_only:
             return _forbidden("This page is read-only.")
-        if not _matches(request.form.get("csrf"), session["csrf"]):
-            return _forbidden("The form did not come from this page. Reload the page and try again.")
+        if not is_reading and not current.site().forms.is_genuine(request.form.get("csrf", ""), browser):
+            return _forbidden("Nothing was done: the form is from an earlier visit or server. Reload the page.")
         return None
 
     @app.after_request
@@ -41,18 +51,28 @@ def protect(app: Flask, token: str, port: int) -> None:
         return response
 
 
-def _without_token() -> str:
-    """Built from the route, so that it can only lead to this server."""
-    if request.endpoint is None:
-        return url_for("pages.overview")
-    query: dict[str, Any] = {
-        name: request.args[name] for name in ("name", "q", "state", "page") if name in request.args
-    }
-    return url_for(request.endpoint, **{**query, **(request.view_args or {})})
+def _holder(token: str) -> Visitor | None:
+    if secrets.compare_digest(token.encode(errors="replace"), current.site().token.encode()):
+        return Visitor(None, is_read_only=False)
+    session = current.session_if_synced() if token else None
+    invite = holder_of(session, token) if session else None
+    return Visitor(invite.name, invite.is_read_only) if invite else None
 
 
-def _matches(given: str | None, expected: str) -> bool:
-    return given is not None and secrets.compare_digest(given.encode(errors="replace"), expected.encode())
+def _sign_in(cookie: str, token: str) -> BaseResponse:
+    if not _holder(token):
+        return _forbidden(_NO_ACCESS)
+    # Only the path of a route is kept, so that this can only lead to this server.
+    path = request.script_root + (quote(request.path) if request.endpoint else "/")
+    query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "token"])
+    response = redirect(f"{path}?{query}" if query else path, 303)
+    # Forms in its other tabs stay good.
+    known = request.cookies.get(cookie, "")
+    value = known if known.partition(".")[2] == token else f"{secrets.token_urlsafe(12)}.{token}"
+    response.set_cookie(
+        cookie, value, path=f"{request.script_root}/", secure=request.is_secure, httponly=True, samesite="Lax"
+    )
+    return response
 
 
 def _forbidden(text: str) -> Response:

@@ -1,73 +1,129 @@
-"""What the buttons do. Each answers with a redirect, so that reloading the page repeats nothing."""
+"""What the buttons do. Each form acts once, and is answered with a redirect."""
 
-from flask import Blueprint, flash, redirect, request, url_for
+from collections.abc import Callable
+from dataclasses import replace
+
+from flask import Blueprint, redirect, request, url_for
 from werkzeug.wrappers import Response
 
-from .. import statuses
+from ..book import wording
+from ..clock import parse_typed
 from ..control import pausing
-from ..report.history import latest_runs
-from ..report.lookup import find_job, find_run
+from ..control.waive import waive as waive_slots
+from ..errors import DuebookError, UsageError
+from ..report.forecast import after_resume
+from ..report.lookup import find_job
+from ..session import Session
 from . import current
+from .errand import Errand
 from .launch import launch
+from .promises import seal_of_forecast
+from .receipts import Receipt, Word
 
 blueprint = Blueprint("buttons", __name__)
+
+_LONGEST_WAIT = 6.0  # After that, the next page says that the request is still waiting.
+_NOT_YET = "has not started yet: it is waiting for the database, a sync or its conditions."
 
 
 @blueprint.post("/run-due")
 def run_due() -> Response:
-    before = _newest_run(None)
-    complaint = launch(current.installation(), ["run", "--quiet", "--by-hand"], lambda: _newest_run(None) != before)
-    flash(complaint or ("Nothing was due." if _newest_run(None) == before else "Due jobs were started."))
-    return redirect(url_for("pages.overview"), 303)
+    errand = Errand("run-due", may_create=not current.site().has_seen_tables)
+    return _send(errand, f"The run of due jobs {_NOT_YET}", url_for("pages.overview"))
 
 
 @blueprint.post("/job/start")
 def start() -> Response:
-    record = find_job(current.session(), request.form["name"])
-    return _new_run(record.key, ["start", "--quiet", "--", record.name], url_for("pages.job", name=record.name))
+    name = request.form["name"]
+    return _send(Errand("start", name, slot=request.form.get("slot")), f"{name} {_NOT_YET}", _slot_or_job())
 
 
 @blueprint.post("/runs/<int:run_id>/retry")
 def retry(run_id: int) -> Response:
-    key = find_run(current.session(), str(run_id)).job_key
-    return _new_run(key, ["retry", "--quiet", str(run_id)], url_for("pages.run", run_id=run_id))
+    errand = Errand("retry", str(run_id), from_action=request.form.get("from"))
+    return _send(errand, f"The retry of run {run_id} {_NOT_YET}", url_for("pages.run", run_id=run_id))
 
 
 @blueprint.post("/runs/<int:run_id>/cancel")
 def cancel(run_id: int) -> Response:
     """This run and no other, however old the page is."""
-    if find_run(current.session(), str(run_id)).run.status != statuses.RUNNING:
-        flash("The run had ended already.")
-    else:
-        flash(launch(current.installation(), ["cancel", str(run_id)], lambda: False) or "The run was asked to stop.")
-    return redirect(url_for("pages.run", run_id=run_id), 303)
+    meanwhile = f"Run {run_id} is being cancelled, and has not ended yet."
+    return _send(Errand("cancel", str(run_id)), meanwhile, url_for("pages.run", run_id=run_id))
 
 
 @blueprint.post("/job/pause")
 def pause() -> Response:
-    [(name, outcome)] = pausing.pause(
-        current.session(), [request.form["name"]], request.form.get("reason", "").strip()
-    ).items()
-    flash(f"{name} {outcome}.")
-    return redirect(url_for("pages.job", name=name), 303)
+    def change(session: Session) -> str:
+        [(name, outcome)] = pausing.pause(
+            session, [request.form["name"]], request.form.get("reason", "").strip()
+        ).items()
+        return f"{name} {outcome}."
+
+    return _change(change)
 
 
 @blueprint.post("/job/resume")
 def resume() -> Response:
-    [(name, outcome)] = pausing.resume(current.session(), [request.form["name"]], "skip_missed" in request.form).items()
-    flash(f"{name} {outcome}.")
-    return redirect(url_for("pages.job", name=name), 303)
+    def change(session: Session) -> str:
+        record, skips = find_job(session, request.form["name"]), "skip_missed" in request.form
+        if seal_of_forecast(after_resume(session, record)) != request.form.get("seal"):
+            raise UsageError(f"what {record.name} has missed has changed since the page showed it, so look again")
+        [(name, outcome)] = pausing.resume(session, [record.name], skips).items()
+        return f"{name} {outcome}."
+
+    return _change(change)
 
 
-def _new_run(key: str, words: list[str], otherwise: str) -> Response:
-    before = _newest_run(key)
-    complaint = launch(current.installation(), words, lambda: _newest_run(key) != before)
-    run_id = _newest_run(key)
-    if complaint or run_id == before:
-        flash(complaint or "It has not started yet, and will as soon as the database is free.")
-    return redirect(otherwise if run_id == before else url_for("pages.run", run_id=run_id), 303)
+@blueprint.post("/slot/waive")
+def waive() -> Response:
+    def change(session: Session) -> str:
+        slots = [parse_typed(text, "the slot") for text in request.form["slots"].split()]
+        [waiver] = waive_slots(session, request.form["name"], [(each, each) for each in slots], request.form["reason"])
+        left = f"; {wording.counted(waiver.left, 'settled')} left as before" if waiver.left else ""
+        return f"{waiver.job}: {wording.counted(waiver.waived, 'waived') if waiver.waived else 'nothing waived'}{left}."
+
+    return _change(change)
 
 
-def _newest_run(key: str | None) -> int | None:
-    session = current.session_if_synced()
-    return next((run.run_id for run in latest_runs(session, key, 1)), None) if session else None
+def _slot_or_job() -> str:
+    name, slot = request.form["name"], request.form.get("slot")
+    return url_for("pages.slot", name=name, when=slot) if slot else url_for("pages.job", name=name)
+
+
+def _send(errand: Errand, meanwhile: str, back: str) -> Response:
+    """For what may take long, or start processes."""
+
+    def act(receipt: Receipt) -> None:
+        receipt.tell(Word(meanwhile, is_final=False), is_answer=False)
+        signed = replace(errand, seal=request.form.get("seal", ""), user=current.visitor().invited_as)
+        launch(current.site().installation, signed, receipt)
+
+    return _once(act, back, catches_up=errand.kind == "run-due")
+
+
+def _change(change: Callable[[Session], str]) -> Response:
+    """For what is one transaction."""
+
+    def act(receipt: Receipt) -> None:
+        word = Word("The request failed. The job's page shows how it stands.", is_trouble=True)
+        try:
+            text = change(current.acting_session())
+            word = Word(" ".join([text, *(f"{warning}." for warning in current.warnings())]))
+        except DuebookError as error:
+            word = Word(f"That was not done: {error}.", is_trouble=True)
+        finally:
+            receipt.tell(word)
+
+    return _once(act, _slot_or_job())
+
+
+def _once(act: Callable[[Receipt], None], back: str, catches_up: bool = False) -> Response:
+    receipt, is_first = current.site().receipts.take(request.form["csrf"], current.browser(), catches_up)
+    if is_first:
+        act(receipt)
+    receipt.is_answered.wait(_LONGEST_WAIT)
+    if (word := receipt.word).run_id is None:
+        return redirect(back, 303)
+    if not word.is_trouble:
+        receipt.dismiss()  # The run's own page says it all.
+    return redirect(url_for("pages.run", run_id=word.run_id), 303)

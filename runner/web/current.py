@@ -1,25 +1,86 @@
-"""The database session of the request being served."""
+"""The server's own state, and the visitor and database session of the request being served."""
+
+from dataclasses import dataclass, field
 
 from flask import current_app, g
 
-from ..errors import UsageError
+from ..errors import DatabaseError, DatabaseLostError, UsageError
 from ..installation import Installation
 from ..session import Session, nothing_synced, open_existing
+from .forms import Forms
+from .receipts import Receipts
+
+_PATIENCE = 5.0  # Seconds to wait for a lock. A page that says so is better than one that hangs.
 
 
-def installation() -> Installation:
-    found: Installation = current_app.config["INSTALLATION"]
+@dataclass
+class Site:
+    installation: Installation
+    token: str
+    is_read_only: bool
+    has_seen_tables: bool = False
+    forms: Forms = field(default_factory=Forms)
+    receipts: Receipts = field(default_factory=Receipts)
+
+
+@dataclass(frozen=True)
+class Visitor:
+    invited_as: str | None  # None for whoever has the server's own token.
+    is_read_only: bool
+
+    @property
+    def name(self) -> str:
+        return self.invited_as or site().installation.user
+
+
+def site() -> Site:
+    found: Site = current_app.config["SITE"]
+    return found
+
+
+def visitor() -> Visitor:
+    found: Visitor = g.visitor
+    return found
+
+
+def browser() -> str:
+    return str(g.get("browser", ""))
+
+
+def warnings() -> list[str]:
+    found: list[str] = g.setdefault("warnings", [])
     return found
 
 
 def session_if_synced() -> Session | None:
-    if g.get("duebook") is None:
-        g.duebook = open_existing(installation(), None, current_app.logger.warning)
+    if "duebook" not in g:
+        g.duebook = _open(site())
     found: Session | None = g.duebook
     return found
 
 
 def session() -> Session:
     if (found := session_if_synced()) is None:
-        raise UsageError(nothing_synced(installation()))
+        raise UsageError(nothing_synced(site().installation))
+    return found
+
+
+def acting_session() -> Session:
+    """What it writes has the visitor's name."""
+    found = session()
+    found.installation = site().installation.acting_as(visitor().invited_as)
+    found.db.patience = _PATIENCE
+    return found
+
+
+def _open(site: Site) -> Session | None:
+    had_tables = site.has_seen_tables
+    try:
+        found = open_existing(site.installation, None, warnings().append, patience=_PATIENCE)
+    except UsageError as error:  # It is not the visitor's request that is wrong.
+        raise DatabaseError(str(error)) from None
+    if found:
+        site.has_seen_tables = True
+    elif had_tables:  # Offering a fresh start would do this month's work again.
+        raise DatabaseLostError("duebook's tables were there, and are gone. Restore them from a backup")
     return found

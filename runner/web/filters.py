@@ -1,44 +1,88 @@
 """How values look in the templates."""
 
 from datetime import datetime
+from urllib.parse import urlencode
 
-from flask import Flask
+from flask import Flask, request, url_for
 
-from ..clock import show, zone
+from ..clock import from_stored, show, zone
+from ..report.pauses import is_paused
 from ..text import count, one_line, printable, show_duration
-from . import current
+from . import current, promises
+from .choices import slot_text
 
 # Each status has a shape as well as a colour.
 SIGNS = {
     "OK": ("good", "✓"),
+    "COVERED": ("good", "≈"),
     "ACTIVE": ("good", "●"),
     "RUNNING": ("busy", "▶"),
+    "RETRYING": ("busy", "↻"),
+    "DUE": ("busy", "•"),
     "PLANNED": ("quiet", "○"),
+    "TO COME": ("quiet", "○"),
     "SKIPPED": ("quiet", "»"),
+    "WAIVED": ("quiet", "W"),
     "DISABLED": ("quiet", "–"),
     "REMOVED": ("quiet", "–"),
-    "WAITING": ("quiet", "…"),
+    "NOT OWED": ("quiet", "–"),
+    "WAITING": ("warn", "…"),
     "PAUSED": ("warn", "II"),
     "CANCELLED": ("warn", "■"),
+    "MISSED": ("bad", "M"),
+    "OPEN": ("bad", "!"),
+    "OVERDUE": ("bad", "!"),
+    "LATE": ("bad", "!"),
 }
 _TROUBLE = ("bad", "✕")
+_QUERY = ("name", "q", "state", "group", "month", "status", "from", "to")
 
 
 def register(app: Flask) -> None:
     app.jinja_env.filters.update(
         time=show,
-        hour=lambda moment, zone_name: moment.astimezone(zone(zone_name)).strftime("%H"),
-        weekday=lambda moment, zone_name: moment.astimezone(zone(zone_name)).strftime("%a"),
+        local=lambda moment, zone_name, pattern: moment.astimezone(zone(zone_name)).strftime(pattern),
         relative=_relative,
+        since=lambda moment: show_duration(max(0, round(-_seconds_until(moment)))),
         duration=lambda seconds: "-" if seconds is None else show_duration(seconds),
         sign=lambda status: SIGNS.get(status, _TROUBLE),
         line=lambda text: one_line(str(text)),
         printable=printable,
         counted=count,
+        changed_value=_changed_value,
+        day_name=promises.day_name,
+        slot_name=promises.slot_name,
+        slot_text=slot_text,
+        offered=promises.of_offer,
+        foreseen=promises.of_forecast,
+    )
+    app.jinja_env.tests.update(paused=is_paused)
+    app.jinja_env.globals.update(
+        site=current.site,
+        ticket=lambda: current.site().forms.ticket(current.browser()),
+        notices=lambda: current.site().receipts.notices_for(current.browser()),
+        same_page=_same_page,
     )
 
 
+def _seconds_until(moment: datetime) -> float:
+    return (moment - current.session().clock.now()).total_seconds()
+
+
 def _relative(moment: datetime) -> str:
-    seconds = round((moment - current.session().clock.now()).total_seconds())
+    seconds = round(_seconds_until(moment))
     length = show_duration(abs(seconds), most_units=1 if abs(seconds) < 3600 else 2)
     return f"in {length}" if seconds > 0 else f"{length} ago"
+
+
+def _changed_value(value: str | None, field: str | None, zone_name: str) -> str:
+    """`job_change` has times as UTC text with no zone."""
+    moment = from_stored(value) if field == "next_run_time" else None
+    return show(moment, zone_name) if moment else one_line(value or "(none)")
+
+
+def _same_page(**changed: object) -> str:
+    """With these parts of the query changed. None leaves one out."""
+    kept = {name: request.args[name] for name in _QUERY if request.args.get(name)}
+    query = {name: value for name, value in (kept | changed).items() if value is not None}
+    return url_for(request.endpoint or "pages.overview") + (f"?{urlencode(query)}" if query else "")

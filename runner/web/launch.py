@@ -1,37 +1,43 @@
-"""Runs a duebook command in a process of its own, which outlives the request and the server."""
+"""Has an errand carried out in a process of its own, which outlives the request and the server."""
 
+import json
 import os
 import subprocess
-import tempfile
 import threading
-import time
-from collections.abc import Callable, Sequence
+from dataclasses import asdict
 
-from ..clock import monotonic
 from ..installation import Installation
 from ..process import native, own_command
+from .errand import Errand
+from .receipts import Receipt, Word
 
-_LONGEST_WAIT = 5.0
+
+def launch(installation: Installation, errand: Errand, receipt: Receipt) -> None:
+    """Its news goes to the receipt, for as long as it takes."""
+    threading.Thread(target=_follow, args=(installation, errand, receipt), daemon=True).start()
 
 
-def launch(installation: Installation, words: Sequence[str], has_begun: Callable[[], object]) -> str:
-    """Returns once it has begun, has ended or has taken a while, with what it has complained of so far."""
+def _follow(installation: Installation, errand: Errand, receipt: Receipt) -> None:
     # The database is named in the environment, where other users cannot read a password.
     env = {**os.environ, "DUEBOOK_CONFIG": installation.config}
     if not installation.has_usual_db:
         env["DUEBOOK_DB"] = installation.db
-    with tempfile.TemporaryFile("a+b") as complaints:
-        process = subprocess.Popen(
-            [*own_command("cli"), *words],
+    try:
+        with subprocess.Popen(
+            own_command("web.errand"),
             env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=complaints,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
             **native.DETACHED,
-        )
-        threading.Thread(target=process.wait, daemon=True).start()
-        deadline = monotonic() + _LONGEST_WAIT
-        while process.returncode is None and not has_begun() and monotonic() < deadline:
-            time.sleep(0.05)
-        complaints.seek(0)
-        return complaints.read(600).decode(errors="replace").replace("duebook: ", "").strip()
+        ) as process:
+            assert process.stdin and process.stdout
+            with process.stdin:
+                process.stdin.write(json.dumps(asdict(errand)).encode())
+            for line in process.stdout:
+                receipt.tell(Word(**json.loads(line)))
+        cause = f"ended with status {process.returncode} and no answer"
+    except (OSError, ValueError) as error:
+        cause = f"failed: {error}"
+    if not receipt.word.is_final:
+        receipt.tell(Word(f"The process for this request {cause}. The history shows what ran.", is_trouble=True))

@@ -1,63 +1,118 @@
 """The pages. They only read."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+import io
+from datetime import date, timedelta
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, Response, render_template, request, send_file
 
 from .. import statuses
-from ..clock import zone
-from ..report import history, timeline
-from ..report.check import find_problems, job_problems
-from ..report.job_status import JobStatus, job_statuses, last_start
+from ..clock import parse_date, parse_typed, zone
+from ..errors import ConfigError
+from ..model import Job
+from ..report import audit, history, progress, slot_detail, timeline
+from ..report.audit_csv import as_csv
+from ..report.board import Standing, standings
+from ..report.chain import chain_of
+from ..report.forecast import after_resume, due_now
+from ..report.job_status import last_start
 from ..report.lookup import find_job, find_run
+from ..report.month import Month
+from ..report.pauses import current_pause, is_paused
 from ..report.upcoming import coming_slots
-from ..session import nothing_synced
-from . import current
-from .chart import duration_chart
+from ..session import Session
+from ..slot import Outcome
+from ..text import printable
+from . import choices, current, promises
+from .chart import RUNS_CHARTED, duration_chart
+from .errand import Errand
+from .listing import choose
+from .verdict import in_brief, verdict_on
 
 blueprint = Blueprint("pages", __name__)
 
-_PROBLEMS = "problems"
-_JOBS_A_PAGE, _TIMELINE_JOBS_A_PAGE, _RUNS_A_PAGE = 100, 50, 50
+_JOBS_A_PAGE, _GRID_JOBS_A_PAGE, _RUNS_A_PAGE = 100, 40, 50
 _STRIP_LENGTH = 12
-_CHANGES_SHOWN, _SLOTS_SHOWN = 30, 8
-
-
-@dataclass(frozen=True)
-class JobPage:
-    jobs: Sequence[JobStatus]
-    matching: int
-    number: int
-    last: int
-    states: dict[str, int]
+_CHANGES_SHOWN, _SLOTS_SHOWN, _OPEN_SLOTS_OFFERED, _MOST_NAMED = 30, 8, 3, 6
 
 
 @blueprint.get("/")
 def overview() -> str:
     if (session := current.session_if_synced()) is None:
-        text = nothing_synced(current.installation())
-        return render_template("message.html", heading="No jobs yet", text=text, offers_run=True)
-    every_job = job_statuses(session)
-    findings = find_problems(session, every_job)
-    page = _choose_jobs(every_job, {finding.job for finding in findings}, _JOBS_A_PAGE)
-    strips = {job.key: history.recent_results(session, job.key, _STRIP_LENGTH) for job in page.jobs}
-    total = sum(job.status != statuses.REMOVED for job in every_job)
-    started = last_start(session)
-    return render_template("overview.html", page=page, findings=findings, strips=strips, started=started, total=total)
+        return due()
+    every_job = _standings(session)
+    page, verdict = choose(every_job, _JOBS_A_PAGE), verdict_on(session, every_job)
+    alone = [line.job for line in page.lines if not line.group]
+    return render_template(
+        "overview.html",
+        page=page,
+        verdict=verdict,
+        is_catching_up=_is_catching_up(),
+        most_named=_MOST_NAMED,
+        strips={job.key: history.recent_results(session, job.key, _STRIP_LENGTH) for job in alone},
+        pauses={job.key: current_pause(session, job) for job in (*alone, *verdict.paused[:_MOST_NAMED])},
+    )
+
+
+@blueprint.get("/due")
+def due() -> str:
+    session = current.session_if_synced()
+    try:
+        found = due_now(current.site().installation, session, promises.MOST_DUE_JOBS)
+    except ConfigError as error:
+        return render_template("message.html", heading="The jobs file is missing or broken", text=str(error))
+    return render_template("due.html", due=found, seal=promises.seal_of_due(found), is_synced=session is not None)
 
 
 @blueprint.get("/timeline")
 def day() -> str:
     session = current.session()
-    every_job = job_statuses(session)
-    page = _choose_jobs(every_job, {each.job for each in job_problems(session, every_job)}, _TIMELINE_JOBS_A_PAGE)
-    zone_name = last_start(session).timezone
+    page, zone_name = choose(_standings(session), _GRID_JOBS_A_PAGE, folds=False), last_start(session).timezone
     hours = timeline.hours(session, session.clock.now().astimezone(zone(zone_name)).utcoffset() or timedelta())
-    rows = [(job, timeline.cells(session, job, hours)) for job in page.jobs]
+    rows = [(line.job, timeline.row_of(session, line.job, hours)) for line in page.lines]
     return render_template("timeline.html", page=page, hours=hours, rows=rows, zone=zone_name)
+
+
+@blueprint.get("/month")
+def month() -> str:
+    session = current.session()
+    page, shown = choose(_standings(session), _GRID_JOBS_A_PAGE), _month(session)
+    return render_template(
+        "month.html",
+        page=page,
+        month=shown,
+        rows=[(line, shown.cells(line.jobs)) for line in page.lines],
+        today=_today(session),
+        before=shown.first - timedelta(days=1),
+        after=shown.last + timedelta(days=1),
+    )
+
+
+@blueprint.get("/audit.csv")
+def audit_csv() -> Response:
+    session = current.session()
+    shown = _month(session)
+    slots = audit.audit(session, request.args.getlist("name"), shown.first, shown.last)
+    name = f"duebook-audit-{shown.first:%Y-%m}.csv"
+    return send_file(io.BytesIO(as_csv(slots)), "text/csv", as_attachment=True, download_name=name)
+
+
+@blueprint.get("/slot")
+def slot() -> str:
+    session = current.session()
+    record, when = find_job(session, request.args.get("name", "")), parse_typed(request.args.get("when", ""), "when")
+    found = slot_detail.slots_for(session, record, when)
+    if len(found) != 1:
+        return render_template("slots.html", name=record.name, when=when, slots=found)
+    entry = found[0].entry
+    may_run = entry.outcome not in (Outcome.OK, Outcome.RUNNING)
+    return render_template(
+        "slot.html",
+        slot=found[0],
+        detail=slot_detail.detail_of(session, record, entry),
+        definition=record.job,
+        retry=choices.retry_of(session, entry),
+        start=choices.run_for(session, record.name, entry) if may_run else None,
+    )
 
 
 @blueprint.get("/job")
@@ -65,21 +120,31 @@ def job() -> str:
     """The name is in the query, since `.` and `..` are valid names and not valid parts of a path."""
     session = current.session()
     record = find_job(session, request.args.get("name", ""))
-    found = job_statuses(session, record.key)
-    if not found:
+    if not (found := _standings(session, record.key)):
         return render_template("message.html", heading=record.name, text="Its row has been deleted.")
-    [status] = found
+    status = found[0].job
     before = request.args.get("before", 0, type=int)
     past = history.latest_runs(session, status.key, _RUNS_A_PAGE + 1, before if 0 < before < 2**63 else None)
-    shown = past[:_RUNS_A_PAGE]
+    to_settle = [entry.singles()[0] for entry in status.open_entries[:_OPEN_SLOTS_OFFERED]]
+    forecast = after_resume(session, record) if is_paused(status) else None
     return render_template(
         "job.html",
         job=status,
-        findings=job_problems(session, [status]),
+        labels=found[0].labels,
+        findings=[in_brief(finding, status) for finding in found[0].findings],
+        pause=current_pause(session, status),
+        forecast=forecast,
+        resume_seal=promises.seal_of_forecast(forecast),
+        to_settle=[
+            (entry, choices.retry_of(session, entry) or choices.run_for(session, record.name, entry))
+            for entry in to_settle
+        ],
+        extra=choices.choice_of(session, Errand("start", record.name)),
+        chain=chain_of(session, record),
         actions=history.actions_of(session, status.key),
-        runs=shown,
+        runs=past[:_RUNS_A_PAGE],
         has_older=len(past) > _RUNS_A_PAGE,
-        chart=duration_chart(shown),
+        chart=duration_chart(history.latest_runs(session, status.key, RUNS_CHARTED)),
         changes=history.changes_of(session, status.key, _CHANGES_SHOWN),
         slots=coming_slots(session, record, _SLOTS_SHOWN) if record.is_runnable else [],
     )
@@ -88,21 +153,40 @@ def job() -> str:
 @blueprint.get("/runs/<int:run_id>")
 def run(run_id: int) -> str:
     session = current.session()
-    record, attempts = find_run(session, str(run_id)), history.attempts_of(session, run_id)
-    return render_template("run.html", run=record.run, retry_of=record.retry_of, attempts=attempts)
+    record = find_run(session, str(run_id))
+    has_ended, stored = record.run.status != statuses.RUNNING, progress.job_of(session, record)
+    may_be_retried = has_ended and record.run.status != statuses.OK
+    return render_template(
+        "run.html",
+        record=record,
+        run=record.run,
+        name=stored.name if stored else None,
+        steps=progress.steps_of(session, record),
+        later=progress.later_runs(session, record),
+        retry=choices.choice_of(session, Errand("retry", str(run_id))) if may_be_retried else None,
+        restart=choices.restart_of(session, run_id, stored.job) if has_ended and stored else None,
+    )
 
 
-def _choose_jobs(every_job: Sequence[JobStatus], troubled: set[str | None], size: int) -> JobPage:
-    """Those that the filter lets through, problems first."""
-    text, state = request.args.get("q", "").strip().lower(), request.args.get("state", "")
-    matching = [
-        job
-        for job in every_job
-        if text in f"{job.name}\n{job.description or ''}".lower()
-        and (job.name in troubled if state == _PROBLEMS else state in ("", job.state))
-    ]
-    matching.sort(key=lambda job: (job.name not in troubled, job.status == statuses.REMOVED))
-    last = max(1, -(-len(matching) // size))
-    number = min(max(request.args.get("page", 1, type=int), 1), last)
-    states = {_PROBLEMS: len(troubled - {None}), **dict(sorted(Counter(job.state for job in every_job).items()))}
-    return JobPage(matching[(number - 1) * size : number * size], len(matching), number, last, states)
+@blueprint.get("/runs/<int:run_id>/output/<int:order>/<int:attempt>")
+def output(run_id: int, order: int, attempt: int) -> Response:
+    session = current.session()
+    text = progress.whole_output(session, find_run(session, str(run_id)).run_id, order, attempt)
+    return Response(printable(text), mimetype="text/plain")
+
+
+def _is_catching_up() -> bool:
+    return current.site().receipts.is_catching_up(within=Job.grace)
+
+
+def _standings(session: Session, key: str | None = None) -> list[Standing]:
+    return standings(session, key, _is_catching_up())
+
+
+def _today(session: Session) -> date:
+    return session.clock.now().astimezone(zone(last_start(session).timezone)).date()
+
+
+def _month(session: Session) -> Month:
+    typed = request.args.get("month")
+    return Month(session, parse_date(f"{typed}-01" if typed else None, "month") or _today(session))

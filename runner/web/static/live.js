@@ -1,39 +1,106 @@
-// Keeps each element with data-live="SECONDS" up to date. Every page also works without this script.
+// Keeps the whole page up to date, and says so when it cannot. Every page also works without this script.
 
-const liveParts = () => [...document.querySelectorAll("[data-live]")];
+const LONGEST_WAIT = 10; // Seconds, after which the server counts as frozen.
+const HIDDEN_EVERY = 60; // The title of a tab in the background must be true as well.
+const ARMED_AFTER = 600; // Milliseconds. The second half of a double click must not press a button that has just appeared.
 
-// Changes only the nodes that differ, so that focus, selection and scrolling stay where they are.
+const page = document.getElementById("page");
+const banner = document.getElementById("offline");
+let freshAt = new Date();
+let timer;
+let latest = 0;
+
+// A link or a form is never turned into another, so that a click or a key cannot reach what was not meant.
+function identity(node) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeName;
+  return [node.nodeName, node.id, node.dataset.key, node.getAttribute("href"), node.getAttribute("name")].join();
+}
+
+// Changes only what differs, so that focus, typing, selection and scrolling stay as they are.
 function patch(shown, fresh) {
-  if (shown.isEqualNode(fresh)) return;
-  if (shown.nodeName !== fresh.nodeName) return shown.replaceWith(fresh);
+  if (shown.isEqualNode(fresh) || (shown.nodeName === "INPUT" && shown.name === "csrf")) return;
   if (shown.nodeType !== Node.ELEMENT_NODE) {
     const grew = fresh.data.startsWith(shown.data);
     return grew ? shown.appendData(fresh.data.slice(shown.length)) : (shown.data = fresh.data);
   }
-  for (const { name } of [...shown.attributes]) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
-  for (const { name, value } of fresh.attributes) shown.setAttribute(name, value);
-  const [old, current] = [[...shown.childNodes], [...fresh.childNodes]];
-  current.forEach((node, index) => (index < old.length ? patch(old[index], node) : shown.append(node)));
-  old.slice(current.length).forEach((node) => node.remove());
-}
+  const isOwn = (name) => name === "open" || name === "aria-disabled";
+  for (const { name } of [...shown.attributes]) if (!isOwn(name) && !fresh.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (!isOwn(name) && shown.getAttribute(name) !== value) shown.setAttribute(name, value);
 
-async function refresh() {
-  const response = await fetch(location.href);
-  if (!response.ok) throw new Error(response.statusText);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const wasAtEnd = scrollY > 0 && innerHeight + scrollY >= document.body.scrollHeight - 40;
-  for (const part of liveParts()) patch(part, page.getElementById(part.id) ?? part);
-  document.title = page.title;
-  if (wasAtEnd) scrollTo(0, document.body.scrollHeight);
-}
-
-async function keepFresh() {
-  while (liveParts().length) {
-    await new Promise((resolve) => setTimeout(resolve, liveParts()[0].dataset.live * 1000));
-    if (document.hidden) continue;
-    document.getElementById("offline").hidden = await refresh().then(() => true, () => false);
+  const unused = new Map();
+  for (const node of shown.childNodes) unused.set(identity(node), [...(unused.get(identity(node)) ?? []), node]);
+  const pairs = [...fresh.childNodes].map((node) => [unused.get(identity(node))?.shift(), node]);
+  for (const node of [...unused.values()].flat()) node.remove();
+  let next = null;
+  for (const [old, node] of pairs.reverse()) {
+    if (old) patch(old, node);
+    else holdBack(node);
+    const kept = old ?? node;
+    // Moving an element would take its focus away, so the others move around it.
+    const isPlaced = old && (old.nextSibling === next || old.contains(document.activeElement));
+    if (!isPlaced) shown.insertBefore(kept, next);
+    while (kept.nextSibling !== next && kept.nextSibling) shown.insertBefore(kept.nextSibling, kept);
+    next = kept;
   }
 }
 
-document.querySelector("th.now")?.scrollIntoView({ block: "nearest", inline: "center" });
-keepFresh();
+function holdBack(node) {
+  for (const button of node.querySelectorAll?.(".act button") ?? []) {
+    button.setAttribute("aria-disabled", "true");
+    setTimeout(() => button.removeAttribute("aria-disabled"), ARMED_AFTER);
+  }
+}
+
+function outOfDate(cause) {
+  banner.textContent = `${cause} This page is from ${freshAt.toLocaleTimeString()}, and may no longer be true.`;
+  banner.hidden = false;
+  page.inert = true;
+  document.title = "Out of date · duebook";
+}
+
+function signedOut(text) {
+  banner.textContent = text.split("\n\n").pop();
+  banner.hidden = false;
+  page.replaceChildren();
+  document.title = "Signed out · duebook";
+}
+
+async function refresh() {
+  const turn = ++latest;
+  clearTimeout(timer);
+  const answer = await fetch(location.href, { signal: AbortSignal.timeout(LONGEST_WAIT * 1000) })
+    .then(async (response) => ({ status: response.status, text: await response.text() }))
+    .catch(() => null);
+  if (turn !== latest) return;
+  const parsed = answer && new DOMParser().parseFromString(answer.text, "text/html");
+  const fresh = parsed?.getElementById("page");
+  if (fresh) {
+    patch(page, fresh);
+    [document.title, banner.hidden, page.inert, freshAt] = [parsed.title, true, false, new Date()];
+  } else if (answer?.status === 403) signedOut(answer.text);
+  else outOfDate(answer ? `The server answers with error ${answer.status}.` : "The server does not answer.");
+  wait();
+}
+
+function wait() {
+  timer = setTimeout(refresh, (document.hidden ? HIDDEN_EVERY : page.dataset.live) * 1000);
+}
+
+addEventListener("submit", (event) => {
+  if (event.target.querySelector("[aria-disabled]")) return event.preventDefault();
+  // A refresh would use up the notice that the next page is to show. It goes on if that page never comes.
+  latest++;
+  clearTimeout(timer);
+  timer = setTimeout(refresh, LONGEST_WAIT * 1000);
+});
+addEventListener("pageshow", (event) => {
+  for (const form of document.querySelectorAll("form.filter")) form.reset();
+  if (event.persisted) refresh();
+});
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+
+const grid = document.getElementById("grid");
+const now = grid?.querySelector("th.now");
+if (now) grid.scrollLeft = now.offsetLeft - (grid.clientWidth + grid.querySelector("th").offsetWidth) / 2;
+if (performance.getEntriesByType("navigation")[0]?.redirectCount) holdBack(page);
+wait();

@@ -1,0 +1,62 @@
+"""Prints a personal link to the web page, which works until it is revoked. With no name, it lists who has one."""
+
+import re
+from argparse import ArgumentParser, Namespace
+
+from ..clock import show
+from ..control.inviting import invite, revoke
+from ..errors import UsageError
+from ..report.invites import all_invites
+from ..report.job_status import last_start
+from ..session import Session, require_existing
+from .console import complain
+from .layout import print_json, print_table
+from .options import add_json, installation_of
+from .web import HOST, PORT
+
+EXAMPLE = "duebook invite accounts --read-only --url https://example.com/jobs/"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", help="it is put on what they do")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--read-only", action="store_true", help="they may look, and press no button")
+    mode.add_argument("--revoke", action="store_true", help="end their access")
+    parser.add_argument(
+        "--url", default=f"http://{HOST}:{PORT}/", help="where they reach the page; default: %(default)s"
+    )
+    add_json(parser)
+
+
+def execute(options: Namespace) -> int:
+    if options.name is None and (options.revoke or options.read_only):
+        raise UsageError("give a name; `duebook invite` alone lists them")
+    if options.name is not None and options.json:
+        raise UsageError("--json is for the list, so it takes no name")
+    if not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", options.url):
+        raise UsageError("--url is the address of the page, such as https://example.com/jobs/, with no ? or #")
+    with require_existing(installation_of(options), None, complain) as session:
+        if options.name is None:
+            _list(session, options.json)
+        elif options.revoke:
+            print(f"The link of {revoke(session, options.name).name} no longer works.")
+        else:
+            invited = invite(session, options.name, options.read_only)
+            if invited.replaces_a_link:
+                complain(f"the earlier link of {options.name} no longer works")
+            print(f"{options.url.rstrip('/')}/?token={invited.token}")
+    return 0
+
+
+def _list(session: Session, as_json: bool) -> None:
+    invites, zone_name = all_invites(session), last_start(session).timezone
+    if as_json:
+        print_json([each._asdict() | {"timezone": zone_name} for each in invites])
+    elif invites:
+        rows = [
+            [each.name, "read-only" if each.is_read_only else "full", show(each.invited_at, zone_name), each.invited_by]
+            for each in invites
+        ]
+        print_table(["NAME", "ACCESS", "INVITED", "BY"], rows)
+    else:
+        print("Nobody is invited. `duebook invite NAME` prints a personal link.")

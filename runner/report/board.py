@@ -1,0 +1,50 @@
+"""Every job with all that is true of it at once: a job can be running, paused and failed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .. import statuses
+from ..session import Session
+from .check import Finding, job_problems
+from .job_status import JobStatus, job_statuses
+from .pauses import is_paused
+
+WAITING = "WAITING"
+_LABELS = {"self_paused": statuses.PAUSED}  # Any other finding is labelled with its kind.
+
+
+@dataclass(frozen=True)
+class Standing:
+    job: JobStatus
+    findings: Sequence[Finding]
+    labels: Sequence[str]  # ACTIVE only where nothing else is to be said.
+
+    @property
+    def rank(self) -> int:
+        """What an operator came for is first."""
+        if self.findings:
+            return 0 if any(finding.kind != "overdue" for finding in self.findings) else 2
+        if statuses.RUNNING in self.labels or is_paused(self.job):
+            return 1
+        return {statuses.ACTIVE: 4, statuses.REMOVED: 5}.get(self.labels[0], 3)
+
+
+def standings(session: Session, key: str | None = None, is_catching_up: bool = False) -> list[Standing]:
+    """By name. While a runner `is_catching_up` at someone's request, what it has not reached is not overdue."""
+    jobs, by_job = job_statuses(session, key), defaultdict(list)
+    for finding in job_problems(session, jobs):
+        if not (is_catching_up and finding.kind == "overdue"):
+            by_job[finding.job].append(finding)
+    return [Standing(job, by_job[job.name], _labels(job, by_job[job.name])) for job in jobs]
+
+
+def _labels(job: JobStatus, findings: Sequence[Finding]) -> list[str]:
+    labels = [
+        job.state,
+        job.status,
+        *(["DISABLED"] if not job.record.wish.is_on and job.status != statuses.REMOVED else []),
+        *(_LABELS.get(finding.kind, finding.kind.upper().replace("_", " ")) for finding in findings),
+        *([WAITING] if job.waiting_slots else []),
+    ]
+    return [label for label in dict.fromkeys(labels) if label != statuses.ACTIVE] or [statuses.ACTIVE]

@@ -1,0 +1,93 @@
+"""Many rows in few, for the web page. The database does the adding up, and finds its rows through an index."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from typing import NamedTuple
+
+from ..clock import from_stored, stored_time
+from ..slot import Outcome
+from .database import Database, one_of
+
+_KEYS_AT_ONCE = 500
+
+
+class Burst(NamedTuple):
+    """A job's runs of one status that began in one quarter of an hour. Every zone's hours are made of those."""
+
+    status: str
+    runs: int
+    last_run_id: int
+    started_at: datetime
+    finished_at: datetime | None
+    scheduled_at: datetime  # The earliest.
+    business_date: str | None
+
+
+class Tally(NamedTuple):
+    day: date
+    outcome: Outcome
+    slots: int
+    is_late: bool
+
+
+class Tail(NamedTuple):
+    text: str
+    length: int  # Of the whole output.
+
+
+def bursts_since(db: Database, key: str, since: datetime) -> list[Burst]:
+    """With the last run that began earlier, which may have lasted. Ids are in order of time, as a job runs alone."""
+    query = """
+        SELECT status, count(*) AS runs, max(run_id) AS run_id, min(started_at) AS started_at,
+               max(finished_at) AS finished_at, min(scheduled_at) AS scheduled_at, min(business_date) AS business_date
+        FROM job_run WHERE job_schedule_key = :key AND run_id >= COALESCE((
+            SELECT run_id FROM job_run WHERE job_schedule_key = :key AND started_at < :since
+            ORDER BY run_id DESC LIMIT 1
+        ), 0)
+        GROUP BY substr(CAST(started_at AS TEXT), 1, 13),
+                 CAST(substr(CAST(started_at AS TEXT), 15, 2) AS INTEGER) / 15, status
+        ORDER BY 3
+    """
+    return [
+        Burst(
+            row["status"],
+            row["runs"],
+            row["run_id"],
+            stored_time(row["started_at"]),
+            from_stored(row["finished_at"]),
+            stored_time(row["scheduled_at"] or row["started_at"]),
+            row["business_date"],
+        )
+        for row in db.rows(query, {"key": key, "since": since})
+    ]
+
+
+def tallies(db: Database, keys: Sequence[str], first: date, last: date) -> Iterator[Tally]:
+    """Of these jobs together, the slots that are settled or open. One day and outcome may be listed twice."""
+    for start in range(0, len(keys), _KEYS_AT_ONCE):
+        listed, params = one_of(keys[start : start + _KEYS_AT_ONCE])
+        query = f"""
+            SELECT business_date, outcome, sum(slot_count) AS slots, max(lateness) AS lateness FROM duebook_slot
+            WHERE job_key IN ({listed}) AND business_date BETWEEN :first AND :last GROUP BY business_date, outcome
+        """
+        for row in db.rows(query, params | {"first": first.isoformat(), "last": last.isoformat()}):
+            if not (outcome := Outcome(row["outcome"])).is_pending:
+                yield Tally(date.fromisoformat(row["business_date"]), outcome, int(row["slots"]), row["lateness"] > 0)
+
+
+def run_ids_at(db: Database, key: str, at: datetime) -> list[int]:
+    """Of the job's runs for that instant, oldest first."""
+    select = 'SELECT run_id FROM job_run WHERE job_schedule_key = :key AND scheduled_at = :at AND "trigger"'
+    return sorted(db.column(f"{select} = 'schedule' UNION ALL {select} <> 'schedule'", {"key": key, "at": at}))
+
+
+def output_tails(db: Database, run_id: int, length: int) -> dict[tuple[int, int], Tail]:
+    """By the action's order and attempt."""
+    query = f"""
+        SELECT "order", attempt, length(output) AS length,
+               substr(output, CASE WHEN length(output) > {length} THEN length(output) - {length} + 1 ELSE 1 END) AS tail
+        FROM job_run_action WHERE run_id = :run_id AND output <> ''
+    """
+    return {
+        (row["order"], row["attempt"]): Tail(row["tail"], row["length"]) for row in db.rows(query, {"run_id": run_id})
+    }

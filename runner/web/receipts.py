@@ -1,0 +1,71 @@
+"""What came of each press of a button. A form that arrives again gets the receipt of its first arrival."""
+
+import threading
+from dataclasses import dataclass
+
+from ..clock import monotonic
+
+# Seconds for which a notice stays once it has been shown.
+_NEWS_LASTS, _TROUBLE_LASTS = 8.0, 30.0
+
+
+@dataclass(frozen=True)
+class Word:
+    """The latest news of a request."""
+
+    text: str
+    is_trouble: bool = False
+    is_final: bool = True
+    run_id: int | None = None  # The run that it has started.
+
+
+class Receipt:
+    def __init__(self, browser: str, catches_up: bool) -> None:
+        self.browser = browser
+        self.catches_up = catches_up  # It runs the due jobs.
+        self.word = Word("The request is being looked at.", is_final=False)
+        self.is_answered = threading.Event()
+        self.taken_at = monotonic()
+        self.shown_until: float | None = None
+
+    def tell(self, word: Word, is_answer: bool = True) -> None:
+        self.word, self.shown_until = word, None
+        if is_answer:
+            self.is_answered.set()
+
+    def dismiss(self) -> None:
+        self.shown_until = 0.0
+
+
+class Receipts:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._by_ticket: dict[str, Receipt] = {}
+
+    def take(self, ticket: str, browser: str, catches_up: bool) -> tuple[Receipt, bool]:
+        """Also returns whether this is the ticket's first use."""
+        with self._lock:
+            if known := self._by_ticket.get(ticket):
+                return known, False
+            for earlier in self._by_ticket.values():
+                if earlier.browser == browser and earlier.shown_until:
+                    earlier.dismiss()
+            self._by_ticket[ticket] = receipt = Receipt(browser, catches_up)
+            return receipt, True
+
+    def notices_for(self, browser: str) -> list[Word]:
+        """One that came while nobody was looking waits until somebody is."""
+        now, words = monotonic(), []
+        with self._lock:
+            for receipt in self._by_ticket.values():
+                if receipt.browser == browser and (receipt.shown_until is None or now < receipt.shown_until):
+                    words.append(word := receipt.word)
+                    if word.is_final and receipt.shown_until is None:
+                        receipt.shown_until = now + (_TROUBLE_LASTS if word.is_trouble else _NEWS_LASTS)
+        return words
+
+    def is_catching_up(self, within: float) -> bool:
+        """Whether due jobs are being run, at a request of the last so many seconds."""
+        with self._lock:
+            going = [each for each in self._by_ticket.values() if each.catches_up and not each.word.is_final]
+        return any(monotonic() - each.taken_at < within for each in going)
