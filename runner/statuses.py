@@ -19,3 +19,4 @@ SKIPPED = "SKIPPED"
 FAILURES = (ERROR, TIMEOUT, INTERRUPTED, CRASHED)
 OF_RUNS = (RUNNING, OK, SKIPPED, CANCELLED, *FAILURES)
 GOOD_ENDS = (OK, SKIPPED)  # CANCELLED is in neither.
+GROUPS = {"FAILED": FAILURES, **{status: (status,) for status in OF_RUNS}}  # What a filter of runs can ask for.

@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _statuses(text: str) -> list[str]:
-    known = {status: [status] for status in statuses.OF_RUNS} | {"FAILED": list(statuses.FAILURES)}
+    known = statuses.GROUPS
     words = [word.strip().upper() for word in text.split(",")]
     if strange := [word for word in words if word not in known]:
         raise ArgumentTypeError(unknown("status", strange[0], known))

@@ -1,7 +1,7 @@
 """Says beforehand what a request would start, and then starts exactly that or nothing."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -28,6 +28,7 @@ class Offer:
     day: date  # The business date that the actions are told.
     entry: Entry | None  # None for an extra run.
     actions: Sequence[str]
+    params: Mapping[str, str]  # Those that a retry takes over.
     releases: str | None
     covers: bool  # If it ends well, it settles the job's earlier slots.
     seal: str  # It changes with anything that would make this another piece of work.
@@ -63,7 +64,7 @@ def offer(session: Session, request: Request) -> Offer | Refusal:
     actions = [label for order, label in enumerate(job.labels) if order >= decision.first_action and order not in off]
     releases = dependants(db, record) if turn.entries else None
     day, entry = business_date(ledger, turn), own_entry(ledger, turn)
-    return Offer(day, entry, actions, releases, is_cumulative(job), _seal(session, ledger, turn))
+    return Offer(day, entry, actions, decision.params, releases, is_cumulative(job), _seal(session, ledger, turn))
 
 
 def start_as_offered(runner: Runner, request: Request, seal: str) -> Run:

@@ -24,7 +24,13 @@ def latest_runs(
 
 
 def find_runs(
-    session: Session, name: str | None, limit: int, statuses: Sequence[str], first: When | None, last: When | None
+    session: Session,
+    name: str | None,
+    limit: int,
+    statuses: Sequence[str],
+    first: When | None,
+    last: When | None,
+    before: int | None = None,
 ) -> list[Run]:
     """Newest first. A date is a business date, and a time is a slot's."""
     keys: Sequence[str | None] = [None] if name is None else find_history_keys(session, name)
@@ -36,7 +42,8 @@ def find_runs(
     )
     if since and until and since.at > until.at:
         raise UsageError("--to is before --from")
-    found = (run for key in keys for run in latest_runs(session, key, limit, only=RunFilter(statuses, since, until)))
+    only = RunFilter(statuses, since, until)
+    found = (run for key in keys for run in latest_runs(session, key, limit, before, only))
     return heapq.nlargest(limit, found, key=lambda run: run.run_id)
 
 

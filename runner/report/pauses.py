@@ -33,7 +33,7 @@ def pauses_of(session: Session, job: JobStatus) -> list[Pause]:
         elif lasting:
             lasting = lasting._replace(by=change.by)
         elif change.field == "status":
-            lasting = Pause(change.at, job.record.wish.until, change.by)
+            lasting = Pause(change.at, job.paused_until, change.by)
     return [*ended, lasting] if lasting else ended
 
 

@@ -72,7 +72,7 @@ def row_of(session: Session, job: JobStatus, starts: list[datetime]) -> Row:
             drawing.add_slots(entry, entry.outcome, now)
         for entry in view.having(Outcome.DUE, Outcome.WAITING):
             drawing.add_slots(entry, show_slot(job.record, entry, now).status, now)
-        since = job.record.wish.until if is_paused(job) else now if job.reason is None else None
+        since = job.paused_until if is_paused(job) else now if job.reason is None else None
         for at in _first_slot_of_each_hour(view, max(since, now), drawing) if since else ():
             drawing.put(Mark(PLANNED, at))
     return drawing.row

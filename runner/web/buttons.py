@@ -35,7 +35,11 @@ def run_due() -> Response:
 @blueprint.post("/job/start")
 def start() -> Response:
     name = request.form["name"]
-    return _send(Errand("start", name, slot=request.form.get("slot")), f"{name} {_NOT_YET}", _slot_or_job())
+    params = {
+        key.removeprefix("param."): text for key, text in request.form.items() if key.startswith("param.") and text
+    }
+    errand = Errand("start", name, slot=request.form.get("slot"), params=params)
+    return _send(errand, f"{name} {_NOT_YET}", _slot_or_job())
 
 
 @blueprint.post("/runs/<int:run_id>/retry")
@@ -54,9 +58,9 @@ def cancel(run_id: int) -> Response:
 @blueprint.post("/job/pause")
 def pause() -> Response:
     def change(session: Session) -> str:
-        [(name, outcome)] = pausing.pause(
-            session, [request.form["name"]], request.form.get("reason", "").strip()
-        ).items()
+        names, end = [find_job(session, request.form["name"]).name], request.form.get("until")
+        until = pausing.end_of_pause(session, names, end) if end else None
+        [(name, outcome)] = pausing.pause(session, names, request.form.get("reason", "").strip(), until).items()
         return f"{name} {outcome}."
 
     return _change(change)
@@ -78,7 +82,8 @@ def resume() -> Response:
 def waive() -> Response:
     def change(session: Session) -> str:
         slots = [parse_typed(text, "the slot") for text in request.form["slots"].split()]
-        [waiver] = waive_slots(session, request.form["name"], [(each, each) for each in slots], request.form["reason"])
+        name = find_job(session, request.form["name"]).name
+        [waiver] = waive_slots(session, name, [(each, each) for each in slots], request.form["reason"])
         left = f"; {wording.counted(waiver.left, 'settled')} left as before" if waiver.left else ""
         return f"{waiver.job}: {wording.counted(waiver.waived, 'waived') if waiver.waived else 'nothing waived'}{left}."
 
@@ -110,7 +115,7 @@ def _change(change: Callable[[Session], str]) -> Response:
             text = change(current.acting_session())
             word = Word(" ".join([text, *(f"{warning}." for warning in current.warnings())]))
         except DuebookError as error:
-            word = Word(f"That was not done: {error}.", is_trouble=True)
+            word = Word(f"That was not done: {str(error).removeprefix('--until: ')}.", is_trouble=True)
         finally:
             receipt.tell(word)
 

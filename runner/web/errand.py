@@ -5,7 +5,7 @@ import os
 import sys
 from collections import Counter
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from .. import statuses
@@ -14,6 +14,7 @@ from ..control.cancel import cancel
 from ..control.offers import start_as_offered
 from ..control.retry import Retry
 from ..control.start import Extra, ForSlot
+from ..engine.claim import runnable_job
 from ..engine.runner import Runner
 from ..engine.triggers import Request
 from ..errors import DuebookError, RetryError, UsageError
@@ -24,6 +25,7 @@ from ..run import Run
 from ..session import Session, open_existing, require_existing
 from ..sync.gate import open_and_sync
 from ..text import count, one_line
+from ..values import check_given
 from .promises import MOST_DUE_JOBS, listed, seal_of_due, still_due
 from .receipts import Word
 
@@ -35,6 +37,7 @@ class Errand:
     seal: str = ""
     slot: str | None = None
     from_action: str | None = None
+    params: dict[str, str] = field(default_factory=dict)
     may_create: bool = False
     user: str | None = None
 
@@ -42,8 +45,11 @@ class Errand:
         if self.kind == "retry":
             record = find_run(session, self.target)
             return Retry(record.job_key, record.run_id, self.from_action)
-        key = find_job(session, self.target).key
-        return Extra(key) if self.slot is None else ForSlot(key, parse_typed(self.slot, "the slot"))
+        job = find_job(session, self.target)
+        given = check_given(runnable_job(job, session.installation.host), self.params)
+        if self.slot is None:
+            return Extra(job.key, given)
+        return ForSlot(job.key, parse_typed(self.slot, "the slot"), given)
 
 
 def main() -> int:

@@ -17,8 +17,10 @@ from ..report.forecast import after_resume, due_now
 from ..report.job_status import last_start
 from ..report.lookup import find_job, find_run
 from ..report.month import Month
+from ..report.params import params_to_give
 from ..report.pauses import current_pause, is_paused
 from ..report.upcoming import coming_slots
+from ..run import Run
 from ..session import Session
 from ..slot import Outcome
 from ..text import printable
@@ -109,7 +111,7 @@ def slot() -> str:
         "slot.html",
         slot=found[0],
         detail=slot_detail.detail_of(session, record, entry),
-        definition=record.job,
+        params=params_to_give(session, record.job),
         retry=choices.retry_of(session, entry),
         start=choices.run_for(session, record.name, entry) if may_run else None,
     )
@@ -123,8 +125,7 @@ def job() -> str:
     if not (found := _standings(session, record.key)):
         return render_template("message.html", heading=record.name, text="Its row has been deleted.")
     status = found[0].job
-    before = request.args.get("before", 0, type=int)
-    past = history.latest_runs(session, status.key, _RUNS_A_PAGE + 1, before if 0 < before < 2**63 else None)
+    past = _filtered_runs(session, record.name)
     to_settle = [entry.singles()[0] for entry in status.open_entries[:_OPEN_SLOTS_OFFERED]]
     forecast = after_resume(session, record) if is_paused(status) else None
     return render_template(
@@ -140,6 +141,8 @@ def job() -> str:
             for entry in to_settle
         ],
         extra=choices.choice_of(session, Errand("start", record.name)),
+        params=params_to_give(session, record.job),
+        run_statuses=statuses.GROUPS,
         chain=chain_of(session, record),
         actions=history.actions_of(session, status.key),
         runs=past[:_RUNS_A_PAGE],
@@ -173,6 +176,17 @@ def output(run_id: int, order: int, attempt: int) -> Response:
     session = current.session()
     text = progress.whole_output(session, find_run(session, str(run_id)).run_id, order, attempt)
     return Response(printable(text), mimetype="text/plain")
+
+
+def _filtered_runs(session: Session, name: str) -> list[Run]:
+    """One more than a page, to tell whether there are older ones."""
+    before, wanted = request.args.get("before", 0, type=int), statuses.GROUPS.get(request.args.get("status", ""), ())
+    first, last = (parse_date(request.args.get(side) or None, side) for side in ("from", "to"))
+    if first and last and last < first:
+        return []
+    return history.find_runs(
+        session, name, _RUNS_A_PAGE + 1, wanted, first, last, before if 0 < before < 2**63 else None
+    )
 
 
 def _is_catching_up() -> bool:

@@ -7,7 +7,7 @@ from ..clock import show, zone
 from ..control.offers import Offer, seal_of
 from ..report.forecast import DueNow, Forecast
 from ..slot import Entry, count_slots
-from ..text import count
+from ..text import count, one_line
 
 MOST_DUE_JOBS = 100
 _MOST_NAMED = 6
@@ -27,7 +27,8 @@ def slot_name(entry: Entry, zone_name: str) -> str:
 
 def of_offer(offer: Offer) -> str:
     work = ", ".join(offer.actions) or "no action, since all are disabled,"
-    text = f"Runs {work} now, for {day_name(offer.day)} {offer.day.year}."
+    params = "".join(f", with {name}={one_line(value, 80)}" for name, value in offer.params.items())
+    text = f"Runs {work} now, for {day_name(offer.day)} {offer.day.year}{params}."
     return f"{text} If it ends well, {offer.releases} can go on." if offer.releases else text
 
 
@@ -38,11 +39,11 @@ def of_forecast(forecast: Forecast) -> str:
         *(["the time that was set by hand"] if forecast.is_extra else []),
     ]
     provided = ", if its conditions hold" if job.wait_for else ""
+    passed = forecast.passed_over
     parts = [
         forecast.runs and f"{count(forecast.runs, 'run')}, for {' and '.join(slots)}{provided}",
         forecast.runs and forecast.obstacle and f"but not now, since {forecast.obstacle}",
-        forecast.passed_over
-        and f"{count(count_slots(forecast.passed_over), 'slot')} passed over: {_slots(forecast.passed_over, zone_name)}",
+        passed and f"{count(count_slots(passed), 'slot')} passed over: {_slots(passed, zone_name)}",
         forecast.waiting
         and f"{_slots(forecast.waiting, zone_name)} once {', '.join(job.after) or 'the slot before'} is settled",
         forecast.releases and f"then {forecast.releases} can go on",
