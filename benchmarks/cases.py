@@ -14,13 +14,21 @@ import urllib.request
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import psutil
 import psycopg
-from fixtures import count_ok_runs, installation_with_history, write_cronstable_jobs, write_due_jobs, write_jobs
+from fixtures import (
+    count_ok_runs,
+    installation_with_book,
+    installation_with_history,
+    write_cronstable_jobs,
+    write_due_jobs,
+    write_jobs,
+)
 from measure import in_turns, peak_megabytes, seconds
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -163,7 +171,9 @@ def million(work: Path) -> Rows:
 
 
 def web(work: Path) -> Rows:
-    folder = installation_with_history(work / "1000-1000000", 1000, 1_000_000)
+    folder = installation_with_book(work / "web", 1000, 1_000_000)
+    yesterday = datetime.now(UTC).date() - timedelta(days=1)
+    fullest_month = (yesterday - timedelta(days=15)).strftime("%Y-%m")
     with subprocess.Popen(["duebook", "web", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
@@ -179,8 +189,12 @@ def web(work: Path) -> Rows:
 
             for name, path in (
                 ("overview", ""),
+                ("month", f"month?month={fullest_month}"),
                 ("timeline", "timeline"),
+                ("due", "due"),
                 ("job", "job?name=job-7"),
+                ("day", f"slot?name=job-8&when={yesterday}"),
+                ("slot", f"slot?name=job-8&when={yesterday}T12:08"),
                 ("run", "runs/500000"),
             ):
                 median = statistics.median(fetch(path) for _ in range(11))

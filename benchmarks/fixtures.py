@@ -67,6 +67,42 @@ def installation_with_history(folder: Path, jobs: int, runs: int) -> Path:
     return folder
 
 
+def installation_with_book(folder: Path, jobs: int, runs: int) -> Path:
+    """Hourly jobs, with a slot in the book for each run. Every tenth job needs the one before, and some have failed."""
+    folder.mkdir()
+    lines = [
+        f'  job-{number}: {{cron: "{number % 60} * * * *", missed: all, actions: [{{run: ./step}}]'
+        + (f", after: [job-{number - 1}]}}\n" if number % 10 == 8 else "}\n")
+        for number in range(jobs)
+    ]
+    (folder / "jobs.yaml").write_text("timezone: UTC\njobs:\n" + "".join(lines), encoding="utf-8")
+    seconds(folder, "duebook", "sync")
+    with closing(sqlite3.connect(folder / ".duebook" / "jobs.db")) as db, db:
+        db.execute("PRAGMA cache_size = -1000000")
+        db.execute(
+            """WITH RECURSIVE ago(hours) AS (SELECT :each UNION ALL SELECT hours - 1 FROM ago WHERE hours > 1)
+               INSERT INTO job_run (job_schedule_key, job_name, scheduled_at, started_at, finished_at, status, message,
+                                    business_date, slot_part, timezone)
+               SELECT "key", name, at, at, datetime(at, '+2 seconds'), 'OK', '3 files uploaded',
+                      date(at), strftime('%s', at), 'UTC'
+               FROM (SELECT "key", name, datetime(next_run_time, -hours || ' hours') AS at
+                     FROM ago CROSS JOIN job_schedule)""",
+            {"each": runs // jobs},
+        )
+        db.execute("UPDATE job_run SET status = 'ERROR' WHERE run_id % 9973 = 0")
+        db.execute(
+            """INSERT INTO job_run_action (run_id, "order", name, command, status, exit_code, output)
+               SELECT run_id, 0, 'step', './step', status, 0, 'done' FROM job_run"""
+        )
+        db.execute(
+            """INSERT INTO duebook_slot (job_key, business_date, part, scheduled_at, came_due_at, outcome, run_id)
+               SELECT job_schedule_key, business_date, slot_part, scheduled_at, scheduled_at,
+                      CASE status WHEN 'OK' THEN 'OK' ELSE 'FAILED' END, run_id
+               FROM job_run"""
+        )
+    return folder
+
+
 def count_ok_runs(folder: Path) -> int:
     with closing(sqlite3.connect(folder / ".duebook" / "jobs.db")) as db:
         return int(db.execute("SELECT count(*) FROM job_run WHERE status = 'OK'").fetchone()[0])

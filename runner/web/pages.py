@@ -67,7 +67,8 @@ def due() -> str:
 
 @blueprint.get("/timeline")
 def day() -> str:
-    session = current.session()
+    if (session := current.session_if_synced()) is None:
+        return due()
     page, zone_name = choose(_standings(session), _GRID_JOBS_A_PAGE, folds=False), last_start(session).timezone
     hours = timeline.hours(session, session.clock.now().astimezone(zone(zone_name)).utcoffset() or timedelta())
     rows = [(line.job, timeline.row_of(session, line.job, hours)) for line in page.lines]
@@ -76,7 +77,8 @@ def day() -> str:
 
 @blueprint.get("/month")
 def month() -> str:
-    session = current.session()
+    if (session := current.session_if_synced()) is None:
+        return due()
     page, shown = choose(_standings(session), _GRID_JOBS_A_PAGE), _month(session)
     return render_template(
         "month.html",

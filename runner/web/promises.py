@@ -26,9 +26,9 @@ def slot_name(entry: Entry, zone_name: str) -> str:
 
 
 def of_offer(offer: Offer) -> str:
-    work = ", ".join(offer.actions) or "no action, since all are disabled,"
+    work = ", ".join(offer.actions) or "no action, since all are disabled"
     params = "".join(f", with {name}={one_line(value, 80)}" for name, value in offer.params.items())
-    text = f"Runs {work} now, for {day_name(offer.day)} {offer.day.year}{params}."
+    text = f"Starts now, for {day_name(offer.day)} {offer.day.year}{params}: {work}."
     return f"{text} If it ends well, {offer.releases} can go on." if offer.releases else text
 
 

@@ -1,104 +1,152 @@
+"""The overview, a job and a run say what is so, and show first what one came for."""
+
 import json
 import re
+from datetime import timedelta
 
 import pytest
+from browsing import MARKUP, NEVER, ago, daily_at, heading, press
 from playwright.sync_api import expect
 from support import HOLD, eventually
 
-MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
-expect.set_options(timeout=20_000)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
+TRUE = [{"run": ["true"]}]
 
 
 @pytest.fixture
 def busy(project):
+    project.slot = ago(hours=1)
     jobs = {
-        "all-good": {"description": MARKUP, "actions": [{"run": f"echo '{MARKUP}'"}]},
-        "zz-broken": {"cron": "* * * * *", "actions": [{"run": "true"}, {"run": f"echo {'x' * 300}; test -e fixed"}]},
+        "all-good": {"description": MARKUP, "params": {"p": f'">{MARKUP}'}, "actions": [{"run": f"echo '{MARKUP}'"}]},
+        "zz-broken": {"actions": [{"run": "true"}, {"run": f"echo {'x' * 300}; false"}]},
+        "z" * 64: {"after": ["zz-broken"], "actions": TRUE},
     }
-    project.write(json.dumps({"defaults": {"every": "1d"}, "jobs": jobs}))
-    project.duebook("run", status=1)
+    project.write(json.dumps({"jobs": {name: {"cron": daily_at(project.slot), **job} for name, job in jobs.items()}}))
+    project.run(project.slot.isoformat(), status=1)
     return project
 
 
-def test_the_overview_puts_problems_first_and_filters(busy, serve, page):
-    page.goto(serve(busy))
-    expect(page.get_by_role("heading", level=1)).to_contain_text("1 problem")
-    expect(page.locator("#verdict")).to_contain_text("A runner last started")
-    expect(page.locator("tbody th a")).to_have_text(["zz-broken", "all-good"])
-    expect(page.locator(".strip a")).to_have_text(["✕", "✓"])
+def test_the_overview_puts_problems_first_and_its_filter_agrees_with_its_list(busy, show, page):
+    show(busy)
+    names, state = page.locator("tbody th a"), page.get_by_label("State")
+    expect(heading(page)).to_contain_text("1 problem")
+    expect(names).to_have_text(["zz-broken", "z" * 64, "all-good"])
+    expect(page.locator("tbody .badge")).to_have_text(["✕ FAILED", "… WAITING", "● ACTIVE"])
     page.get_by_role("searchbox").fill("GOOD")
     page.keyboard.press("Enter")
-    expect(page.locator("tbody th a")).to_have_text(["all-good"])
-    page.get_by_label("State").select_option("problems")
+    expect(names).to_have_text(["all-good"])
+    state.select_option("problems")
     press(page, "Filter")
     expect(page.get_by_text("No job matches.")).to_be_visible()
+    page.go_back()
+    expect(names).to_have_text(["all-good"])
+    expect(state).to_have_value("")
+    page.get_by_role("searchbox").fill("other")
+    page.reload()
+    expect(page.get_by_role("searchbox")).to_have_value("GOOD")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_page_fits_a_phone_and_keeps_text_as_text(busy, serve, page, scheme):
+def test_every_page_fits_a_phone_and_keeps_text_as_text(busy, show, page, scheme):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme=scheme)
-    page.goto(url := serve(busy))
-    for path in ("", "timeline", "job?name=all-good", "job?name=zz-broken", "runs/1", "runs/2"):
-        page.goto(url.partition("?")[0] + path)
+    show(busy)
+    jobs = [f"job?name={name}" for name in ("all-good", "zz-broken", "z" * 64)]
+    slots = [f"slot?name={name}&when={busy.slot.date()}" for name in ("zz-broken", "z" * 64)]
+    for path in ("", "due", f"month?group={MARKUP}", "month", "timeline", *jobs, *slots, "runs/2", "runs/1"):
+        assert page.goto(busy.base + path).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         assert page.locator("main img, main script").count() == 0
-    page.goto(url.partition("?")[0] + "runs/1")
     expect(page.locator("pre")).to_have_text(MARKUP)
     expect(page.locator("body")).to_have_css(
         "background-color", "rgb(17, 20, 26)" if scheme == "dark" else "rgb(245, 246, 248)"
     )
 
 
-def test_the_timeline_shows_past_and_coming_runs(busy, serve, page):
-    page.goto(serve(busy))
-    page.get_by_role("link", name="Timeline").click()
-    daily = page.get_by_role("row", name=re.compile("all-good"))
-    expect(daily.locator(".mark").first).to_have_text("✓")
-    expect(daily.locator(".mark").last).to_have_text("○")
-    planned = page.get_by_role("row", name=re.compile("zz-broken")).get_by_text("○").count()
-    assert planned in (24, 25)  # 25 once the hour has turned since the run.
+def test_an_hour_without_a_runner_is_a_problem(project, show, page):
+    project.job("true", cron=NEVER)
+    for minutes in (67, 66, 65):
+        project.run(ago(minutes=minutes).isoformat())
+    show(project)
+    expect(heading(page)).to_contain_text("1 problem")
+    expect(page.locator(".problems")).to_contain_text("nothing has started duebook for 1h")
 
 
-def test_retry_pause_and_resume_by_keyboard(busy, serve, page):
-    page.goto(serve(busy))
-    for _ in range(5):
-        page.keyboard.press("Tab")
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    expect(page.locator("svg.chart rect")).to_have_count(1)
-    page.get_by_label("Reason for the pause").fill(MARKUP)
-    page.keyboard.press("Enter")
-    expect(page.get_by_text(f"Reason: {MARKUP}")).to_be_visible()
-    press(page, "Resume")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("ACTIVE")
-    busy.touch("fixed")
-    page.get_by_role("link", name="Run 2").click()
-    press(page, "Retry")
-    expect(page.get_by_role("heading", level=1)).to_have_text(re.compile(r"Run 3 of zz-broken\s+✓ OK"))
-    page.get_by_role("link", name="run 2").click()
-    press(page, "Retry")
-    expect(page.get_by_role("status")).to_contain_text("has been run again already")
+@pytest.mark.parametrize(("starts", "cause"), [(3, "nothing has started duebook"), (1, "no runner has started since")])
+def test_overdue_jobs_do_not_hide_a_failure(project, show, page, starts, cause):
+    jobs = {f"a-{number}": {"cron": daily_at(ago(hours=5)), "actions": TRUE} for number in range(33)}
+    project.write(json.dumps({"jobs": jobs | {"broken": {"cron": NEVER, "actions": [{"run": "false"}]}}}))
+    for minutes in range(starts):
+        project.run(ago(hours=13, minutes=-minutes).isoformat())
+    project.duebook("start", "broken", status=1)
+    show(project)
+    expect(page.locator(".problems li")).to_have_count(2)
+    expect(page.locator(".problems")).to_contain_text(cause)
+    expect(page.locator(".problems")).to_contain_text("broken run 1 failed")
+    expect(page.locator("tbody .badge")).to_have_text(["✕ FAILED", *["! OVERDUE"] * 33])
 
 
-def test_a_run_is_live_can_be_cancelled_and_outlives_the_server(project, serve, page):
-    project.job(f"echo first; until [ -e more ]; do sleep 0.05; done; echo second; {HOLD}", cron="0 0 29 2 *")
-    page.goto(serve(project))
-    press(page, "Run due jobs")
-    page.get_by_role("link", name="job", exact=True).click()
-    press(page, "Start now")
-    expect(page.locator("pre")).to_have_text("first")
-    project.touch("more")
-    expect(page.locator("pre")).to_have_text("first\nsecond")
-    press(page, "Cancel")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("CANCELLED")
-    press(page, "Retry")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("RUNNING")
-    page.goto("about:blank")
-    project.server.kill()
-    project.touch("release")
-    eventually(lambda: project.statuses() == ["CANCELLED", "OK"])
+def test_the_paused_and_the_running_job_are_at_the_top(project, show, page):
+    jobs = {f"job-{number:02}": {"cron": NEVER, "actions": [{"run": HOLD}]} for number in range(60)}
+    project.write(json.dumps({"jobs": jobs}))
+    project.duebook("sync")
+    project.duebook("pause", "job-58", env={"SUDO_USER": "desk"})
+    project.spawn("start", "job-59")
+    eventually(lambda: project.read("pids"))
+    show(project)
+    expect(page.locator("#now li")).to_have_text([re.compile(r"job-59 \(run 1"), re.compile(r"job-58 \(by desk")])
+    assert page.locator("tbody th a").all_inner_texts()[:3] == ["job-58", "job-59", "job-00"]
+
+
+def test_an_old_failure_is_one_click_away_and_a_slow_rise_shows(project, show, page):
+    project.job("true", cron=NEVER)
+    project.duebook("sync")
+    [key] = project.column('SELECT "key" FROM job_schedule')
+    with project.connect() as db:
+        for number in range(1, 501):
+            began = ago(hours=501 - number).replace(tzinfo=None)
+            status, seconds = ("TIMEOUT", 3600) if number == 3 else ("OK", 10 + number / 50)
+            db.execute(
+                """INSERT INTO job_run (job_schedule_key, job_name, scheduled_at, started_at, finished_at, status)
+                   VALUES (?, 'job', ?, ?, ?, ?)""",
+                (key, str(began), str(began), str(began + timedelta(seconds=seconds)), status),
+            )
+    show(project, "job?name=job")
+    heights = page.locator(".chart rect").evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
+    assert heights[-1] > 100 and heights[-1] / heights[0] == pytest.approx(2, abs=0.1)
+    expect(page.locator("figcaption")).to_contain_text("From 11s at first to 20s lately")
+    expect(page.locator(".chart .bad")).to_have_attribute("href", "/runs/3")
+    page.get_by_role("link", name="Only failures").click()
+    expect(page.locator("#history tbody th")).to_have_text(["Run 3"])
+    page.get_by_label("Status").select_option("OK")
+    page.get_by_label("To", exact=True).fill(str(ago(days=10).date()))
+    press(page, "Filter")
+    page.get_by_role("link", name="Older runs").click()
+    expect(page.get_by_label("Status")).to_have_value("OK")
+    assert 150 < int(page.locator("#history tbody th").first.inner_text().split()[1]) < 250
+
+
+def test_times_under_changes_are_in_the_jobs_zone(project, show, page):
+    project.job("true", cron="0 9 29 2 *", timezone="Asia/Tokyo")
+    project.duebook("sync")
+    project.edit("0 9", "0 10")
+    project.duebook("sync")
+    show(project, "job?name=job")
+    expect(page.locator("#changes")).to_contain_text(re.compile(r"-02-29 09:00 JST → \d+-02-29 10:00 JST"))
+
+
+def test_a_live_run_is_small_and_says_where_it_stands(either, show, page):
+    either.job(
+        {"name": "flood", "run": "seq 150000"},
+        {"name": "upload", "run": "echo refused; false", "retries": 2, "retry_delay": "5m"},
+        {"name": "tell", "run": "true"},
+    )
+    either.spawn("run")
+    eventually(lambda: either.url or either.file.exists())
+    show(either, "runs/1")
+    expect(page.locator("#steps li")).to_have_text(["flood ✓ OK", "upload ↻ RETRYING", "tell ○ TO COME"])
+    expect(page.locator("#action-2")).to_contain_text(re.compile(r"Attempt 1 of 3 failed .*\s+It waits at least 5m"))
+    expect(page.locator(".facts")).to_contain_text(re.compile(r"Elapsed\s*\d+s"))
+    assert page.get_by_text("refused", exact=True).bounding_box()["y"] < 1200
+    assert len(page.request.get(page.url).body()) < 20_000
+    whole = page.request.get(either.base + page.get_by_role("link", name="the whole output").get_attribute("href")[1:])
+    assert whole.text().split() == [str(number) for number in range(1, 150001)]

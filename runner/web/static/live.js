@@ -102,5 +102,5 @@ document.addEventListener("visibilitychange", () => document.hidden || refresh()
 const grid = document.getElementById("grid");
 const now = grid?.querySelector("th.now");
 if (now) grid.scrollLeft = now.offsetLeft - (grid.clientWidth + grid.querySelector("th").offsetWidth) / 2;
-if (performance.getEntriesByType("navigation")[0]?.redirectCount) holdBack(page);
+holdBack(page);
 wait();

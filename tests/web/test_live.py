@@ -1,0 +1,83 @@
+"""An open page stays true, or says that it cannot."""
+
+import re
+import signal
+
+import pytest
+from browsing import NEVER, button, heading, look_again
+from playwright.sync_api import expect
+from postgres_server import PostgresServer, free_port
+from support import HOLD, eventually
+
+
+@pytest.fixture
+def well(project):
+    project.job("true", cron=NEVER)
+    project.duebook("sync")
+    return project
+
+
+def test_headings_and_counts_follow_the_run(either, show, page):
+    either.job(f"{HOLD}; false", cron=NEVER)
+    either.duebook("sync")
+    either.spawn("start", "job")
+    eventually(lambda: either.read("pids"))
+    either.duebook("pause", "job")
+    show(either, "job?name=job")
+    overview = page.context.new_page()
+    overview.goto(either.base)
+    expect(heading(page)).to_have_text(re.compile(r"RUNNING\s+II PAUSED"))
+    expect(overview.locator("option")).to_have_text(["Any state", "Problems (0)", "Paused (1)", "Running (1)"])
+    overview.get_by_role("searchbox").fill("half typ")
+    either.touch("release")
+    expect(heading(page)).to_have_text(re.compile(r"^job\s+II PAUSED\s+✕ FAILED\s*$"))
+    expect(overview.locator("option")).to_have_text(["Any state", "Problems (1)", "Failed (1)", "Paused (1)"])
+    expect(overview.get_by_role("searchbox")).to_have_value("half typ")
+    expect(overview.get_by_role("searchbox")).to_be_focused()
+
+
+def test_a_sqlite_file_that_goes_away_is_no_fresh_start(well, show, page):
+    show(well)
+    expect(heading(page)).to_contain_text("All is well")
+    away = well.file.rename(well.folder / "away.db")
+    look_again(page)
+    expect(heading(page)).to_have_text("The database is not available")
+    expect(page.get_by_role("button")).to_have_count(0)
+    away.rename(well.file)
+    look_again(page)
+    expect(heading(page)).to_contain_text("All is well")
+
+
+@pytest.mark.usefixtures("postgres")
+def test_a_postgres_server_that_goes_away(make_project, serve, page):
+    with PostgresServer() as server:
+        project = make_project(url=server.new_database())
+        project.job("true", cron=NEVER)
+        project.duebook("sync")
+        serve(project)
+        page.goto(project.duebook("invite", "desk", "--url", project.base).strip())
+        server.stop()
+        look_again(page)
+        expect(heading(page)).to_have_text("The database is not available")
+        expect(page).to_have_title(re.compile("not available"))
+        server.start()
+        look_again(page)
+        expect(heading(page)).to_contain_text("All is well")
+
+
+def test_a_frozen_server_then_one_that_was_restarted(well, serve, page):
+    page.goto(serve(well, port=(port := free_port())))
+    well.server.send_signal(signal.SIGSTOP)
+    look_again(page)
+    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
+    expect(page.get_by_text("All is well")).to_be_hidden()
+    expect(page).to_have_title("Out of date · duebook")
+    well.server.send_signal(signal.SIGCONT)
+    look_again(page)
+    expect(button(page, "Run due jobs…")).to_be_visible()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    well.server.kill()
+    well.server.wait()
+    serve(well, port=port)
+    look_again(page)
+    expect(page.get_by_role("alert")).to_contain_text("You are not signed in")

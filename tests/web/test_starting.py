@@ -1,0 +1,261 @@
+"""A button starts what it said, once, or says why it did not."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from browsing import MARKUP, NEVER, ago, button, daily_at, day_name, form_of, heading, look_again, notice, press
+from playwright.sync_api import expect
+from support import HOLD, eventually
+
+
+@pytest.fixture
+def failed(either):
+    """Its second action failed an hour ago."""
+    actions = {"name": "charge", "run": "echo x >> charged"}, {"name": "mail", "run": "test -e fixed"}
+    either.slot = ago(hours=1)
+    either.job(*actions, cron=daily_at(either.slot))
+    either.run(either.slot.isoformat(), status=1)
+    return either
+
+
+@pytest.mark.parametrize("gap", [0, 180, 450])
+def test_a_double_click_starts_one_run(project, show, page, gap):
+    project.job("false", cron=NEVER)
+    project.duebook("sync")
+    show(project, "job?name=job")
+    button(page, "Start now").click(trial=True)
+    page.evaluate(
+        "gap => { const b = document.querySelector('.primary'); b.click(); setTimeout(() => b.click(), gap) }", gap
+    )
+    expect(heading(page)).to_have_text(re.compile(r"Run 1 .* ERROR"))
+    assert project.statuses() == ["ERROR"]
+
+
+def test_a_form_acts_once_however_often_it_is_sent(either, serve, visitor):
+    either.job("true", cron=NEVER)
+    either.duebook("sync")
+    visitor.get(serve(either))
+    address, fields = form_of(visitor.get(f"{either.base}job?name=job"), "Start now")
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda _: visitor.post(address, fields), range(4)))
+    eventually(lambda: either.statuses() == ["OK"])
+    assert visitor.post(address, fields).url == f"{either.base}runs/1"
+    visitor.post(*form_of(visitor.get(f"{either.base}job?name=job"), "Start now"))
+    eventually(lambda: either.statuses() == ["OK", "OK"])
+
+
+def test_cancel_does_not_turn_into_retry_under_the_focus(project, show, page):
+    project.job(f"{HOLD}; false")
+    project.hold()
+    show(project, "runs/1")
+    button(page, "Cancel").focus()
+    project.touch("release")
+    expect(button(page, "Retry")).to_be_enabled()
+    sent = []
+    page.on("request", lambda request: sent.append(request.method))
+    page.keyboard.press("Enter")
+    with page.expect_response(re.compile("runs/1")):
+        look_again(page)
+    assert "POST" not in sent and project.statuses() == ["ERROR"]
+
+
+@pytest.mark.parametrize(("label", "runs"), [("Resume", 15), ("Skip missed slots and resume", 0)])
+def test_resume_says_what_will_run(project, show, page, label, runs):
+    first, paused = ago(hours=14, minutes=30), ago(hours=15).isoformat()
+    project.job("true", cron=f"{first.minute} * * * *", missed="all")
+    project.duebook("sync", "--now", paused)
+    project.duebook("pause", "job", "--now", paused)
+    show(project, "job?name=job")
+    expect(page.locator("#acts")).to_contain_text(f"15 runs, for {first:%Y-%m-%d %H:%M} UTC to")
+    press(page, label)
+    expect(notice(page)).to_contain_text("job is resumed")
+    project.duebook("run")
+    assert project.statuses() == ["OK"] * runs
+
+
+def test_resume_refuses_when_it_would_start_something_else(project, serve, visitor):
+    project.job("true", cron=daily_at(ago(hours=1)), missed="all")
+    project.duebook("sync", "--now", ago(days=3).isoformat())
+    project.duebook("pause", "job")
+    visitor.get(serve(project))
+    form = form_of(visitor.get(f"{project.base}job?name=job"), "Resume")
+    project.duebook("waive", "job", ago(hours=1).date(), "--reason", "no")
+    assert "so look again" in visitor.post(*form).text
+    assert project.column("SELECT status FROM job_schedule") == ["PAUSED"]
+
+
+def test_an_open_slot_is_offered_before_an_extra_run(failed, show, page):
+    show(failed, "job?name=job")
+    label = f"Retry {day_name(failed.slot)}"
+    expect(page.locator("#acts button")).to_have_text([label, "Start an extra run", "Pause"])
+    expect(page.locator("button.primary")).to_have_text([label])
+    expect(page.locator("form.act").first).to_contain_text(f"for {day_name(failed.slot)} {failed.slot.year}: mail.")
+    failed.touch("fixed")
+    press(page, label)
+    expect(heading(page)).to_have_text(re.compile(r"Run 2 .* OK"))
+    page.get_by_role("link", name="run 1").click()
+    expect(page.locator("#heading")).to_contain_text("Run again as run 2")
+    expect(button(page, "Retry")).to_have_count(0)
+    assert failed.read("charged") == ["x"]
+
+
+def test_a_retry_that_needs_a_first_action_asks_for_it(failed, show, page):
+    failed.edit("echo x", "echo y")
+    failed.duebook("sync")
+    show(failed, "runs/1")
+    expect(page.locator("#acts")).to_contain_text("earlier actions have changed")
+    expect(page.locator("main")).not_to_contain_text("--from")
+    page.get_by_label("First action").select_option("charge")
+    press(page, "Run from there")
+    expect(heading(page)).to_have_text(re.compile(r"Run 2 .* ERROR"))
+    assert failed.read("charged") == ["x", "y"]
+
+
+def test_a_page_from_before_a_colleague_acted_starts_nothing(failed, serve, visitor):
+    visitor.get(serve(failed))
+    day = failed.slot.date()
+    again, fields = form_of(visitor.get(f"{failed.base}runs/1"), "Run from there")
+    failed.duebook("retry", "1", status=1)
+    for_the_date = form_of(visitor.get(f"{failed.base}slot?name=job&when={day}"), "Run for this date")
+    failed.duebook("waive", "job", day, "--reason", "billed by hand")
+    for form in ((again, fields | {"from": "charge"}), for_the_date):
+        visitor.post(*form)
+        eventually(lambda: "Nothing was started: the job or its slot has changed" in visitor.get(failed.base).text)
+    assert (failed.statuses(), failed.read("charged")) == (["ERROR", "ERROR"], ["x"])
+
+
+def test_start_has_a_field_for_each_param(project, show, page):
+    params = {"limit": 5, "note": "none", "api_token": "hunter2hunter2"}
+    project.job('echo "$PARAM_LIMIT $PARAM_NOTE" > got', cron=NEVER, params=params)
+    project.duebook("sync")
+    show(project, "job?name=job")
+    expect(page.get_by_label("limit")).to_have_attribute("placeholder", "5")
+    assert "hunter2" not in page.locator("#acts").inner_html()
+    page.get_by_label("note").fill(text := f"--x=$(id) ${{HOME}} {MARKUP}")
+    press(page, "Start now")
+    expect(heading(page)).to_contain_text("OK")
+    expect(page.locator(".facts")).to_contain_text(f"note={text}")
+    assert project.read("got") == [f"5 {text}"]
+
+
+def test_a_pause_has_a_reason_an_end_and_a_name(project, show, page):
+    project.job("true", timezone="Asia/Tokyo")
+    project.duebook("sync")
+    show(project, "job?name=job")
+    page.get_by_label("Until").fill("2020-01-01T09:00")
+    press(page, "Pause")
+    expect(notice(page)).to_have_text("That was not done: 2020-01-01 09:00 JST has passed.")
+    page.get_by_label("Until").fill("2999-01-01T09:00")
+    page.get_by_label("Reason for the pause").fill(MARKUP)
+    with page.expect_response(re.compile("job")):
+        look_again(page)
+    expect(button(page, "Pause")).to_be_enabled()
+    page.keyboard.press("Enter")
+    expect(page.locator("#heading")).to_have_text(re.compile(r"Paused by \S+, \S+ ago, until 2999-01-01 09:00 JST"))
+    expect(page.get_by_text(f"Reason: {MARKUP}")).to_be_visible()
+    expect(notice(page)).not_to_contain_text("has passed")
+    expect(notice(page)).to_be_empty()
+
+
+def test_a_start_that_the_database_holds_up_says_so_and_then_how_it_ended(project, show, page):
+    project.job("true", cron=NEVER)
+    project.duebook("sync")
+    show(project, "job?name=job")
+    button(page, "Start now").click(trial=True)
+    with closing(project.connect()) as app:
+        app.execute("BEGIN EXCLUSIVE")
+        press(page, "Start now")
+        expect(notice(page)).to_contain_text("job has not started yet")
+        expect(notice(page)).to_have_text(re.compile("Nothing was started: the database .* is locked"), timeout=60_000)
+    expect(heading(page)).to_contain_text("ACTIVE")
+    assert project.statuses() == []
+
+
+def test_run_due_jobs_says_before_and_after_what_is_held_or_skipped(project, show, page):
+    slot = ago(hours=2)
+    jobs = {
+        "holder": {"cron": NEVER, "lock": "books", "actions": [{"run": HOLD}]},
+        "held": {"cron": daily_at(slot), "lock": "books", "actions": [{"run": "true"}]},
+        "punctual": {"cron": daily_at(slot), "missed": "skip", "actions": [{"run": "true"}]},
+    }
+    project.write(json.dumps({"jobs": jobs}))
+    project.duebook("sync", "--now", ago(hours=3).isoformat())
+    project.spawn("start", "holder")
+    eventually(lambda: project.read("pids"))
+    show(project)
+    press(page, "Run due jobs…")
+    expect(page.locator("#due li")).to_have_text(
+        [
+            f"held: 1 run, for {day_name(slot)}; but not now, since its lock 'books' is held by holder (run 1)",
+            f"punctual: 1 slot passed over: {day_name(slot)}",
+        ]
+    )
+    press(page, "Run due jobs")
+    expect(notice(page)).to_have_text(
+        re.compile("^Nothing was started. punctual was skipped: .* held is still due: its lock 'books' is held")
+    )
+
+
+def test_run_due_jobs_starts_nothing_that_it_did_not_list(project, serve, visitor):
+    project.job("true", cron=NEVER)
+    project.duebook("sync")
+    visitor.get(serve(project))
+    form = form_of(visitor.get(f"{project.base}due"), "Run due jobs")
+    project.job("true")
+    project.edit('"job"', '"other"')
+    visitor.post(*form)
+    eventually(lambda: "what is due has changed" in visitor.get(project.base).text)
+    assert project.statuses() == []
+
+
+def test_a_newcomer_is_told_of_a_broken_file_and_then_of_no_problems(project, show, page):
+    project.write("jobs: {a: {evry: 1d}}")
+    show(project)
+    expect(heading(page)).to_have_text("The jobs file is missing or broken")
+    expect(page.locator("main")).to_contain_text("evry")
+    job = {"every": "1d", "grace": "1m", "actions": [{"run": HOLD}]}
+    project.write(json.dumps({"jobs": dict.fromkeys("abcde", job)}))
+    look_again(page)
+    expect(page.locator("#due li")).to_have_text([re.compile(f"{name}: 1 run, for") for name in "abcde"])
+    press(page, "Run due jobs")
+    expect(page.locator("#now")).to_contain_text("1 RUNNING")
+    assert heading(page).inner_text() == "▶ Running the due jobs"
+    project.touch("release")
+    expect(notice(page)).to_contain_text("5 runs ended: 5 OK.")
+    expect(heading(page)).to_contain_text("All is well")
+
+
+def test_a_run_is_live_can_be_cancelled_and_outlives_the_server(either, show, page):
+    either.job(f"echo first; until [ -e more ]; do sleep 0.05; done; echo second; {HOLD}", cron=NEVER)
+    either.duebook("sync")
+    show(either, "job?name=job")
+    press(page, "Start now")
+    expect(page.locator("pre")).to_have_text("first")
+    either.touch("more")
+    expect(page.locator("pre")).to_have_text("first\nsecond")
+    press(page, "Cancel")
+    expect(heading(page)).to_contain_text("CANCELLED")
+    press(page, "Retry")
+    expect(heading(page)).to_contain_text("RUNNING")
+    either.server.kill()
+    either.touch("release")
+    eventually(lambda: either.statuses() == ["CANCELLED", "OK"])
+
+
+def test_a_cancel_reaches_another_host_with_the_visitors_name(make_project, postgres, serve, page):
+    url = postgres.new_database()
+    north, south = make_project("north", url), make_project("south", url)
+    for host in (north, south):
+        host.env["DUEBOOK_HOST"] = host.folder.name
+        host.job(HOLD)
+    runner = north.hold()
+    serve(south)
+    page.goto(south.duebook("invite", "desk", "--url", south.base).strip())
+    page.locator("#now").get_by_role("link", name="run 1").click()
+    press(page, "Cancel")
+    expect(heading(page)).to_contain_text("CANCELLED")
+    expect(page.locator("#heading")).to_contain_text("desk@south")
+    assert runner.wait(30) == 1
