@@ -67,7 +67,7 @@ def installation_with_history(folder: Path, jobs: int, runs: int) -> Path:
     return folder
 
 
-def installation_with_book(folder: Path, jobs: int, runs: int) -> Path:
+def installation_with_hourly_runs(folder: Path, jobs: int, runs: int) -> Path:
     """Hourly jobs, with a slot in the book for each run. Every tenth job needs the one before, and some have failed."""
     folder.mkdir()
     lines = [
@@ -99,6 +99,21 @@ def installation_with_book(folder: Path, jobs: int, runs: int) -> Path:
                SELECT job_schedule_key, business_date, slot_part, scheduled_at, scheduled_at,
                       CASE status WHEN 'OK' THEN 'OK' ELSE 'FAILED' END, run_id
                FROM job_run"""
+        )
+    return folder
+
+
+def installation_with_book(folder: Path, jobs: int, days: int) -> Path:
+    """Each job has an OK slot for each of so many days, whose runs have been pruned."""
+    seconds(write_jobs(folder, jobs), "duebook", "run")
+    with closing(sqlite3.connect(folder / ".duebook" / "jobs.db")) as db, db:
+        db.execute("PRAGMA cache_size = -1000000")
+        db.execute(
+            """WITH RECURSIVE ago(days) AS (SELECT :days UNION ALL SELECT days - 1 FROM ago WHERE days > 1),
+                    slot(at) AS (SELECT datetime('now', -days || ' days') FROM ago)
+               INSERT INTO duebook_slot (job_key, business_date, part, scheduled_at, came_due_at, outcome, run_id)
+               SELECT "key", date(at), 0, at, at, 'OK', 1 FROM slot CROSS JOIN job_schedule""",
+            {"days": days},
         )
     return folder
 

@@ -76,7 +76,7 @@ def due_now(installation: Installation, session: Session | None, most: int) -> D
             ledger.open()
         return ledger
 
-    due = [each for each in ledgers.values() if _may_be_due(each.record, now) or _waits(each)]
+    due = [each for each in ledgers.values() if _may_be_due(each.summed_up(), now) or _waits(each)]
     return _due(installation, session, due[:most], Needs(with_open), [each.job.name for each in due[most:]])
 
 

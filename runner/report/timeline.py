@@ -1,6 +1,6 @@
 """The past and the coming day, hour by hour. A run is drawn when it ran, whatever its slot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -9,12 +9,12 @@ from ..book.ledger import Ledger
 from ..book.turn import is_catching_up
 from ..clock import TICK
 from ..session import Session
-from ..slot import Entry, Outcome
+from ..slot import Outcome
 from ..store import slots, summaries
 from ..store.summaries import Burst
 from .job_status import JobStatus
 from .pauses import is_paused, pauses_of
-from .shown_slot import OVERDUE, PLANNED, show_slot
+from .shown_slot import OVERDUE, PLANNED, ShownSlot, show_slot
 from .upcoming import slots_after
 
 HOUR = timedelta(hours=1)
@@ -31,7 +31,7 @@ class Mark:
     status: str
     at: datetime
     burst: Burst | None = None
-    entry: Entry | None = None
+    slot_of: str | None = None  # The job, for a slot that has no run.
     late_by: float | None = None  # Seconds.
 
 
@@ -57,24 +57,27 @@ def hours(session: Session, zone_offset: timedelta) -> list[datetime]:
     return [present + distance * HOUR for distance in range(-HOURS_EACH_WAY, HOURS_EACH_WAY + 1)]
 
 
-def row_of(session: Session, job: JobStatus, starts: list[datetime]) -> Row:
-    drawing, now = _Drawing(starts), session.clock.now()
-    for burst in summaries.bursts_since(session.db, job.key, drawing.first):
-        is_late = job.definition and is_catching_up(job.definition, burst.scheduled_at, burst.started_at)
-        drawing.add_runs(burst, bool(is_late), now)
-    for pause in pauses_of(session, job):
-        for cell in drawing.between(pause.since, pause.until or drawing.end):
-            cell.is_paused = True
-    if job.definition and not job.record.is_removed:
+def row_of(session: Session, jobs: Sequence[JobStatus], starts: list[datetime]) -> Row:
+    """For one job, or for several together."""
+    drawing, now, planned = _Drawing(starts), session.clock.now(), set()
+    for job in jobs:
+        for burst in summaries.bursts_since(session.db, job.key, drawing.first):
+            is_late = job.definition and is_catching_up(job.definition, burst.scheduled_at, burst.started_at)
+            drawing.add_runs(burst, bool(is_late), now)
+        for pause in pauses_of(session, job):
+            for cell in drawing.between(pause.since, pause.until or drawing.end):
+                cell.is_paused = True
+        if job.definition is None or job.record.is_removed:
+            continue
         view = Ledger(session.db, job.record, job.definition, now).preview()
         days = view.date_of(drawing.first) - view.reach, view.date_of(now) + view.reach
-        for entry in slots.missed_on_dates(session.db, job.key, *days):
-            drawing.add_slots(entry, entry.outcome, now)
-        for entry in view.having(Outcome.DUE, Outcome.WAITING):
-            drawing.add_slots(entry, show_slot(job.record, entry, now).status, now)
+        for entry in [*slots.missed_on_dates(session.db, job.key, *days), *view.having(Outcome.DUE, Outcome.WAITING)]:
+            drawing.add_slots(show_slot(job.record, entry, now), now)
         since = job.paused_until if is_paused(job) else now if job.reason is None else None
-        for at in _first_slot_of_each_hour(view, max(since, now), drawing) if since else ():
-            drawing.put(Mark(PLANNED, at))
+        if since and (plan := (job.definition.schedule, job.next_run_time, since)) not in planned:
+            planned.add(plan)
+            for at in _first_slot_of_each_hour(view, max(since, now), drawing):
+                drawing.put(Mark(PLANNED, at))
     return drawing.row
 
 
@@ -112,14 +115,15 @@ class _Drawing:
             for cell in self.between(began, ended):
                 cell.lasting = burst.status
 
-    def add_slots(self, entry: Entry, status: str, now: datetime) -> None:
+    def add_slots(self, slot: ShownSlot, now: datetime) -> None:
+        entry = slot.entry
         if entry.last_at < self.first or entry.at > now:
             return
         offsets = (part - entry.id.part for part in entry.parts)
         start = (entry.at - self.first).total_seconds()
         last_of_each_hour = {(start + offset) // HOUR.total_seconds(): offset for offset in offsets}
         for offset in last_of_each_hour.values():
-            self.put(Mark(status, entry.at + timedelta(seconds=offset), entry=entry))
+            self.put(Mark(slot.status, entry.at + timedelta(seconds=offset), slot_of=slot.job))
 
 
 def _weight(mark: Mark) -> tuple[int, bool]:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from ..clock import bare_date, from_stored
 from ..process.marks import Marks
-from ..run import Run
+from ..run import PassedOn, Run
 from ..slot import SlotId
-from ..values import PassedOn
 from .database import Database, Row
 
 # After a backup has been restored, an id may be another run's. The name of a lock file is never used twice.
@@ -122,9 +121,10 @@ def insert(db: Database, record: RunRecord) -> int | None:
 
 
 def finish(db: Database, record: RunRecord, run: Run) -> bool:
-    """False when the run has a result already, which then stands."""
+    """False when the run has a result already, which then stands. What only a live run needs is dropped."""
     result = {"status": run.status, "message": run.message, "finished_at": run.finished_at}
-    query = f"UPDATE job_run SET status = :status, message = :message, finished_at = :finished_at WHERE {_IS_THAT_RUN}"
+    query = f"""UPDATE job_run SET status = :status, message = :message, finished_at = :finished_at,
+                                   lock_file = NULL, runner_marks = NULL WHERE {_IS_THAT_RUN}"""
     return db.execute(query, result | _identity(record)) == 1
 
 

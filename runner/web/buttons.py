@@ -81,9 +81,10 @@ def resume() -> Response:
 @blueprint.post("/slot/waive")
 def waive() -> Response:
     def change(session: Session) -> str:
-        slots = [parse_typed(text, "the slot") for text in request.form["slots"].split()]
+        ends = (text.partition("/") for text in request.form["slots"].split())
+        ranges = [(parse_typed(first, "the slot"), parse_typed(last or first, "the slot")) for first, _, last in ends]
         name = find_job(session, request.form["name"]).name
-        [waiver] = waive_slots(session, name, [(each, each) for each in slots], request.form["reason"])
+        [waiver] = waive_slots(session, name, ranges, request.form["reason"])
         left = f"; {wording.counted(waiver.left, 'settled')} left as before" if waiver.left else ""
         return f"{waiver.job}: {wording.counted(waiver.waived, 'waived') if waiver.waived else 'nothing waived'}{left}."
 

@@ -1,11 +1,13 @@
 """Which buttons start work for a job, a slot or a run. Each is what the claim would accept now."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..control.offers import Offer, Refusal, offer
 from ..errors import UsageError
 from ..model import Job
+from ..report.shown_slot import ShownSlot
 from ..session import Session
 from ..slot import Entry, Outcome
 from .errand import Errand
@@ -24,6 +26,12 @@ class Restart:
 
     offer: Offer
     actions: Sequence[tuple[str, str]]  # What `--from` takes, and the action's name.
+
+
+@dataclass(frozen=True)
+class OpenSlots:
+    count: int
+    ranges: str  # Each is FIRST/LAST. A minutely job's outage is one range, and not a thousand slots.
 
 
 def slot_text(entry: Entry) -> str:
@@ -55,3 +63,13 @@ def restart_of(session: Session, run_id: int, job: Job | None) -> Restart | None
     actions = [(label if labels.count(label) == 1 else str(number), label) for number, label in enumerate(labels, 1)]
     found = choice_of(session, Errand("retry", str(run_id), from_action=actions[0][0])).offer
     return Restart(found, actions) if found else None
+
+
+def open_slots(day: Sequence[ShownSlot]) -> OpenSlots:
+    stretches = [
+        [each.entry for each in same]
+        for is_open, same in itertools.groupby(day, lambda each: each.may_be_waived and each.entry.outcome.is_open)
+        if is_open
+    ]
+    ranges = " ".join(f"{slot_text(each[0])}/{slot_text(each[-1])}" for each in stretches)
+    return OpenSlots(sum(map(len, stretches)), ranges)

@@ -42,7 +42,8 @@ class Listing:
     states: dict[str, int]  # What the filter offers, each with the number of jobs that it would list.
 
 
-def choose(every_job: Sequence[Standing], size: int, folds: bool = True) -> Listing:
+def choose(every_job: Sequence[Standing], size: int, member_cost: float = 0, most_folded: int | None = None) -> Listing:
+    """Where drawing a group takes work for each of its jobs, those count for `member_cost` of a line."""
     text, state = request.args.get("q", "").strip().lower(), request.args.get("state", "")
     group = request.args.get("group")
     named = [
@@ -51,12 +52,11 @@ def choose(every_job: Sequence[Standing], size: int, folds: bool = True) -> List
         if text in f"{each.job.name}\n{each.job.description or ''}".lower() and group in (None, _group_of(each))
     ]
     matching = sorted((each for each in named if not state or state in _states_of(each)), key=lambda each: each.rank)
-    lines = _folded(matching) if folds and group is None else [Line([each]) for each in matching]
-    last = max(1, -(-len(lines) // size))
-    number = min(max(request.args.get("page", 1, type=int), 1), last)
+    pages = _paged(_folded(matching, most_folded if group is None else 1), size, member_cost)
+    number = min(max(request.args.get("page", 1, type=int), 1), len(pages))
     counts = Counter(each for standing in named for each in _states_of(standing))
     states = {each: counts[each] for each in (PROBLEMS, *sorted({*counts, state} - {"", PROBLEMS}))}
-    return Listing(lines[(number - 1) * size : number * size], len(matching), number, last, states)
+    return Listing(pages[number - 1], len(matching), number, len(pages), states)
 
 
 def _states_of(standing: Standing) -> list[str]:
@@ -68,10 +68,24 @@ def _group_of(standing: Standing) -> str | None:
     return job.definition.group if job.definition and job.status != statuses.REMOVED else None
 
 
-def _folded(jobs: Sequence[Standing]) -> list[Line]:
+def _folded(jobs: Sequence[Standing], most: int | None) -> list[Line]:
     """A group takes the place of its first job."""
-    together = defaultdict(list)
+    sizes, together = Counter(map(_group_of, jobs)), defaultdict(list)
     for each in jobs:
         group = _group_of(each)
-        together[group, None if group else each.job.key].append(each)
-    return [Line(members, group if len(members) > 1 else None) for (group, _), members in together.items()]
+        is_folded = group and 1 < sizes[group] <= (most or len(jobs))
+        together[(group, None) if is_folded else (None, each.job.key)].append(each)
+    return [Line(members, group) for (group, _), members in together.items()]
+
+
+def _paged(lines: Sequence[Line], size: int, member_cost: float) -> list[list[Line]]:
+    pages: list[list[Line]] = [[]]
+    used = 0.0
+    for line in lines:
+        cost = max(1, len(line.members) * member_cost)
+        if pages[-1] and used + cost > size:
+            pages.append([])
+            used = 0
+        pages[-1].append(line)
+        used += cost
+    return pages

@@ -32,7 +32,8 @@ from .verdict import in_brief, verdict_on
 
 blueprint = Blueprint("pages", __name__)
 
-_JOBS_A_PAGE, _GRID_JOBS_A_PAGE, _RUNS_A_PAGE = 100, 40, 50
+_JOBS_A_PAGE, _GRID_JOBS_A_PAGE, _RUNS_A_PAGE = 100, 25, 50
+_MEMBER_COST, _MOST_FOLDED_IN_TIMELINE = 0.5, 50
 _STRIP_LENGTH = 12
 _CHANGES_SHOWN, _SLOTS_SHOWN, _OPEN_SLOTS_OFFERED, _MOST_NAMED = 30, 8, 3, 6
 
@@ -69,9 +70,10 @@ def due() -> str:
 def day() -> str:
     if (session := current.session_if_synced()) is None:
         return due()
-    page, zone_name = choose(_standings(session), _GRID_JOBS_A_PAGE, folds=False), last_start(session).timezone
+    page = choose(_standings(session), _GRID_JOBS_A_PAGE, _MEMBER_COST, _MOST_FOLDED_IN_TIMELINE)
+    zone_name = last_start(session).timezone
     hours = timeline.hours(session, session.clock.now().astimezone(zone(zone_name)).utcoffset() or timedelta())
-    rows = [(line.job, timeline.row_of(session, line.job, hours)) for line in page.lines]
+    rows = [(line, timeline.row_of(session, line.jobs, hours)) for line in page.lines]
     return render_template("timeline.html", page=page, hours=hours, rows=rows, zone=zone_name)
 
 
@@ -79,7 +81,7 @@ def day() -> str:
 def month() -> str:
     if (session := current.session_if_synced()) is None:
         return due()
-    page, shown = choose(_standings(session), _GRID_JOBS_A_PAGE), _month(session)
+    page, shown = choose(_standings(session), _GRID_JOBS_A_PAGE, _MEMBER_COST), _month(session)
     return render_template(
         "month.html",
         page=page,
@@ -105,13 +107,13 @@ def slot() -> str:
     session = current.session()
     record, when = find_job(session, request.args.get("name", "")), parse_typed(request.args.get("when", ""), "when")
     found = slot_detail.slots_for(session, record, when)
-    if len(found) != 1:
-        return render_template("slots.html", name=record.name, when=when, slots=found)
-    entry = found[0].entry
+    if len({each.entry.at for each in found}) != 1:  # Slots that a calendar moved onto one instant are as one.
+        return render_template("slots.html", name=record.name, when=when, slots=found, open=choices.open_slots(found))
+    entry = found[-1].entry
     may_run = entry.outcome not in (Outcome.OK, Outcome.RUNNING)
     return render_template(
         "slot.html",
-        slot=found[0],
+        slot=found[-1],
         detail=slot_detail.detail_of(session, record, entry),
         params=params_to_give(session, record.job),
         retry=choices.retry_of(session, entry),

@@ -75,6 +75,9 @@ def test_for_each_folds_into_one_row_and_a_job_draws_its_chain(march, show, page
     assert cells(page, "bill") == ["bill, 4 March: 1 FAILED, 1 OK"]
     page.get_by_role("link", name="bill, 4 March").click()
     expect(page.locator("tbody th")).to_have_text(["bill.south", "bill.north"])
+    page.goto(f"{march.base}timeline?q=bill")
+    expect(page.locator("tbody th a")).to_have_text(["bill"])
+    expect(page.locator("tbody .mark.bad")).to_have_count(1)
     page.goto(march.base)
     expect(page.locator("tbody tr", has_text="2 jobs").locator(".badge")).to_have_text(["✕ 1 FAILED", "● 1 ACTIVE"])
     expect(page.locator("tbody tr")).to_have_count(3)
@@ -143,15 +146,15 @@ def test_the_timeline_draws_runs_when_they_ran(either, show, page):
 
 @pytest.mark.parametrize("path", ["timeline", "month"])
 def test_a_grid_keeps_its_heads_and_whole_names_on_a_phone(project, show, page, path):
-    names = [f"send-the-reminders-of-branch-{number:02}" for number in range(45)]
+    names = [f"send-the-reminders-of-branch-{number:02}" for number in range(30)]
     project.write(json.dumps({"jobs": {name: {"every": "1d", "actions": TRUE} for name in names}}))
     project.duebook("sync")
     page.set_viewport_size({"width": 360, "height": 640})
     show(project, path)
-    last = page.get_by_role("link", name=names[39], exact=True)
+    last = page.get_by_role("link", name=names[24], exact=True)
     page.evaluate("scrollTo(0, 1e6); document.getElementById('grid').scrollTop = 1e6")
     expect(last).to_be_in_viewport(ratio=1)
     expect(page.locator("th.now")).to_be_in_viewport()
     assert last.evaluate("link => link.parentNode.scrollWidth <= link.parentNode.clientWidth")
     page.get_by_role("link", name="Next").click()
-    expect(page.locator("tbody th")).to_have_text(names[40:])
+    expect(page.locator("tbody th")).to_have_text(names[25:])
