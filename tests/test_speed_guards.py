@@ -7,7 +7,10 @@ import sys
 import psutil
 import pytest
 from duebook.cli import main
+from duebook.installation import Installation
 from duebook.store.sqlite import SqliteDatabase
+from duebook.web.app import create_app
+from duebook.web.current import Site
 from support import HOLD
 
 HEAVY = {
@@ -69,6 +72,10 @@ def test_no_query_reads_the_whole_history(project, statements):
         ),
     ):
         assert main([*words, *where]) == (words[0] in ("check", "audit"))
+    browser = create_app(Site(Installation(where[1]), "token", is_read_only=False), 0).test_client()
+    browser.get("/?token=token")
+    for page in ("", "month", "timeline", "due", "job?name=job-0", "slot?name=job-0&when=2026-03-11", "runs/5"):
+        assert browser.get(f"/{page}").status_code == 200
     queries = {
         each
         for each in statements

@@ -1,5 +1,6 @@
 """The past and the coming day, hour by hour. A run is drawn when it ran, whatever its slot."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -8,8 +9,9 @@ from .. import statuses
 from ..book.ledger import Ledger
 from ..book.turn import is_catching_up
 from ..clock import TICK
+from ..schedule import owed
 from ..session import Session
-from ..slot import Outcome
+from ..slot import Entry, Outcome
 from ..store import slots, summaries
 from ..store.summaries import Burst
 from .job_status import JobStatus
@@ -76,7 +78,7 @@ def row_of(session: Session, jobs: Sequence[JobStatus], starts: list[datetime]) 
         since = job.paused_until if is_paused(job) else now if job.reason is None else None
         if since and (plan := (job.definition.schedule, job.next_run_time, since)) not in planned:
             planned.add(plan)
-            for at in _first_slot_of_each_hour(view, max(since, now), drawing):
+            for at in _coming(view, max(since, now), drawing):
                 drawing.put(Mark(PLANNED, at))
     return drawing.row
 
@@ -88,6 +90,9 @@ class _Drawing:
 
     def hour_of(self, moment: datetime) -> int:
         return (moment - self.first) // HOUR
+
+    def end_of_hour(self, moment: datetime) -> datetime:
+        return self.first + (self.hour_of(moment) + 1) * HOUR
 
     def between(self, first: datetime, last: datetime) -> list[Cell]:
         return self.row.cells[max(0, self.hour_of(first)) : max(0, self.hour_of(last) + 1)]
@@ -116,25 +121,33 @@ class _Drawing:
                 cell.lasting = burst.status
 
     def add_slots(self, slot: ShownSlot, now: datetime) -> None:
-        entry = slot.entry
-        if entry.last_at < self.first or entry.at > now:
-            return
-        offsets = (part - entry.id.part for part in entry.parts)
-        start = (entry.at - self.first).total_seconds()
-        last_of_each_hour = {(start + offset) // HOUR.total_seconds(): offset for offset in offsets}
-        for offset in last_of_each_hour.values():
-            self.put(Mark(slot.status, entry.at + timedelta(seconds=offset), slot_of=slot.job))
+        for at in self.first_of_each_hour(slot.entry, self.first, now):
+            self.put(Mark(slot.status, at, slot_of=slot.job))
+
+    def first_of_each_hour(self, entry: Entry, since: datetime, until: datetime) -> Iterator[datetime]:
+        parts, zero = entry.parts, entry.at - timedelta(seconds=entry.id.part)
+        while (index := bisect_left(parts, (since - zero).total_seconds())) < len(parts):
+            if (at := zero + timedelta(seconds=parts[index])) > until:
+                return
+            yield at
+            since = self.end_of_hour(at)
 
 
 def _weight(mark: Mark) -> tuple[int, bool]:
     return _BY_WEIGHT.index(mark.status) if mark.status in _BY_WEIGHT else len(_BY_WEIGHT), mark.late_by is not None
 
 
-def _first_slot_of_each_hour(ledger: Ledger, since: datetime, drawing: _Drawing) -> Iterator[datetime]:
+def _coming(ledger: Ledger, since: datetime, drawing: _Drawing) -> Iterator[datetime]:
+    """The first slot of each hour."""
+    if ledger.is_frequent and not (ledger.timetable.moves or ledger.record.set_for):  # By arithmetic, which is faster.
+        days = owed.on_dates(ledger.timetable, ledger.date_of(since), ledger.date_of(drawing.end))
+        for entry in filter(None, map(ledger.still_owed, days)):
+            yield from drawing.first_of_each_hour(entry, since + TICK, drawing.end)
+        return
     coming, drawn = slots_after(ledger, since), None
     while (at := next(coming, None)) and at < drawing.end:
         if (hour := drawing.hour_of(at)) == drawn:
-            coming = slots_after(ledger, drawing.first + (hour + 1) * HOUR - TICK)
+            coming = slots_after(ledger, drawing.end_of_hour(at) - TICK)
         else:
             drawn = hour
             yield at

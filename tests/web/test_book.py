@@ -137,6 +137,7 @@ def test_the_timeline_draws_runs_when_they_ran(either, show, page):
     assert [title.rpartition("UTC: ")[2] for title in cells(page, "late")] == ["OK, late", "PLANNED"]
     expect(row("old").locator(".mark.late")).to_have_count(1)
     expect(row("gaps").locator("td", has_text="M").locator("time")).to_have_text(f"{slot:%H:%M}")
+    assert row("gaps").locator("time").all_inner_texts()[-2:] == [f"{slot + timedelta(hours=n):%H:%M}" for n in (0, 2)]
     expect(row("resting").locator(".paused")).to_have_count(3)
     expect(row("slow").locator("th")).to_contain_text("took 1d6h")
     assert row("slow").locator(".lasting").count() in (17, 18)

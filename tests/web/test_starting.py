@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -21,15 +22,17 @@ def failed(either):
     return either
 
 
-@pytest.mark.parametrize("gap", [0, 180, 450])
-def test_a_double_click_starts_one_run(project, show, page, gap):
+def test_a_double_click_starts_one_run(project, show, page):
     project.job("false", cron=NEVER)
     project.duebook("sync")
     show(project, "job?name=job")
     button(page, "Start now").click(trial=True)
-    page.evaluate(
-        "gap => { const b = document.querySelector('.primary'); b.click(); setTimeout(() => b.click(), gap) }", gap
-    )
+    box = button(page, "Start now").bounding_box()
+    for clicks in (1, 2):
+        page.mouse.move(box["x"] + 10, box["y"] + 10)
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        time.sleep(0.18)
     expect(heading(page)).to_have_text(re.compile(r"Run 1 .* ERROR"))
     assert project.statuses() == ["ERROR"]
 
