@@ -106,8 +106,6 @@ class _Drawing:
     def add_runs(self, burst: Burst, is_late: bool, now: datetime) -> None:
         began = burst.started_at
         ended = now if burst.status == statuses.RUNNING else burst.finished_at or began
-        if ended < self.first:
-            return
         is_late = is_late and burst.status != statuses.SKIPPED
         late_by = (began - burst.scheduled_at).total_seconds() if is_late else None
         self.put(mark := Mark(burst.status, max(began, self.first), burst, late_by=late_by), burst.runs)
@@ -125,6 +123,8 @@ class _Drawing:
             self.put(Mark(slot.status, at, slot_of=slot.job))
 
     def first_of_each_hour(self, entry: Entry, since: datetime, until: datetime) -> Iterator[datetime]:
+        if entry.last_at < since:
+            return
         parts, zero = entry.parts, entry.at - timedelta(seconds=entry.id.part)
         while (index := bisect_left(parts, (since - zero).total_seconds())) < len(parts):
             if (at := zero + timedelta(seconds=parts[index])) > until:

@@ -36,14 +36,18 @@ class Tail(NamedTuple):
 
 
 def bursts_since(db: Database, key: str, since: datetime) -> list[Burst]:
-    """With the last run that began earlier, which may have lasted. Ids are in order of time, as a job runs alone."""
-    query = """
+    """Of the runs that had not ended by then. A job runs alone, so any earlier run's id bounds the search."""
+    earlier = """SELECT run_id FROM job_run WHERE job_schedule_key = :key AND "trigger" {} 'schedule'
+                 AND scheduled_at < :since AND started_at < :since ORDER BY scheduled_at DESC LIMIT 1"""
+    query = f"""
         SELECT status, count(*) AS runs, max(run_id) AS run_id, min(started_at) AS started_at,
                max(finished_at) AS finished_at, min(scheduled_at) AS scheduled_at, min(business_date) AS business_date
-        FROM job_run WHERE job_schedule_key = :key AND run_id >= COALESCE((
-            SELECT run_id FROM job_run WHERE job_schedule_key = :key AND started_at < :since
-            ORDER BY run_id DESC LIMIT 1
-        ), 0)
+        FROM job_run WHERE job_schedule_key = :key AND COALESCE(finished_at, :since) >= :since
+        AND run_id >= (
+            SELECT max(run_id) FROM (
+                SELECT 0 AS run_id UNION ALL SELECT ({earlier.format("=")}) UNION ALL SELECT ({earlier.format("<>")})
+            ) AS bounds
+        )
         GROUP BY substr(CAST(started_at AS TEXT), 1, 13),
                  CAST(substr(CAST(started_at AS TEXT), 15, 2) AS INTEGER) / 15, status
         ORDER BY 3
