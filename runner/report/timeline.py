@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from .. import statuses
 from ..book.ledger import Ledger
+from ..book.outcomes import is_cumulative
 from ..book.turn import is_catching_up
 from ..clock import TICK
 from ..schedule import owed
@@ -72,8 +73,11 @@ def row_of(session: Session, jobs: Sequence[JobStatus], starts: list[datetime]) 
         if job.definition is None or job.record.is_removed:
             continue
         view = Ledger(session.db, job.record, job.definition, now).preview()
-        days = view.date_of(drawing.first) - view.reach, view.date_of(now) + view.reach
-        for entry in [*slots.missed_on_dates(session.db, job.key, *days), *view.having(Outcome.DUE, Outcome.WAITING)]:
+        missed = [entry for entry in job.open_entries if entry.outcome is Outcome.MISSED]
+        if is_cumulative(job.definition):  # Its missed slots do not stay open.
+            days = view.date_of(drawing.first) - view.reach, view.date_of(now) + view.reach
+            missed = slots.missed_on_dates(session.db, job.key, *days)
+        for entry in [*missed, *view.having(Outcome.DUE, Outcome.WAITING)]:
             drawing.add_slots(show_slot(job.record, entry, now), now)
         since = job.paused_until if is_paused(job) else now if job.reason is None else None
         if since and (plan := (job.definition.schedule, job.next_run_time, since)) not in planned:

@@ -114,6 +114,7 @@ def test_the_timeline_draws_runs_when_they_ran(either, show, page):
             "cumulative": False,
             "actions": TRUE,
         },
+        "covered": {"cron": f"{slot.minute} {slot.hour},{(slot.hour + 2) % 24} * * *", "actions": TRUE},
         "resting": {"cron": NEVER, "actions": TRUE},
         "slow": {"cron": NEVER, "actions": TRUE},
     }
@@ -138,6 +139,7 @@ def test_the_timeline_draws_runs_when_they_ran(either, show, page):
     expect(row("old").locator(".mark.late")).to_have_count(1)
     expect(row("gaps").locator("td", has_text="M").locator("time")).to_have_text(f"{slot:%H:%M}")
     assert row("gaps").locator("time").all_inner_texts()[-2:] == [f"{slot + timedelta(hours=n):%H:%M}" for n in (0, 2)]
+    expect(row("covered").get_by_role("link", name=f"{slot:%H:%M} UTC: COVERED")).to_be_visible()
     expect(row("resting").locator(".paused")).to_have_count(3)
     expect(row("slow").locator("th")).to_contain_text("took 1d6h")
     assert row("slow").locator(".lasting").count() in (17, 18)
