@@ -4,7 +4,6 @@ A notice is stored in the transaction that records its event, so it is neither l
 """
 
 import hashlib
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,12 +15,14 @@ from ..clock import show
 from ..config.sources import fingerprint_on_disk
 from ..environment import inline
 from ..errors import ConfigError
-from ..model import Job
+from ..model import Job, Library, UnreadableError
 from ..postgres_client import describe
+from ..process import native
 from ..process.output import last_lines
 from ..run import Run
 from ..schedule.period import is_frequent
 from ..session import Session
+from ..settings import Settings
 from ..slot import Entry
 from ..store import attempts, files, messages
 from ..store.jobs import JobRecord
@@ -83,8 +84,8 @@ def recovered(session: Session, job: Job, run: Run, failures: int, still_open: S
     about(session, job, "recovered", lines, is_good_news=True)
 
 
-def removed(session: Session, name: str, job: Job | None) -> None:
-    lines = [f"Job: {name}", f"Host: {session.installation.host}", "It has left the file, so it will not run."]
+def removed(session: Session, name: str, job: Job | None, notes: Sequence[str]) -> None:
+    lines = [f"Job: {name}", f"Host: {session.installation.host}", "It has left the file, so it will not run.", *notes]
     about(session, job or _any_job(session, name), "was removed", lines)
 
 
@@ -139,7 +140,7 @@ def where(session: Session) -> str:
     """The options that lead a command to this installation, with a space before them."""
     installation = session.installation
     db = describe(installation.db) if session.db.shared else installation.db
-    return " " + shlex.join(["-c", installation.config, *([] if installation.has_usual_db else ["--db", db])])
+    return " " + native.as_typed(["-c", installation.config, *([] if installation.has_usual_db else ["--db", db])])
 
 
 def add(session: Session, urls: Iterable[str], title: str, body: str) -> None:
@@ -170,9 +171,24 @@ def _default_urls(session: Session) -> list[str]:
 
 
 def _any_job(session: Session, name: str) -> Job:
-    """For what is told to `defaults.notify`."""
-    return Job(name, notify=files.settings(session.db).notify)
+    try:
+        library = Library.from_json(files.library_json(session.db))
+    except UnreadableError:
+        library = Library()
+    return default_job(name, files.settings(session.db), library)
+
+
+def default_job(name: str, settings: Settings, library: Library) -> Job:
+    """For what is told to `defaults.notify`, whose URLs may use the `env` and `params` beside it."""
+    return Job(
+        name,
+        notify=settings.notify,
+        env=library.defaults.get("env", {}),
+        params=library.params,
+        params_as_typed=library.params_as_typed,
+        expanded_params=library.expanded_params,
+    )
 
 
 def _command(session: Session, *words: str) -> str:
-    return shlex.join(["duebook", *words]) + where(session)
+    return native.as_typed(["duebook", *words]) + where(session)

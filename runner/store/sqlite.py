@@ -185,7 +185,8 @@ class SqliteDatabase(Database):
     def committing_often(self) -> Iterator[None]:
         """This connection reuses one rollback journal for the while. That is as durable, and not stored in the file."""
         self._stretch, self._stretch_began = 0.5 if self._is_an_apps() else 2.0, monotonic()
-        if self.column("PRAGMA journal_mode") != ["delete"]:
+        # On Windows SQLite would keep that journal open, and no other connection could remove it in order to commit.
+        if sys.platform == "win32" or self.column("PRAGMA journal_mode") != ["delete"]:
             yield
             return
         self.rows("PRAGMA journal_mode = PERSIST")
