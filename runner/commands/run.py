@@ -23,7 +23,6 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-create", action="store_true", help="fail if there is no database, and do not start afresh"
     )
-    parser.add_argument("--by-hand", action="store_true", help=SUPPRESS)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--dry-run", action="store_true", help="show what would run, and write nothing")
     mode.add_argument("--watch", action="store_true", help="stay up and start a runner each minute, for containers")
@@ -41,7 +40,7 @@ def execute(options: Namespace) -> int:
     if options.watch:
         return _watch(options)
     on_run = None if options.json else _print_failure if options.quiet else print_run
-    is_by_hand = options.by_hand or (not options.no_create and any(map(os.isatty, range(3))))
+    is_by_hand = not options.no_create and any(map(os.isatty, range(3)))
     with open_runner(options, on_run, may_create=not options.no_create) as runner:
         runner.run_due(options.workers, by_timer=not is_by_hand)
         errors = sum(not run.ended_well for run in runner.runs)

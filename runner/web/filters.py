@@ -54,6 +54,7 @@ def register(app: Flask) -> None:
         slot_name=promises.slot_name,
         slot_text=slot_text,
         offered=promises.of_offer,
+        warning=promises.warning_of,
         foreseen=promises.of_forecast,
     )
     app.jinja_env.tests.update(paused=is_paused)

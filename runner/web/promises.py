@@ -29,7 +29,16 @@ def of_offer(offer: Offer) -> str:
     work = ", ".join(offer.actions) or "no action, since all are disabled"
     params = "".join(f", with {name}={one_line(value, 80)}" for name, value in offer.params.items())
     text = f"Starts now, for {day_name(offer.day)} {offer.day.year}{params}: {work}."
+    text += warning_of(offer)
     return f"{text} If it ends well, {offer.releases} can go on." if offer.releases else text
+
+
+def warning_of(offer: Offer) -> str:
+    """For a slot that someone has dealt with."""
+    if not (entry := offer.entry) or not entry.outcome.is_settled:
+        return ""
+    reason = f" ({entry.reason})" if entry.reason else ""
+    return f" That slot is {entry.outcome} already, by {entry.by}{reason}."
 
 
 def of_forecast(forecast: Forecast) -> str:

@@ -128,6 +128,16 @@ def test_a_page_from_before_a_colleague_acted_starts_nothing(failed, serve, visi
         visitor.post(*form)
         eventually(lambda: "Nothing was started: the job or its slot has changed" in visitor.get(failed.base).text)
     assert (failed.statuses(), failed.read("charged")) == (["ERROR", "ERROR"], ["x"])
+    assert re.search(
+        r"mail\. That slot is WAIVED already, by \S+ \(billed by", visitor.get(f"{failed.base}runs/2").text
+    )
+
+
+def test_a_retry_names_an_action_that_runs_again_for_its_secret(project, serve, visitor):
+    login = {"name": "login", "run": 'echo api_token=hunter2hunter2 >> "$DUEBOOK_OUTPUT"'}
+    project.job(login, {"name": "charge", "run": "true"}, {"name": "mail", "run": "false"})
+    project.run(status=1)
+    assert ": login, mail." in visitor.get(visitor.get(serve(project)).url + "runs/1").text
 
 
 def test_start_has_a_field_for_each_param(project, show, page):
