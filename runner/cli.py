@@ -1,5 +1,6 @@
 """The `duebook` command: finds the named command, and turns every error into a message and an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -14,13 +15,22 @@ from .text import unknown
 
 _EXIT_INTERRUPTED = 130
 _EXIT_CLOSED_PIPE = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Looking for garbage among fresh imports, and once more at exit, would be a tenth of an idle start.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
             native.prepare_output(stream)
+    status = _status_of(arguments)
+    gc.freeze()
+    return status
+
+
+def _status_of(arguments: Sequence[str] | None) -> int:
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         if sys.stdout:

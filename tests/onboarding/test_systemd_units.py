@@ -11,7 +11,7 @@ AS_ROOT = {"LOGNAME": "root", "HOME": "/home/who-ran-sudo"}
 
 
 def service_of(project, env):
-    return project.duebook("install", "systemd", env=env).partition("\n# ")[0]
+    return project.duebook("install", "systemd", env=env, stderr=subprocess.DEVNULL).partition("\n# ")[0]
 
 
 def handed_over(service):

@@ -118,7 +118,7 @@ def test_another_file_is_refused_until_replace(synced):
     other, before = ("-c", "other.yaml", "--db", synced.url or synced.file), synced.dump()
     assert "sync --replace" in synced.run("2026-03-10T02:00Z", *other, status=2)
     assert synced.dump() == before
-    assert synced.duebook("sync", "--replace", *other) == "removed job\nadded other\n"
+    assert synced.duebook("sync", "--replace", *other).endswith("will show\nremoved job\nadded other\n")
 
 
 def test_a_change_to_an_included_file_is_noticed(project):
