@@ -250,7 +250,8 @@ class History(RuleBasedStateMachine):
     def no_period_is_done_twice_unless_a_person_asked(self):
         dates = sorted(self.successes)
         assert len(dates) == len(set(dates)), "a date was done twice"
-        for one, other in itertools.pairwise([day for day in dates if day not in self.named]):
+        unasked = [day for day in dates if day not in self.named and day >= BEGINNING.date()]  # Else backfilled.
+        for one, other in itertools.pairwise(unasked):
             period = self.shortest_period(one, other)
             assert period_start(period, one) != period_start(period, other), f"{one} and {other} share a period"
 

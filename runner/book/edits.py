@@ -123,7 +123,7 @@ class _Edit:
         for entry in self._ledger.from_cursor():
             if self._ledger.not_entered(entry) and (reason := self._why_too_soon(entry, known)):
                 was_owed = any(each.day == entry.day for each in _up_to(entry.day, self._before.coming()))
-                if not was_owed and not self._is_only_moved():
+                if not was_owed and not self._is_only_moved(entry):
                     self._leave_to_a_person(entry, Cause.TOO_SOON, f"too soon after an edit, since {reason}")
             if entry.day > horizon:
                 return
@@ -144,9 +144,12 @@ class _Edit:
             return f"it follows close on the slot of {last.day}"
         return None
 
-    def _is_only_moved(self) -> bool:
-        """A calendar has put a `workday` on another date. The cursor and the ledger know it for the same slot."""
-        return bool(self._new.workday) and has_same_beats(self._old, self._new)
+    def _is_only_moved(self, entry: Entry) -> bool:
+        """A calendar has put a `workday` on another date, and the month was still owed or was settled ahead."""
+        if not (self._new.workday and has_same_beats(self._old, self._new)):
+            return False
+        owed_before = _up_to(Period.MONTH.end(entry.day), self._before.coming())
+        return not self._ledger.still_owed(entry) or any(each.day.month == entry.day.month for each in owed_before)
 
     def _dropped_day(self) -> list[Entry]:
         owed_next = self._next_owed

@@ -112,3 +112,16 @@ def test_renamed_from_is_ignored_while_that_job_is_in_the_file(project):
     assert project.duebook("sync", "--now", "2026-03-10T10:00Z") == "added copy\n"
     project.write("defaults: {renamed_from: job}\njobs: {}")
     assert "`renamed_from` cannot be a default" in project.duebook("validate", status=2)
+
+
+def test_a_workday_that_has_run_is_not_run_again_after_a_new_hour_and_then_a_closed_day(project):
+    def sync(now, closed=(), **keys):
+        top = {"calendars": {"office": {"closed": list(closed)}}}
+        project.job("true", workday=1, calendar="office", top=top, **keys)
+        project.run(now)
+
+    sync("2026-02-02T05:00Z", at="18:00", timezone="Pacific/Auckland")
+    sync("2026-02-02T06:00Z", at="18:00")
+    sync("2026-02-02T07:00Z", ["2026-02-02"], at="18:00")
+    project.run("2026-02-03T18:00Z")
+    assert project.book("2026-02-04T00:00Z") == {"02-02": "OK", "02-03": "MISSED"}
