@@ -193,6 +193,11 @@ class Job:
         return bool(self.after or self.wait_for)
 
     @property
+    def conditions(self) -> list[str]:
+        """Its `wait_for`, as shown to people."""
+        return [each.file if isinstance(each, AwaitedFile) else each.command for each in self.wait_for]
+
+    @property
     def labels(self) -> list[str]:
         return [action.label(order) for order, action in enumerate(self.actions)]
 

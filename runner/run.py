@@ -80,6 +80,22 @@ class Attempt(TypedDict):
     passed_on: str | None  # As JSON.
 
 
+def new_attempt(order: int, name: str, command: str, status: str, number: int = 1) -> Attempt:
+    return {
+        "order": order,
+        "attempt": number,
+        "name": name,
+        "command": command,
+        "started_at": None,
+        "finished_at": None,
+        "status": status,
+        "exit_code": None,
+        "message": None,
+        "output": None,
+        "passed_on": None,
+    }
+
+
 class PassedOn(TypedDict):
     """By one action, for those after it."""
 

@@ -1,6 +1,6 @@
 """What a slot needs of the jobs that its own names in `after`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -35,6 +35,18 @@ class Needs:
         def find(name: str) -> Ledger | None:
             record = jobs.named(db, name)
             return Ledger(db, record, record.job, now, with_open=True) if record and record.job else None
+
+        return Needs(find)
+
+    @staticmethod
+    def among(ledgers: Iterable[Ledger]) -> "Needs":
+        """For books that a sync would leave, and that are not stored."""
+        by_name = {ledger.job.name.lower(): ledger for ledger in ledgers}
+
+        def find(name: str) -> Ledger | None:
+            if ledger := by_name.get(name.lower()):
+                ledger.open()
+            return ledger
 
         return Needs(find)
 

@@ -64,7 +64,7 @@ def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: R
     ]
     pairs: list[tuple[Entry | None, Entry | None]] = list(zip(own, (ended(each, run) for each in marked), strict=True))
     if run.status == statuses.OK and job and is_cumulative(job) and not run.params:  # Those may have narrowed its work.
-        pairs += _covered(db, record, run)
+        pairs += _covered(db, key, run)
     slots.write(db, key, pairs)
     if own:
         packing.pack_hour_before(db, key, own[-1])
@@ -88,12 +88,12 @@ def _reopen_shared(db: Database, leader: JobRecord, done: Entry) -> Iterator[str
                 yield f"{other.name} of {entry.day} is now MISSED: {reason}; {how_to_decide(other.name, entry)}"
 
 
-def _covered(db: Database, record: RunRecord, run: Run) -> list[tuple[Entry, Entry]]:
+def _covered(db: Database, key: str, run: Run) -> list[tuple[Entry, Entry]]:
     """What was outstanding at the time of its slot, or when an extra run began."""
-    waiting = [entry for entry in slots.unclaimed_of(db, record.job_key) if entry.outcome is Outcome.WAITING]
+    waiting = [entry for entry in slots.unclaimed_of(db, key) if entry.outcome is Outcome.WAITING]
     covered = partial(replace, outcome=Outcome.COVERED, run_id=run.run_id, by=run.run_by)
     return [
         (entry, covered(entry, reason="; ".join(filter(None, [entry.reason, f"run {run.run_id} made up for it"]))))
-        for entry in [*slots.open_of(db, record.job_key), *waiting]
+        for entry in [*slots.open_of(db, key), *waiting]
         if run.scheduled_at and entry.last_at <= run.scheduled_at
     ]

@@ -61,9 +61,7 @@ def offer(session: Session, request: Request) -> Offer | Refusal:
         return Refusal(f"it needs {'; '.join(wording.of_jobs((need.ledger.job.name, need.entry) for need in needs))}")
     disabled = {str(row.key) for row in public.disabled_actions(db, record.key).get(record.key, ())}
     off = switched_off(job, record.action_keys, disabled)
-    # An action that passed on a secret runs again, since that was not stored.
-    again = {each["order"] for each in decision.inherited if None in each["values"].values()}
-    orders = sorted({*again, *range(decision.first_action, len(job.actions))} - set(off))
+    orders = sorted({*decision.run_again, *range(decision.first_action, len(job.actions))} - set(off))
     actions = [job.labels[order] for order in orders]
     releases = dependants(db, record) if turn.entries else None
     day, entry = business_date(ledger, turn), own_entry(ledger, turn)

@@ -149,7 +149,7 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
         "params": dict(decision.params),
         "inherited": list(decision.inherited),
         "first_action": decision.first_action,
-        "run_again": [each["order"] for each in decision.inherited if None in each["values"].values()],
+        "run_again": decision.run_again,
         "disabled": switched_off(job, record.action_keys, {str(row.key) for row in disabled}),
         "lease": lease,
     }

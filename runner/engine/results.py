@@ -8,7 +8,7 @@ from ..clock import from_stored
 from ..frozen import replace
 from ..model import Job
 from ..process.output import last_lines
-from ..run import Attempt, Run
+from ..run import Attempt, Run, new_attempt
 from ..session import Session
 from ..store import attempts, changes, jobs, pruning, runs
 from ..store.changes import Change
@@ -51,19 +51,7 @@ def without_output(attempt: Attempt) -> Attempt:
 def note_unreached(session: Session, run: Run, job: Job, message: str) -> None:
     reached = max((each.order for each in attempts.of_run(session.db, run.run_id, with_output=False)), default=-1)
     rest: list[Attempt] = [
-        {
-            "order": order,
-            "attempt": 1,
-            "name": action.label(order),
-            "command": action.command,
-            "started_at": None,
-            "finished_at": None,
-            "status": statuses.SKIPPED,
-            "exit_code": None,
-            "message": message,
-            "output": None,
-            "passed_on": None,
-        }
+        new_attempt(order, action.label(order), action.command, statuses.SKIPPED) | {"message": message}
         for order, action in enumerate(job.actions)
         if order > reached
     ]

@@ -18,6 +18,11 @@ class Decision(NamedTuple):
     params: Mapping[str, str] = {}
     inherited: Sequence[PassedOn] = ()
 
+    @property
+    def run_again(self) -> list[int]:
+        """The actions before the first that passed on a secret, which was not stored."""
+        return [each["order"] for each in self.inherited if None in each["values"].values()]
+
 
 class Request(Protocol):
     @property

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model import AwaitedFile
 from ..session import Session
 from ..store import jobs
 from ..store.jobs import JobRecord
@@ -28,9 +27,8 @@ def chain_of(session: Session, record: JobRecord) -> Chain | None:
     if job is None or not (job.waits or record.needed_by):
         return None
     needed = [other.key for name in job.after[:_MOST_A_SIDE] if (other := jobs.named(session.db, name))]
-    conditions = [each.file if isinstance(each, AwaitedFile) else each.command for each in job.wait_for]
     needed_by = _side(session, record.needed_by[:_MOST_A_SIDE], len(record.needed_by))
-    return Chain(_side(session, needed, len(job.after)), conditions, needed_by)
+    return Chain(_side(session, needed, len(job.after)), job.conditions, needed_by)
 
 
 def _side(session: Session, keys: Sequence[str], total: int) -> Side:

@@ -70,14 +70,10 @@ def due_now(installation: Installation, session: Session | None, most: int) -> D
         return _as_stored(session, most)._replace(broken_file=error)
     now = (session.clock if session else Clock()).now()
     ledgers = ledgers_as_if_synced(config, session, now)
-
-    def with_open(name: str) -> Ledger | None:
-        if ledger := ledgers.get(name.lower()):
-            ledger.open()
-        return ledger
-
     due = [each for each in ledgers.values() if _may_be_due(each.summed_up(), now) or _waits(each)]
-    return _due(installation, session, due[:most], Needs(with_open), [each.job.name for each in due[most:]])
+    return _due(
+        installation, session, due[:most], Needs.among(ledgers.values()), [each.job.name for each in due[most:]]
+    )
 
 
 def obstacle_to(session: Session, key: str, job: Job) -> str | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..book import wording
-from ..book.ledger import Ledger
 from ..book.needs import Needs
 from ..book.turn import next_turn, switched_off, why_held
 from ..book.waiting import sort_out
@@ -152,18 +151,12 @@ def _how_to_rename(added: JobUpdate, old_name: str) -> str:
     return f"give it `renamed_from: {old_name.removesuffix(f'.{job.item}') if job else old_name}`"
 
 
-def _with_open(ledger: Ledger | None) -> Ledger | None:
-    if ledger:
-        ledger.open()
-    return ledger
-
-
 def _due(updates: Sequence[JobUpdate], db: Database | None, host: str | None, now: datetime) -> list[DueRun]:
     running = runs.running(db) if db else []
     own_runs = {each.job_key: each.run_id for each in running}
     lock_holders = {each.lock_name: each for each in running if each.lock_name}
-    ledgers = {each.name: each.ledger for each in updates if each.ledger and each.job and not each.record.is_removed}
-    due, needs = [], Needs(lambda name: _with_open(ledgers.get(name)))
+    ledgers = [each.ledger for each in updates if each.ledger and each.job and not each.record.is_removed]
+    due, needs = [], Needs.among(ledgers)
     for update in sorted(updates, key=lambda each: (each.record.next_run_time or now, each.name)):
         job, record = update.job, update.record
         is_due = record.may_run and record.next_run_time and record.next_run_time <= now

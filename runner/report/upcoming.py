@@ -11,7 +11,7 @@ from ..book.needs import moved_past
 from ..clock import EPOCH, TICK, show
 from ..config.load import Config
 from ..errors import UsageError
-from ..model import AwaitedFile, Job
+from ..model import Job
 from ..schedule.timetable import Slot, Timetable
 from ..session import Session
 from ..slot import Outcome
@@ -85,7 +85,7 @@ def _needs_of(ledger: Ledger, at: datetime, others: Mapping[str, Ledger]) -> str
             names = dict.fromkeys([_name(other, first, 0), _name(other, last, -1)])
             parts.append(f"{other.job.name} of {' to '.join(names)}")
         parts += [f"{other.job.name} of {entry.day}" for entry in moved_past(other, at)]
-    parts += [each.file if isinstance(each, AwaitedFile) else each.command for each in job.wait_for]
+    parts += job.conditions
     return ", ".join(parts)
 
 

@@ -14,6 +14,7 @@ from ..model import Action, Job
 from ..process import native
 from ..process.marks import TAG_VARIABLE
 from ..process.run_file import RunFile, name_of
+from ..run import new_attempt
 from ..text import one_line, show_duration
 from .attempt import Outcome, run_process
 from .capture import Capture
@@ -131,19 +132,7 @@ class Execution:
         return outcome
 
     def _row(self, position: int, action: Action, number: int, status: str) -> Attempt:
-        return {
-            "order": position,
-            "attempt": number,
-            "name": action.label(position),
-            "command": action.command,
-            "started_at": None,
-            "finished_at": None,
-            "status": status,
-            "exit_code": None,
-            "message": None,
-            "output": None,
-            "passed_on": None,
-        }
+        return new_attempt(position, action.label(position), action.command, status, number)
 
     def _say(self, text: str) -> None:
         self._reporter.echo(f"--- {one_line(text)}\n")
