@@ -6,9 +6,11 @@ Every value is plain JSON data, so a definition is stored, compared and handed t
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields, replace
+from dataclasses import MISSING, field, fields
 from functools import cache
 from typing import Any, Protocol, TypeVar
+
+from .frozen import frozen, replace
 
 Model = TypeVar("Model")
 
@@ -26,7 +28,7 @@ TOLD_NAMES = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Calendar:
     name: str = ""
     country: str | None = None
@@ -38,7 +40,7 @@ class Calendar:
     categories: Sequence[str] | None = None  # The holiday lists besides the public one. None is the de facto days.
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedule:
     timezone: str = "UTC"
     cron: Sequence[str] = ()
@@ -78,7 +80,7 @@ class HasParams(Protocol):
         """Those that the file wrote with a ${NAME}. All others are data."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Action:
     kind: str
     spec: Any  # The value of the kind's key: shell text, an argument list, or a mapping.
@@ -133,13 +135,13 @@ def only_names(url: str) -> str:
     return re.sub(r"(\$\{\w+\})|(?:\$\$|(?!\$\{\w+\}).)+", lambda part: part[1] or "***", url, flags=re.DOTALL)
 
 
-@dataclass(frozen=True)
+@frozen
 class AwaitedFile:
     file: str  # A path or glob, as written.
     settled: int = 60
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     name: str
     schedule: Schedule = Schedule()
@@ -234,7 +236,7 @@ class Job:
         return not self.hosts or any(allowed.lower() in names for allowed in self.hosts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Library:
     """What the file offers to every job, including those inserted with SQL. Values are as validated."""
 

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
+
+from .frozen import frozen, replace
 
 Gaps = tuple[tuple[int, int], ...]  # (seconds to the next slot, how many times in a row)
 
@@ -80,7 +81,7 @@ class SlotId(NamedTuple):
         return self.part > 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """With `gaps`, it stands for several slots of one day of a frequent job, of which `id` and `at` are the first's."""
 

@@ -3,18 +3,18 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol
 
 from ..environment import Layer, combined, expand, expand_all, folded, overlay
 from ..errors import ActionError
+from ..frozen import frozen
 from ..model import Action, Job
 from ..process import native, own_command
 from .params import as_text, params_by_variable
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     job: Job
     folder: str  # The main file's.
@@ -37,7 +37,7 @@ class Context:
         return self.path(text)
 
 
-@dataclass(frozen=True)
+@frozen
 class Launch:
     command: Sequence[str]
     cwd: str

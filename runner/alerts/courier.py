@@ -9,8 +9,8 @@ import json
 import subprocess
 import threading
 from collections.abc import Mapping
-from concurrent.futures import Future
 from contextlib import suppress
+from queue import SimpleQueue
 
 from ..process import native, own_command
 from .errands import Errand
@@ -27,11 +27,11 @@ class Courier:
         self._process: subprocess.Popen[bytes] | None = None
         self._is_gone = False
         self._numbers = itertools.count()
-        self._waiting: dict[int, Future[str | None]] = {}
+        self._waiting: dict[int, SimpleQueue[str | None]] = {}
 
     def deliver(self, errand: Errand) -> str | None:
         """Returns why it was not delivered, or None."""
-        answer = Future[str | None]()
+        answer = SimpleQueue[str | None]()
         with self._lock:
             if self._is_gone:
                 return _NO_ANSWER
@@ -41,7 +41,7 @@ class Courier:
         with suppress(OSError, ValueError):  # If it has ended, its reader says so.
             process.stdin.write(json.dumps([number, errand]).encode() + b"\n")
             process.stdin.flush()
-        return answer.result()
+        return answer.get()
 
     def dismiss(self) -> None:
         with self._lock:
@@ -66,8 +66,8 @@ class Courier:
         assert process.stdin and process.stdout
         with suppress(OSError, ValueError), process.stdin, process.stdout:
             for number, cause in map(json.loads, process.stdout):
-                self._waiting.pop(number).set_result(cause)
+                self._waiting.pop(number).put(cause)
         with self._lock:
             self._is_gone = True
             for answer in self._waiting.values():
-                answer.set_result(_NO_ANSWER)
+                answer.put(_NO_ANSWER)

@@ -3,7 +3,7 @@
 from ..slot import Entry, Outcome
 from ..store import jobs
 from ..store.database import Database
-from ..store.jobs import JobRecord
+from ..store.jobs import JobBrief, JobRecord
 from . import wording
 from .causes import Causes
 from .deadlines import is_late_now
@@ -32,7 +32,7 @@ def why_pending(needs: Needs, ledger: Ledger, entry: Entry) -> str:
     return "".join(shown) + _state(ledger, entry)
 
 
-def dependants(db: Database, record: JobRecord) -> str | None:
+def dependants(db: Database, record: JobBrief) -> str | None:
     """The jobs that wait for it, directly or not."""
     found: dict[str, JobRecord] = {}
     keys = list(record.needed_by)

@@ -12,7 +12,7 @@ from ..schedule.period import is_frequent
 from ..slot import Cause, Entry, Outcome
 from ..store import jobs, packing, slots
 from ..store.database import Database
-from ..store.jobs import JobRecord
+from ..store.jobs import JobBrief
 from ..store.runs import RunRecord
 from .deadlines import lateness
 from .ledger import Ledger
@@ -50,7 +50,7 @@ def ended(entry: Entry, run: Run) -> Entry:
     return replace(entry, outcome=outcome, outcome_before=None, by=run.run_by, cause=None, reason=reason)
 
 
-def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: Run, now: datetime) -> list[str]:
+def record_end(db: Database, stored: JobBrief | None, record: RunRecord, run: Run, now: datetime) -> list[str]:
     """In the transaction that records the result. It locks no job, so it leaves the cursor to a review.
 
     Returns what a person should know.
@@ -58,10 +58,9 @@ def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: R
     key = record.job_key
     own = [entry for entry in slots.being_run(db, key) if entry.run_id == run.run_id]
     job = stored.job if stored else None
-    marked = [
-        replace(each, lateness=lateness(stored, job, each, now)) if stored and job and job.deadline else each
-        for each in own
-    ]
+    marked = own
+    if job and job.deadline and (whole := jobs.get(db, key)):
+        marked = [replace(each, lateness=lateness(whole, job, each, now)) for each in own]
     pairs: list[tuple[Entry | None, Entry | None]] = list(zip(own, (ended(each, run) for each in marked), strict=True))
     if run.status == statuses.OK and job and is_cumulative(job) and not run.params:  # Those may have narrowed its work.
         pairs += _covered(db, key, run)
@@ -75,7 +74,7 @@ def record_end(db: Database, stored: JobRecord | None, record: RunRecord, run: R
     return [note for entry in done_after_all for note in _reopen_shared(db, stored, entry)] if stored else []
 
 
-def _reopen_shared(db: Database, leader: JobRecord, done: Entry) -> Iterator[str]:
+def _reopen_shared(db: Database, leader: JobBrief, done: Entry) -> Iterator[str]:
     """Someone may have done their work by hand meanwhile, so they are not simply started."""
     for key, other in jobs.by_key(db, leader.needed_by).items():
         for entry in slots.on_dates(db, key, done.day, done.day):

@@ -33,7 +33,7 @@ def record_result(
     if not run.ended_well:
         attempts.close(db, run)
     pruning.reconsider_spared(db, key)
-    stored = jobs.get(db, key)  # Its row may have been deleted meanwhile.
+    stored = jobs.brief(db, key)  # Its row may have been deleted meanwhile.
     for note in record_end(db, stored, record, run, session.clock.now()):
         session.warn(note)
     if job and stored:

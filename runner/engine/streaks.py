@@ -9,12 +9,12 @@ from ..run import Run
 from ..session import Session
 from ..store import changes, jobs, slots
 from ..store.changes import Change
-from ..store.jobs import JobRecord, Streak
+from ..store.jobs import JobBrief, Streak
 from ..store.runs import RunRecord
 from ..text import count
 
 
-def after_run(session: Session, stored: JobRecord, job: Job, record: RunRecord, run: Run) -> None:
+def after_run(session: Session, stored: JobBrief, job: Job, record: RunRecord, run: Run) -> None:
     """Inside the transaction that has recorded it in the book."""
     if run.status == statuses.OK:
         _after_success(session, stored, job, record, run)
@@ -24,13 +24,13 @@ def after_run(session: Session, stored: JobRecord, job: Job, record: RunRecord, 
         end_if_settled(session, stored)
 
 
-def end_if_settled(session: Session, stored: JobRecord) -> None:
+def end_if_settled(session: Session, stored: JobBrief) -> None:
     """For when a slot was settled without a success."""
     if stored.streak.slot and not needing_attention(stored.job, slots.open_of(session.db, stored.key)):
         jobs.save_streak(session.db, stored.key, Streak())
 
 
-def _after_success(session: Session, stored: JobRecord, job: Job, record: RunRecord, run: Run) -> None:
+def _after_success(session: Session, stored: JobBrief, job: Job, record: RunRecord, run: Run) -> None:
     streak = stored.streak
     if streak.failures:
         still_open = needing_attention(job, slots.open_of(session.db, stored.key))
@@ -49,7 +49,7 @@ def _after_success(session: Session, stored: JobRecord, job: Job, record: RunRec
     jobs.save_streak(session.db, stored.key, streak, None if is_filling_in else run.started_at)
 
 
-def _after_failure(session: Session, stored: JobRecord, job: Job, record: RunRecord, run: Run) -> None:
+def _after_failure(session: Session, stored: JobBrief, job: Job, record: RunRecord, run: Run) -> None:
     key, streak, now = stored.key, stored.streak, session.clock.now()
     failures = streak.failures + 1
     reason = f"paused itself after {count(failures, 'failure')} in a row (run {run.run_id})"

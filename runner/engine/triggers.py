@@ -1,11 +1,11 @@
 """What a runner is asked to start. Each request is decided inside the transaction that claims it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
 from ..book.ledger import Ledger
 from ..book.turn import Held, Turn, is_catching_up, next_turn
+from ..frozen import frozen
 from ..run import PassedOn, Trigger
 from ..session import Session
 from .night import NightOrder
@@ -35,7 +35,7 @@ class Request(Protocol):
         """None when there is nothing to run. Raises UsageError to refuse."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scheduled:
     key: str
     night: NightOrder | None = None

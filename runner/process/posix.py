@@ -130,7 +130,8 @@ def own_marks(tag: str, session: int | None = None) -> Marks:
 
 def load_ahead() -> None:
     """For a process that outlasts actions. When one must be ended, an upgrade may have the package half removed."""
-    from . import posix_tree  # noqa: F401
+    with suppress(ImportError):  # Then a later call loads it.
+        from . import posix_tree  # noqa: F401
 
 
 def find_strays(marks: Marks) -> list[int]:
@@ -155,7 +156,6 @@ class Nursery:
     """Starts a supervisor's children, one at a time, and inherits whatever they orphan."""
 
     def __init__(self) -> None:
-        load_ahead()
         if sys.platform == "linux":
             import ctypes
 

@@ -1,9 +1,9 @@
 """A job's cursor, which stands on the first slot that has not come due, and the rules that move it."""
 
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from ..clock import TICK, start_of_day, start_of_minute, zone
+from ..frozen import frozen
 from ..model import Schedule, canonical
 from .identity import has_same_beats, needs_anchor
 from .timetable import Slot, Timetable
@@ -11,7 +11,7 @@ from .wallclock import fixed_instant
 from .working_days import WorkingDays
 
 
-@dataclass(frozen=True)
+@frozen
 class Cursor:
     at: datetime | None = None  # None when no slot is left.
     origin: datetime | None = None  # What the slot at `at` is known by.

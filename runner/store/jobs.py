@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from .. import statuses
 from ..clock import bare_date, from_stored
+from ..frozen import frozen
 from ..model import Job, UnreadableError
 from ..schedule.cursor import Cursor
 from ..slot import Entry
@@ -38,12 +38,32 @@ class Wish(NamedTuple):
     until: datetime | None = None  # When the pause ends by itself.
 
 
-@dataclass(frozen=True)
-class JobRecord:
+@frozen
+class JobBrief:
+    """The part of a job's record that the end of a run needs."""
+
     key: str
     name: str = ""
-    is_from_file: bool = False
     definition: str | None = None  # The last good one.
+    needed_by: tuple[str, ...] = ()  # The keys of the jobs that name it in `after`.
+    streak: Streak = Streak()
+
+    @property
+    def job(self) -> Job | None:
+        """None when it has never been valid, or this release cannot read it."""
+        return self._parsed if isinstance(self._parsed, Job) else None
+
+    @cached_property
+    def _parsed(self) -> Job | UnreadableError | None:
+        try:
+            return _read_job(self.definition) if self.definition else None
+        except UnreadableError as error:
+            return error
+
+
+@frozen
+class JobRecord(JobBrief):
+    is_from_file: bool = False
     schedule_text: str | None = None
     problem: str | None = None  # Why it is INVALID.
     is_runnable: bool = False
@@ -59,23 +79,9 @@ class JobRecord:
     next_run_time: datetime | None = None  # As duebook last wrote it: when the job is due.
     review_at: datetime | None = None  # When its book needs a look, even if it is not due.
     asking_until: datetime | None = None  # A runner is trying its `wait_for`. By the real clock.
-    needed_by: tuple[str, ...] = ()  # The keys of the jobs that name it in `after`.
     book_since: datetime | None = None  # Of earlier slots, the book may not have all.
-    streak: Streak = Streak()
     last_success_at: datetime | None = None
     pruned_through: datetime | None = None
-
-    @cached_property
-    def _parsed(self) -> Job | UnreadableError | None:
-        try:
-            return _read_job(self.definition) if self.definition else None
-        except UnreadableError as error:
-            return error
-
-    @property
-    def job(self) -> Job | None:
-        """None when it has never been valid, or this release cannot read it."""
-        return self._parsed if isinstance(self._parsed, Job) else None
 
     @property
     def fault(self) -> str | None:
@@ -129,6 +135,13 @@ def by_key(db: Database, keys: Sequence[str] | None = None) -> dict[str, JobReco
 
 def get(db: Database, key: str) -> JobRecord | None:
     return by_key(db, [key]).get(key)
+
+
+def brief(db: Database, key: str) -> JobBrief | None:
+    query = 'SELECT name, definition, needed_by, failures, failed_slot, notified_at FROM duebook_job WHERE "key" = :key'
+    if not (row := db.row(query, {"key": key})):
+        return None
+    return JobBrief(key, row["name"], row["definition"], _read_list(row["needed_by"]), _streak(row))
 
 
 def named(db: Database, name: str) -> JobRecord | None:
@@ -281,10 +294,14 @@ def _record(row: Row) -> JobRecord:
             anchor=bare_date(row["anchor_date"]),
         ),
         cursor_moved_at=from_stored(row["cursor_moved_at"]),
-        streak=Streak(row["failures"], from_stored(row["failed_slot"]), from_stored(row["notified_at"])),
+        streak=_streak(row),
         last_success_at=from_stored(row["last_success_at"]),
         pruned_through=from_stored(row["pruned_through"]),
     )
+
+
+def _streak(row: Row) -> Streak:
+    return Streak(row["failures"], from_stored(row["failed_slot"]), from_stored(row["notified_at"]))
 
 
 def _read_list(text: str) -> tuple[str, ...]:

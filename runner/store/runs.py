@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
 from ..clock import bare_date, from_stored
+from ..frozen import frozen
 from ..process.marks import Marks
 from ..run import PassedOn, Run
 from ..slot import SlotId
@@ -16,7 +16,7 @@ from .database import Database, Row
 _IS_THAT_RUN = "run_id = :run_id AND status = 'RUNNING' AND COALESCE(lock_file, '') = :lock_file"
 
 
-@dataclass(frozen=True)
+@frozen
 class RunRecord:
     """A run, with what only duebook needs to know about it."""
 

@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 
 from .. import statuses
 from ..actions.base import Context, Launch
+from ..clock import monotonic
 from ..errors import ActionError
 from ..model import Action
 from ..process import native
@@ -19,6 +20,7 @@ from .limits import LOOK_EVERY, Limit
 
 _LONGEST_REPLY = 1 << 20
 _NOT_FOUND_BY_SHELL = 127
+_BRIEF = 0.02  # Seconds. What ends an action is slow to load, and one that is over by then does without it.
 
 
 class Outcome(NamedTuple):
@@ -40,6 +42,8 @@ def run_process(
     limit: Limit,
 ) -> Outcome:
     """Raises ActionError when the process cannot start."""
+    if limit.deadline:
+        native.load_ahead()
     with ExitStack() as stack:
         try:
             exchange = stack.enter_context(_exchange_file(launch)) if launch.request is not None else None
@@ -53,9 +57,11 @@ def run_process(
         stack.callback(child.close)
         file.append(encode({"process": child.marks._replace(deadline=limit.deadline)}))
 
-        stop = None
+        stop, began = None, monotonic()
         while (code := child.poll()) is None and not (stop := limit.stop()):
-            capture.pump(child, LOOK_EVERY)
+            if is_lasting := monotonic() - began >= _BRIEF:
+                native.load_ahead()
+            capture.pump(child, LOOK_EVERY if is_lasting else _BRIEF)
         status = _status(action, code)
         if status == statuses.ERROR:
             # The signal that killed the action may be the one that is stopping everything.
