@@ -52,6 +52,11 @@ class Installation:
         return next((fault for name, fault in faults.items() if name not in os.environ), None)
 
     @property
+    def db_in_words(self) -> str:
+        """For a message. A URL may hold a password."""
+        return "that database" if "://" in self.db else self.db
+
+    @property
     def postgres_variables(self) -> dict[str, str]:
         return self.known_variables if is_postgres(self.db) and "PG" in self._dotenv_text else {}
 

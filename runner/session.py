@@ -66,8 +66,9 @@ def open_for_report(installation: Installation, now: Now, warn: Warn) -> Session
 
 
 def nothing_synced(installation: Installation) -> str:
-    place = "that database" if "://" in installation.db else installation.db
-    return f"nothing has been synced into {place} yet; run `duebook sync`, or check --config and --db"
+    return (
+        f"nothing has been synced into {installation.db_in_words} yet; run `duebook sync`, or check --config and --db"
+    )
 
 
 def create(installation: Installation, now: Now, warn: Warn, may_be_future: bool) -> Session:

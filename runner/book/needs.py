@@ -121,6 +121,15 @@ def moved_past(other: Ledger, at: datetime) -> Iterator[Entry]:
             yield next(iter(other.on_dates(owed_entry.day, owed_entry.day)), owed_entry)
 
 
+def needed_between(ledger: Ledger, need: Need) -> tuple[datetime, datetime]:
+    """The times between which the job's slots need that one: its first from then on, and all until the other's next."""
+    own, other = (
+        ledger.timetable.first_after(need.entry.last_at - TICK),
+        need.ledger.timetable.first_after(need.entry.last_at),
+    )
+    return need.entry.at, max(own.at if own else ledger.now, other.at - TICK if other else ledger.now)
+
+
 def _since_previous(ledger: Ledger, entry: Entry, other: Ledger, unsettled: list[Entry]) -> Iterator[Entry]:
     """The other job's latest slot up to this one's time, and all since this job's previous slot by its schedule."""
     timetable = Timetable(ledger.job.schedule, ledger.record.cursor.anchor, reaches_back=True)

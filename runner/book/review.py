@@ -57,7 +57,7 @@ def _open(db: Database, key: str, now: datetime) -> Ledger | None:
         record = _end_pause(db, record, now)
     if record is None or record.job is None:
         return None
-    ledger = Ledger(db, record, record.job, now, with_open=record.job.follows)
+    ledger = Ledger(db, record, record.job, now)
     ledger.is_woken = bool(locked and locked.is_woken)
     return ledger
 

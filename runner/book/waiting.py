@@ -1,11 +1,14 @@
 """Moves a job's slots between DUE and WAITING, as their needs and conditions stand."""
 
+import itertools
+
+from ..clock import TICK
 from ..frozen import replace
 from ..slot import Cause, Entry, Lateness, Outcome
 from ..store import slots
 from .deadlines import lateness
 from .ledger import Ledger
-from .needs import Need, Needs
+from .needs import Need, Needs, needed_between
 from .outcomes import needing_attention
 from .turn import Turn, is_catching_up, pass_over
 
@@ -25,7 +28,7 @@ def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
     if job.follows and not ledger.is_frequent and (leader := needs.ledger_of(job.after[0])):
         _keep_in_step(ledger, leader)
     _end_waits(ledger, needs)
-    if job.follows and ledger.is_frequent:
+    if ledger.is_frequent:
         _set_apart_what_is_stuck(ledger, needs)
     pending = [entry for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if entry.came_due_at]
     is_up_to_date = ledger.record.may_run and not any(
@@ -78,15 +81,23 @@ def _keep_in_step(ledger: Ledger, leader: Ledger) -> None:
 
 
 def _set_apart_what_is_stuck(ledger: Ledger, needs: Needs) -> None:
-    """One entry may stand for many slots, and the failure of one must not hold up the others."""
-    for entry in ledger.having(Outcome.DUE, Outcome.WAITING):
-        shared = (need for need in needs.unsettled(ledger, entry) if need.ledger.job.name in ledger.job.leaders)
-        parts = {part for need in shared if _stays_unsettled(need) for part in need.entry.parts} if entry.gaps else ()
-        if parts and (stuck := entry.having(parts.__contains__)):
-            ledger.put(stuck)
+    """One entry may stand for many slots, and what one of them needs must not hold up the others."""
+    for entry in [each for each in ledger.having(Outcome.DUE, Outcome.WAITING) if each.gaps]:
+        stuck = [need for need in needs.unsettled(ledger, entry) if _stays_unsettled(need)]
+        shared = {part for need in stuck if need.ledger.job.name in ledger.job.leaders for part in need.entry.parts}
+        spans = [needed_between(ledger, need) for need in stuck if need.ledger.job.name not in ledger.job.leaders]
+        cuts = {
+            moment for first, last in spans for moment in (first, last + TICK) if entry.at < moment <= entry.last_at
+        }
+        for first, following in itertools.pairwise([entry.at, *sorted(cuts), entry.last_at + TICK]):
+            if piece := entry.between(first, following - TICK):
+                ledger.put(piece)
+                ledger.put((shared and piece.having(shared.__contains__)) or piece)
 
 
 def _end_waits(ledger: Ledger, needs: Needs) -> None:
+    if ledger.job.follows:
+        ledger.open()  # A slot that it has missed is given up with its leader's too.
     for entry in ledger.having(Outcome.DUE, Outcome.WAITING, Outcome.MISSED):
         for other, same in (
             needs.given_up(ledger, entry) if entry.came_due_at or entry.outcome is Outcome.MISSED else ()

@@ -5,7 +5,8 @@ from contextlib import nullcontext
 
 from ..clock import iso, show, zone
 from ..config.load import load
-from ..report.upcoming import ledgers_as_if_synced, ledgers_named, upcoming
+from ..report.as_if_synced import ledgers_as_if_synced
+from ..report.upcoming import ledgers_named, upcoming
 from ..schedule.words import describe_job
 from ..session import now_for, open_existing
 from ..text import one_line

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from ..clock import show
-from ..report.plan import DueRun, JobPlan, Plan, plan_against, plan_sync
+from ..report.first_runs import DueRun
+from ..report.plan import JobPlan, Plan, plan_against, plan_sync
 from ..session import now_for, open_existing
 from ..text import count, one_line
 from .console import complain

@@ -1,7 +1,7 @@
 """Builds a job from its own keys and the defaults, whether the file declares it or a row does."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -178,7 +178,20 @@ class JobBuilder:
                 seen.add(name)
 
 
-def names_its_date(job: Job) -> bool:
+def doubtful_keys(job: Job, raw: Raw) -> Iterator[tuple[str, str]]:
+    """Keys of a valid job that will not do what they seem to, each with its warning."""
+    if job.cumulative and _names_its_date(job):
+        advice = "its actions name their slot's date, so a later run cannot make up for an earlier one"
+        yield "cumulative", f"{job.declared_as} is `cumulative`, but {advice}"
+    shared = {"timezone": job.schedule.timezone, "calendar": job.schedule.calendar and job.schedule.calendar.name}
+    for key, value in shared.items() if job.follows else ():
+        if raw.get(key) not in (None, value):
+            leader = listed(raw["after"])[0]
+            advice = "remove it, or give the job a schedule of its own"
+            yield key, f"`{key}` has no effect, since {job.declared_as} shares the slots of {leader}; {advice}"
+
+
+def _names_its_date(job: Job) -> bool:
     written = canonical([job.env, job.params, *([action.spec, action.env, action.params] for action in job.actions)])
     return re.search(r"(?::|DUEBOOK_)(scheduled_date|scheduled_at|business_date)", written, re.IGNORECASE) is not None
 

@@ -19,7 +19,7 @@ from .checks import check_expanded, check_http_url, checked, read_duration, read
 from .copies import TOO_MANY_COPIES, has_too_many_copies
 from .document import Document
 from .groups import items_of
-from .jobs import JobBuilder, names_its_date
+from .jobs import JobBuilder, doubtful_keys
 from .nodes import Parser
 from .params import read_params
 from .raw import Path, Raw, listed, placed
@@ -123,9 +123,8 @@ class _Loader:
         jobs = self._real_jobs(declared)
         jobs = link(jobs, lambda name, path, message: self._report(("jobs", name, *path), message))
         for job in jobs.values():
-            if job.cumulative and names_its_date(job):
-                advice = "its actions name their slot's date, so a later run cannot make up for an earlier one"
-                self._warn(("jobs", job.declared_as, "cumulative"), f"{job.declared_as} is `cumulative`, but {advice}")
+            for key, doubt in doubtful_keys(job, raws[job.declared_as]):
+                self._warn(("jobs", job.declared_as, key), doubt)
         return Config(jobs, library, self._settings(library, jobs))
 
     def _real_jobs(self, declared: Sequence[tuple[Job, Raw]]) -> dict[str, Job]:

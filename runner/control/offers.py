@@ -15,11 +15,11 @@ from ..engine.claim import runnable_job
 from ..engine.runner import Runner
 from ..engine.triggers import Decision, Request
 from ..errors import RetryError, UsageError
-from ..report.forecast import obstacle_to
+from ..report.forecast import obstacle_among
 from ..run import Run, Trigger
 from ..session import Session
 from ..slot import Entry
-from ..store import jobs, public, summaries
+from ..store import jobs, public, runs, summaries
 from .start import run_one
 
 
@@ -47,9 +47,9 @@ def offer(session: Session, request: Request) -> Offer | Refusal:
         return Refusal("its job has been deleted")
     try:
         job = runnable_job(record, session.installation.host)
-        if obstacle := obstacle_to(session, record.key, job):
+        if obstacle := obstacle_among(runs.running(db), record.key, job):
             return Refusal(obstacle)
-        decision = request.decide(session, ledger := Ledger(db, record, job, now, with_open=job.follows))
+        decision = request.decide(session, ledger := Ledger(db, record, job, now))
         assert isinstance(decision, Decision)
         turn = decision.turn
         needs = list(Needs.stored_in(db, now).unsettled(ledger, turn.entries[-1], True)) if turn.entries else []

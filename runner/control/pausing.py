@@ -9,7 +9,7 @@ from ..book.lateness import dependants
 from ..book.ledger import Ledger
 from ..book.review import review_all
 from ..clock import parse_end, show, to_text
-from ..errors import UsageError
+from ..engine.claim import refuse_removed
 from ..report.lookup import find_jobs
 from ..session import Session
 from ..store import changes, files, jobs, public, slots
@@ -95,8 +95,8 @@ def _choose(session: Session, names: Sequence[str] | None) -> list[JobRecord]:
     if names is None:
         return jobs.present(session.db)
     records = find_jobs(session, names)
-    if removed := [record.name for record in records if record.is_removed]:
-        raise UsageError(f"{removed[0]} is REMOVED: the file no longer declares it")
+    for record in records:
+        refuse_removed(record)
     return records
 
 

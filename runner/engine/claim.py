@@ -1,7 +1,6 @@
 """Claims a run: rechecks the job, enters it in the book and writes the RUNNING row, all in the caller's transaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
@@ -13,7 +12,7 @@ from ..book.turn import Held, Turn, business_date, is_catching_up, own_entry, pa
 from ..clock import show, uptime
 from ..errors import ClaimError, UsageError
 from ..folders import run_folder
-from ..frozen import replace
+from ..frozen import frozen, replace
 from ..model import Job
 from ..process import native
 from ..process.run_file import RunFile
@@ -35,7 +34,7 @@ LEASE_SHARE = 2 / 3  # The part of `takeover` after which a runner that cannot r
 _HEAD_OF_A_BACKLOG = 100  # `missed: all` runs the oldest slot, so it need not read them all for each.
 
 
-@dataclass(frozen=True)
+@frozen
 class Claim:
     request: Request
     job: Job
@@ -56,7 +55,7 @@ class Passed(Enum):
     EDITED = auto()  # Its rows have changed since the sync.
 
 
-@dataclass(frozen=True)
+@frozen
 class Woke:
     """Nothing ran, but the book has news for these jobs."""
 
@@ -87,7 +86,7 @@ def claim(session: Session, request: Request, answer: Answer | None = None) -> T
         slots.clear_wakes(db, record.key)
     try:
         is_plain_backlog = is_scheduled and job.missed == "all" and not job.waits and not job.deadline
-        ledger = Ledger(db, record, job, now, _HEAD_OF_A_BACKLOG if is_plain_backlog else None, job.follows)
+        ledger = Ledger(db, record, job, now, _HEAD_OF_A_BACKLOG if is_plain_backlog else None)
         ledger.is_woken = locked.is_woken
         verdict = decide(session, request, locked, ledger, answer)
     except (ArithmeticError, ValueError) as error:
@@ -101,8 +100,7 @@ def claim(session: Session, request: Request, answer: Answer | None = None) -> T
 def runnable_job(record: JobRecord, host: str) -> Job:
     """For a run that someone asks for. Raises UsageError with why it cannot be."""
     name, job = record.name, record.job
-    if record.is_removed:
-        raise UsageError(f"{name} is REMOVED: the file no longer declares it")
+    refuse_removed(record)
     if record.fault or job is None:
         raise UsageError(f"{name} is INVALID: {record.fault}")
     if not job.actions:
@@ -110,6 +108,11 @@ def runnable_job(record: JobRecord, host: str) -> Job:
     if not job.allows_host(host):
         raise UsageError(f"{name} runs only on {', '.join(job.hosts)}, and this is {host}")
     return job
+
+
+def refuse_removed(record: JobRecord) -> None:
+    if record.is_removed:
+        raise UsageError(f"{record.name} is REMOVED: the file no longer declares it")
 
 
 def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Ledger, decision: Decision) -> Tried:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..book.lateness import dependants
 from ..book.ledger import Ledger
 from ..book.needs import Needs
-from ..book.turn import next_turn, why_held
+from ..book.turn import Turn, next_turn, why_held
 from ..book.waiting import sort_out
 from ..clock import EPOCH, Clock
 from ..config.load import load
@@ -20,13 +20,15 @@ from ..session import Session
 from ..slot import Entry, Outcome, count_slots
 from ..store import jobs, runs, work
 from ..store.jobs import JobRecord
+from ..store.runs import RunRecord
 from ..sync.gate import file_has_changed
-from .upcoming import ledgers_as_if_synced
+from .as_if_synced import ledgers_as_if_synced
 
 
 @dataclass(frozen=True)
 class Forecast:
     job: Job
+    first_turn: Turn | None = None
     to_run: Sequence[Entry] = ()
     is_extra: bool = False  # Its next run was set by hand to a time that is no slot.
     passed_over: Sequence[Entry] = ()
@@ -53,9 +55,9 @@ def after_resume(session: Session, record: JobRecord) -> Forecast | None:
     """None for a job that would still not run."""
     if record.job is None or not (record.is_runnable and record.wish.is_on):
         return None
-    ledger = _stored_ledger(session, record, record.job)
+    ledger = Ledger(session.db, record, record.job, session.clock.now())
     # Where it runs is up to whichever runner starts next, so nothing counts as an obstacle.
-    return _forecast(ledger, Needs.stored_in(session.db, ledger.now), None)
+    return forecast(ledger, Needs.stored_in(session.db, ledger.now), None)
 
 
 def due_now(installation: Installation, session: Session | None, most: int) -> DueNow:
@@ -70,15 +72,14 @@ def due_now(installation: Installation, session: Session | None, most: int) -> D
         return _as_stored(session, most)._replace(broken_file=error)
     now = (session.clock if session else Clock()).now()
     ledgers = ledgers_as_if_synced(config, session, now)
-    due = [each for each in ledgers.values() if _may_be_due(each.summed_up(), now) or _waits(each)]
+    due = [each for each in ledgers.values() if may_have_a_turn(each)]
     return _due(
         installation, session, due[:most], Needs.among(ledgers.values()), [each.job.name for each in due[most:]]
     )
 
 
-def obstacle_to(session: Session, key: str, job: Job) -> str | None:
+def obstacle_among(running: Sequence[RunRecord], key: str, job: Job) -> str | None:
     """The run that keeps the job from starting."""
-    running = runs.running(session.db)
     own = next((each.run_id for each in running if each.job_key == key), None)
     held = why_held(own, next((each for each in running if job.lock and each.lock_name == job.lock), None))
     return held.reason if held else None
@@ -93,12 +94,8 @@ def _as_stored(session: Session, most: int) -> DueNow:
         for key in keys
         if (record := records.get(key)) and (_may_be_due(record, now) or (key in woken and record.may_run))
     ]
-    ledgers = [_stored_ledger(session, record, record.job) for record in due[:most] if record.job]
+    ledgers = [Ledger(db, record, record.job, now) for record in due[:most] if record.job]
     return _due(session.installation, session, ledgers, Needs.stored_in(db, now), [each.name for each in due[most:]])
-
-
-def _stored_ledger(session: Session, record: JobRecord, job: Job) -> Ledger:
-    return Ledger(session.db, record, job, session.clock.now(), with_open=job.follows)
 
 
 def _may_be_due(record: JobRecord, now: datetime) -> bool:
@@ -107,31 +104,32 @@ def _may_be_due(record: JobRecord, now: datetime) -> bool:
     return (record.may_run or is_pause_over) and record.next_run_time is not None and record.next_run_time <= now
 
 
-def _waits(ledger: Ledger) -> bool:
-    """A sync may release it."""
-    return ledger.record.may_run and bool(ledger.having(Outcome.WAITING))
+def may_have_a_turn(ledger: Ledger) -> bool:
+    """For a book as a sync would leave it. That sync may release what waits."""
+    waits = ledger.record.may_run and bool(ledger.having(Outcome.WAITING))
+    return waits or _may_be_due(ledger.summed_up(), ledger.now)
 
 
 def _due(
     installation: Installation, session: Session | None, ledgers: Sequence[Ledger], needs: Needs, unlisted: list[str]
 ) -> DueNow:
-    found = []
+    found, running = [], runs.running(session.db) if session else []
     for ledger in ledgers:
         job = ledger.job
-        obstacle = obstacle_to(session, ledger.record.key, job) if session else None
+        obstacle = obstacle_among(running, ledger.record.key, job)
         if not job.allows_host(installation.host):
             obstacle = f"it runs only on {', '.join(job.hosts)}"
-        found.append(_forecast(ledger, needs, obstacle))
+        found.append(forecast(ledger, needs, obstacle))
     return DueNow([each for each in found if not each.is_empty], unlisted)
 
 
-def _forecast(ledger: Ledger, needs: Needs, obstacle: str | None) -> Forecast:
+def forecast(ledger: Ledger, needs: Needs, obstacle: str | None) -> Forecast:
     view, job = ledger.preview(), ledger.job
     with suppress(ValueError):  # What it needs cannot be read here. Its claim says so.
         sort_out(view, needs)
     to_run: list[Entry] = []
     passed_over: list[Entry] = []
-    is_extra = False
+    first_turn, is_extra = next_turn(view), False
     while turn := next_turn(view):
         if not turn.entries:
             view.record, is_extra = replace(view.record, set_for=None), True
@@ -146,4 +144,4 @@ def _forecast(ledger: Ledger, needs: Needs, obstacle: str | None) -> Forecast:
                 view.put(replace(entry, outcome=Outcome.SKIPPED))
     waiting = [entry for entry in view.having(Outcome.WAITING) if not entry.is_to_be_tried]
     releases = dependants(ledger.db, ledger.record) if ledger.db and to_run else None
-    return Forecast(job, to_run, is_extra, passed_over, waiting, obstacle, releases)
+    return Forecast(job, first_turn, to_run, is_extra, passed_over, waiting, obstacle, releases)

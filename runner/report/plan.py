@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from ..book import wording
-from ..book.needs import Needs
-from ..book.turn import next_turn, switched_off, why_held
-from ..book.waiting import sort_out
 from ..clock import EPOCH
 from ..config.git_tree import GitTree
 from ..config.load import Config, load
@@ -19,15 +15,14 @@ from ..schedule.identity import needs_anchor
 from ..schedule.owed import entries_of
 from ..session import Session
 from ..slot import Outcome
-from ..store import jobs, runs
 from ..store.changes import Change
-from ..store.database import Database
 from ..store.jobs import StoredJob
 from ..sync.apply import refuse_other_file
-from ..sync.diff import updates_for_file
 from ..sync.gate import refuse_other_name
 from ..sync.job_update import JobUpdate, Sync
 from ..text import nearest
+from .as_if_synced import planned_updates, updates_of_all
+from .first_runs import DueRun, first_runs
 
 _MOST_COMPARED = 20
 
@@ -47,18 +42,6 @@ class JobPlan:
 
 
 @dataclass(frozen=True)
-class DueRun:
-    job: str
-    scheduled_at: datetime
-    timezone: str
-    passed_over: int
-    is_too_late: bool
-    has_more: bool  # `missed: all` has further slots to catch up.
-    held: str | None
-    actions: Sequence[str]
-
-
-@dataclass(frozen=True)
 class Plan:
     jobs: Sequence[JobPlan]
     due: Sequence[DueRun]
@@ -70,7 +53,7 @@ def plan_sync(installation: Installation, session: Session | None, now: datetime
         refuse_other_name(session)
         refuse_other_file(session, config)
     updates = planned_updates(config, session, now)
-    return Plan(_job_plans(updates), _due(updates, session.db if session else None, installation.host, now))
+    return Plan(_job_plans(updates), first_runs(updates, session.db if session else None, installation.host, now))
 
 
 def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
@@ -80,31 +63,21 @@ def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
         old = load(installation.config, tree) if tree.has(installation.config) else Config()
     except ConfigError as error:
         raise UsageError(f"the file is not valid at {ref}, so there is nothing to compare with:\n{error}") from None
-    updates = _updates(list(map(_as_if_up_to_date, _updates([], old, Sync(None, now)))), config, Sync(None, now))
+    stored = [_as_if_up_to_date(added) for added in updates_of_all([], old, Sync(None, now))]
+    updates = updates_of_all(stored, config, Sync(None, now))
     old_anchored = {each.name for each in updates if each.was.job and needs_anchor(each.was.job.schedule)}
     still_anchored = {each.name for each in updates if each.record.may_run and _keeps_anchor(each.was.job, each.job)}
     plans = []
     for plan in _job_plans(updates):
         plan = replace(plan, old_next_run=None, notes=[]) if plan.job in old_anchored else plan
         plans.append(replace(plan, new_next_run=None, depends_on_anchor=True) if plan.job in still_anchored else plan)
-    return Plan(plans, [run for run in _due(updates, None, None, now) if run.job not in still_anchored])
+    return Plan(plans, [run for run in first_runs(updates, None, None, now) if run.job not in still_anchored])
 
 
 def _keeps_anchor(old: Job | None, new: Job | None) -> bool:
     return bool(
         old and new and old.schedule.has_calendar_steps and not old.schedule.start and needs_anchor(new.schedule)
     )
-
-
-def planned_updates(config: Config, session: Session | None, now: datetime) -> list[JobUpdate]:
-    db = session.db if session else None
-    return _updates(jobs.load(db) if db else [], config, Sync(db, now))
-
-
-def _updates(stored: Sequence[StoredJob], config: Config, sync: Sync) -> list[JobUpdate]:
-    """Every job counts as edited, so that each one's book is known and not only those that change."""
-    definitions = {name: job.to_json() for name, job in config.jobs.items()}
-    return updates_for_file(stored, {each.key for each in stored}, config.jobs, definitions, config.library, sync)
 
 
 def _as_if_up_to_date(added: JobUpdate) -> StoredJob:
@@ -149,47 +122,3 @@ def _how_to_rename(added: JobUpdate, old_name: str) -> str:
     if job and job.group and old_name.startswith(f"{job.group}."):
         return f"write its item as `{{name: {job.item}, renamed_from: {old_name.removeprefix(f'{job.group}.')}}}`"
     return f"give it `renamed_from: {old_name.removesuffix(f'.{job.item}') if job else old_name}`"
-
-
-def _due(updates: Sequence[JobUpdate], db: Database | None, host: str | None, now: datetime) -> list[DueRun]:
-    running = runs.running(db) if db else []
-    own_runs = {each.job_key: each.run_id for each in running}
-    lock_holders = {each.lock_name: each for each in running if each.lock_name}
-    ledgers = [each.ledger for each in updates if each.ledger and each.job and not each.record.is_removed]
-    due, needs = [], Needs.among(ledgers)
-    for update in sorted(updates, key=lambda each: (each.record.next_run_time or now, each.name)):
-        job, record = update.job, update.record
-        is_due = record.may_run and record.next_run_time and record.next_run_time <= now
-        may_be_released = record.may_run and update.ledger and update.ledger.having(Outcome.WAITING)
-        if not (job and update.ledger and (is_due or may_be_released) and (not host or job.allows_host(host))):
-            continue
-        ledger = update.ledger.preview()
-        turn, waits_for = next_turn(ledger), None
-        if job.after or may_be_released:
-            sort_out(ledger, needs)
-            if (ready := next_turn(ledger)) is None and turn and turn.entries:
-                waits_for = "; ".join(
-                    wording.of_jobs(
-                        (each.ledger.job.name, each.entry) for each in needs.unsettled(ledger, turn.entries[0])
-                    )
-                )
-            turn = ready or (turn._replace(passed_over=(), is_too_late=False) if turn and waits_for else None)
-        if turn:
-            waits_for = waits_for or ("its conditions" if job.wait_for and turn.entries else None)
-            rows = update.stored.actions if update.actions is None else update.actions
-            off = switched_off(job, record.action_keys, {str(row.key) for row in rows if row.is_disabled != 0})
-            held = why_held(own_runs.get(record.key), lock_holders.get(job.lock or ""))
-            due.append(
-                DueRun(
-                    job=job.name,
-                    scheduled_at=turn.at,
-                    timezone=job.schedule.timezone,
-                    passed_over=turn.missed_slots,
-                    is_too_late=turn.is_too_late,
-                    has_more=job.missed == "all"
-                    and any(turn.at < each.last_at and each.at <= now for each in ledger.having(Outcome.DUE)),
-                    held=held.reason if held else waits_for and f"it waits for {waits_for}",
-                    actions=[label for position, label in enumerate(job.labels) if position not in off],
-                )
-            )
-    return due

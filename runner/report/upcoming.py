@@ -8,8 +8,7 @@ from datetime import datetime
 
 from ..book.ledger import Ledger
 from ..book.needs import moved_past
-from ..clock import EPOCH, TICK, show
-from ..config.load import Config
+from ..clock import EPOCH, TICK, show, start_of_minute
 from ..errors import UsageError
 from ..model import Job
 from ..schedule.timetable import Slot, Timetable
@@ -17,7 +16,6 @@ from ..session import Session
 from ..slot import Outcome
 from ..store.jobs import JobRecord
 from ..text import unknown
-from .plan import planned_updates
 
 
 @dataclass(frozen=True)
@@ -26,17 +24,6 @@ class Upcoming:
     slots: Sequence[datetime]
     needs: Sequence[str]  # For each slot, what it will need.
     notes: Sequence[str]
-
-
-def ledgers_as_if_synced(config: Config, session: Session | None, now: datetime) -> dict[str, Ledger]:
-    """The file's jobs in its order, then those inserted with SQL, by name in lower case."""
-    updates = planned_updates(config, session, now)
-    found = {
-        each.name.lower(): each.ledger
-        for each in updates
-        if each.ledger and not each.record.is_removed and (each.record.is_from_file or not each.record.fault)
-    }
-    return {name.lower(): found[name.lower()] for name in config.jobs} | found
 
 
 def ledgers_named(name: str, known: Mapping[str, Ledger]) -> list[Ledger]:
@@ -54,7 +41,8 @@ def upcoming(ledger: Ledger, number: int, others: Mapping[str, Ledger]) -> Upcom
         is_news = entry.at > ledger.now and not any(note.startswith(str(entry.day)) for note in ledger.notes)
         if is_news and (entry.outcome is not Outcome.DUE or entry.reason):
             notes.append(f"{entry.day} is {entry.outcome}{f': {entry.reason}' if entry.reason else ' already'}")
-    return Upcoming(job, slots, [_needs_of(ledger, at, others) for at in slots], [note for note in notes if note])
+    needed = [(other := others[name.lower()], _owed_since(other)) for name in job.after]
+    return Upcoming(job, slots, [_needs_of(ledger, at, needed) for at in slots], [note for note in notes if note])
 
 
 def coming_slots(session: Session, record: JobRecord, number: int) -> list[datetime]:
@@ -75,18 +63,26 @@ def slots_after(ledger: Ledger, after: datetime) -> Iterator[datetime]:
     return (at for at, _ in itertools.groupby(heapq.merge(entered, scheduled)) if at > after)
 
 
-def _needs_of(ledger: Ledger, at: datetime, others: Mapping[str, Ledger]) -> str:
+def _needs_of(ledger: Ledger, at: datetime, needed: Sequence[tuple[Ledger, datetime]]) -> str:
+    """`needed` has each job of its `after`, and since when that owes slots."""
     job, parts = ledger.job, []
     if job.after:
         previous = Timetable(job.schedule, ledger.record.cursor.anchor, reaches_back=True).latest(at - TICK)
-    for other in (others[name.lower()] for name in job.after):
-        if last := other.timetable.latest(at):
-            first = min(filter(None, [previous and other.timetable.first_after(previous.at), last]))
+    for other, since in needed:
+        if (last := other.timetable.latest(at)) and last.at >= since:
+            first = min(filter(None, [previous and other.timetable.first_after(max(previous.at, since - TICK)), last]))
             names = dict.fromkeys([_name(other, first, 0), _name(other, last, -1)])
             parts.append(f"{other.job.name} of {' to '.join(names)}")
         parts += [f"{other.job.name} of {entry.day}" for entry in moved_past(other, at)]
     parts += job.conditions
     return ", ".join(parts)
+
+
+def _owed_since(ledger: Ledger) -> datetime:
+    """Slots from before a job was added are not needed, but for the one that it may begin with."""
+    record = ledger.record
+    unsettled = (entry.at for entry in [*ledger.open(), *ledger.having(Outcome.DUE, Outcome.WAITING, Outcome.RUNNING)])
+    return min(filter(None, [start_of_minute(record.book_since or EPOCH), record.cursor.at, *unsettled]))
 
 
 def _name(ledger: Ledger, slot: Slot, side: int) -> str:

@@ -137,6 +137,8 @@ class _Inquiry:
             case Outcome.DUE if entry.at > self._now:
                 obstacle = Causes(self._ledger).obstacle_now()
                 unless = f", and will not run then unless this changes: {obstacle[1]}" if obstacle else ""
+                if not obstacle and any(need.entry.outcome.is_open for need in self._needs.trail(self._ledger, entry)):
+                    unless = f". As things stand, it then {why_pending(self._needs, self._ledger, entry)}"
                 return "not_yet", f"is not due until {at}{f' ({entry.reason})' if entry.reason else ''}{unless}"
             case Outcome.WAITING | Outcome.DUE if self._waits(entry):
                 slot = wording.describe(entry, self._zone_name)

@@ -65,9 +65,9 @@ def refuse_other_name(session: Session) -> None:
 def _lost(installation: Installation, now: Now, warn: Warn) -> DatabaseLostError:
     from ..alerts.lost import tell_lost
 
-    place = "that database" if "://" in installation.db else installation.db
     text = (
-        f"duebook's tables are not in {place}, so nothing was run. If they were lost, restore them from a backup. "
+        f"duebook's tables are not in {installation.db_in_words}, so nothing was run. "
+        "If they were lost, restore them from a backup. "
         "To start afresh, which forgets pauses and may do today's, this week's or this month's work again, "
         f"run `duebook plan` and then `duebook sync`, with -c {installation.config}"
     )

@@ -196,7 +196,10 @@ def test_a_paused_link_runs_when_resumed_and_plain_start_ignores_needs(project):
 def test_plan_and_next_show_the_chain(project):
     month(project)
     days(project, "10-13T02:00")
-    assert "needs bill of 2026-10-01 to 2026-10-31" in project.duebook("next", "close", "--now", "2026-10-13T03:00Z")
+    assert "needs bill of 2026-10-13 to 2026-10-31" in (
+        coming := project.duebook("next", "close", "--now", "2026-10-13T03:00Z")
+    )
+    assert "needs bill of 2026-11-01 to 2026-11-30" in coming
     project.edit('["bill"]', '["bill", "load"]')
     assert "after: bill -> bill; load" in project.duebook("plan", "--now", "2026-10-13T03:00Z")
 
@@ -299,3 +302,35 @@ def test_one_failed_slot_of_a_frequent_backlog_holds_up_only_its_own(project):
     assert [(slot["scheduled_at"][11:13], slot["count"]) for slot in slots if slot["outcome"] == "WAITING"] == [
         ("03", 1)
     ]
+
+
+def test_a_backlog_with_a_schedule_of_its_own_waits_only_where_it_needs_the_failed_slot(project):
+    step = [{"run": 'test "${DUEBOOK_SCHEDULED_AT:11:2}" != 04'}]
+    load = {"cron": "0 */2 * * *", "missed": "all", "actions": step}
+    write(project, load=load, bill={"cron": "30 * * * *", "after": ["load"], "missed": "all"})
+    days(project, "10-13T00:00", "10-13T09:00", "10-13T09:01")
+    assert project.column("SELECT count(*) FROM job_run WHERE job_name = 'bill' AND status = 'OK'") == [4]  # To 03:30.
+
+
+def test_why_names_what_a_coming_slot_would_wait_for(project):
+    month(project)
+    project.touch("broken-load-2026-10-14")
+    days(project, "10-13T02:00")
+    assert "waits" not in project.duebook("why", "close", "2026-10-31", "--now", "2026-10-13T03:00Z")
+    days(project, "10-14T02:00")
+    why = project.duebook("why", "close", "2026-10-31", "--now", "2026-10-14T03:00Z")
+    assert "is not due until" in why and "load of 2026-10-14, which failed" in why
+
+
+def test_next_names_no_need_from_before_the_jobs_were_added(project):
+    month(project)
+    assert "needs bill of 2026-10-14 to 2026-10-31" in project.duebook("next", "close", "--now", "2026-10-13T03:00Z")
+
+
+def test_a_zone_or_calendar_that_a_follower_cannot_have_is_warned_of(project):
+    top = {"calendars": {"de": {"country": "DE", "subdivision": "BE"}}}
+    follower = {"after": ["load"], "timezone": "Asia/Tokyo", "calendar": "de"}
+    write(project, top, load=DAILY, bill=follower)
+    assert project.duebook("validate").count("has no effect, since bill shares the slots of load") == 2
+    write(project, top, load=DAILY | {"timezone": "Asia/Tokyo", "calendar": "de"}, bill=follower)
+    assert "no effect" not in project.duebook("validate")

@@ -99,3 +99,10 @@ def test_a_dry_run_leaves_out_an_action_that_was_disabled_in_sql(either):
     either.duebook("sync", *NOW)
     either.sql("UPDATE job_schedule_action SET is_disabled = 1 WHERE name = 'off'")
     assert [run["actions"] for run in either.json("run", "--dry-run", *NOW)] == [["on"]]
+
+
+def test_a_dry_run_knows_that_a_pause_has_ended_by_itself(project):
+    project.job("true", cron="0 9 * * *")
+    project.run()
+    project.duebook("pause", "job", "--until", "2026-03-11T08:00Z", "--now", "2026-03-10T10:00Z")
+    assert [run["job"] for run in project.json("run", "--dry-run", "--now", "2026-03-11T09:00Z")] == ["job"]
