@@ -165,6 +165,7 @@ class Job:
     cumulative: bool | None = None  # None leaves it to the schedule.
     keep: int | None = None
     renamed_from: str | None = None
+    item_renamed_from: str | None = None  # As written, since it may name a job outside the group.
     after: Sequence[str] = ()
     follows: bool = False  # Its schedule is that of the first job in `after`.
     leader_count: int = 1  # How many of `after` that first name stands for.
@@ -212,7 +213,7 @@ class Job:
 
     def to_json(self) -> str:
         """As it is stored. `renamed_from` is only a word to the sync."""
-        return canonical(replace(self, renamed_from=None) if self.renamed_from else self)
+        return canonical(replace(self, renamed_from=None, item_renamed_from=None) if self.renamed_from else self)
 
     @staticmethod
     def from_json(text: str) -> "Job":

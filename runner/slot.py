@@ -100,6 +100,7 @@ class Entry:
     lateness: Lateness = Lateness.ON_TIME
     waiting_since: datetime | None = None
     keeps_turn: bool = False  # It has had to wait, so it runs however late.
+    previous_at: datetime | None = None  # The slot before it, once an edit has replaced the schedule that had both.
 
     @property
     def day(self) -> date:
@@ -124,6 +125,11 @@ class Entry:
         return self.cause in (Cause.TOO_SOON, Cause.DROPPED) and self.outcome is not Outcome.RUNNING
 
     @property
+    def is_left_to_its_leader(self) -> bool:
+        """The same, in a job that shares the slots of another: it waits for what is decided there."""
+        return self.is_left_to_a_person and self.outcome.is_pending
+
+    @property
     def awaits_conditions(self) -> bool:
         return self.outcome is Outcome.WAITING and self.cause is Cause.WAIT_FOR
 
@@ -131,6 +137,9 @@ class Entry:
     def is_to_be_tried(self) -> bool:
         """Whether it makes its job due."""
         return self.outcome is Outcome.DUE or self.awaits_conditions
+
+    def missed(self, reason: str, cause: Cause = Cause.MISSED) -> "Entry":
+        return replace(self, outcome=Outcome.MISSED, cause=cause, reason=reason, is_told=False)
 
     def singles(self) -> list["Entry"]:
         return [self._of([part]) for part in self.parts] if self.gaps else [self]

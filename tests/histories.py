@@ -284,17 +284,18 @@ class History(RuleBasedStateMachine):
 
 
 class ChainHistory(History):
-    """With `bill`, which shares the job's slots, and `close`, which needs a month of them."""
+    """With `bill` and then `mail`, which share the job's slots, and `close`, which needs a month of them."""
 
     def document(self):
         document, actions = super().document(), [{"run": "true"}]
         document["jobs"]["bill"] = {"after": [self.name], "actions": actions}
+        document["jobs"]["mail"] = {"after": ["bill"], "actions": actions}
         document["jobs"]["close"] = {"cron": "0 20 L * *", "after": [self.name], "actions": actions}
         return document
 
     def unsettled_needs(self, name, day, at):
-        unsettled = [slot for slot in self.book() if slot.outcome not in SETTLED]
-        if name == "bill":
+        unsettled = [slot for slot in self.book("bill" if name == "mail" else None) if slot.outcome not in SETTLED]
+        if name != "close":
             return [slot for slot in unsettled if slot.business_date == day]
         since = at.replace(day=1) - timedelta(days=1)
         added = BEGINNING.date() + timedelta(days=1)
@@ -306,24 +307,32 @@ class ChainHistory(History):
             needs = self.unsettled_needs(name, claimed.record.business_date, claimed.record.run.scheduled_at)
             assert not needs, f"{name} started before its needs were settled"
 
+    @rule(name=st.sampled_from(["bill", "mail"]))
+    def backfill_a_follower(self, name):
+        record = jobs.named(self.db, name)
+        for slot in self.book(name):
+            with suppress(UsageError):
+                if slot.outcome == "MISSED" and "given up with" in slot.reason:
+                    self.carry_out(ForSlot(record.key, slot.business_date, {}), True)
+
     @rule(ends_well=st.booleans())
     def start_and_look(self, ends_well):
         self.start(ends_well)
         findings = job_problems(self.session, job_statuses(self.session))
-        waiting = [slot for name in ("bill", "close") for slot in self.book(name) if slot.outcome == "WAITING"]
-        if any(slot.outcome not in SETTLED for slot in self.book()):
+        waiting = [slot for name in ("bill", "mail", "close") for slot in self.book(name) if slot.outcome == "WAITING"]
+        if any(slot.outcome in ("MISSED", "FAILED") for slot in self.book("bill")) or any(
+            slot.outcome not in SETTLED for slot in self.book()
+        ):
             since = self.db.value("SELECT min(waiting_since) FROM duebook_slot WHERE outcome = 'WAITING'")
             assert findings or not waiting or self.now - from_stored(since) < timedelta(days=1), "it waits unannounced"
         else:
             assert not waiting, "it waits for nothing"
-        done = [slot.business_date for slot in self.book("bill") if slot.outcome == "OK"]
-        assert set(done) <= {slot.business_date for slot in self.book() if slot.outcome in SETTLED}
-        to_bill = {
-            slot.business_date
-            for slot in self.book()
-            if slot.outcome == "OK" and BEGINNING < slot.scheduled_at < self.now
-        }
-        assert to_bill <= {slot.business_date for slot in self.book("bill")}, "a date was done, and is not to be billed"
+        done = {slot.business_date: slot for slot in self.book() if slot.outcome == "OK"}
+        for name in ("bill", "mail"):
+            outcomes = {slot.business_date: slot.outcome for slot in self.book(name)}
+            assert {day for day in outcomes if outcomes[day] == "OK"} <= done.keys(), f"{name} did a date of its own"
+            for day in (day for day, slot in done.items() if BEGINNING < slot.scheduled_at < self.now):
+                assert outcomes.get(day) in ("OK", "MISSED", "WAITING"), f"{day} was done, and {name} leaves it out"
 
 
 def explore(machine, sequences, number, shrinks=False):

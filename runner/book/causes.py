@@ -23,8 +23,12 @@ class Causes:
         logged = changes.latest(ledger.db, ledger.record.key, _MOST_CHANGES)[::-1] if ledger.db else []
         self.added = next((change for change in logged if change.event == "added"), None)
         self._times: list[datetime] = []
-        self._obstacles: list[Explained | None] = [None]
+        switches = (change for change in logged if change.field == "enabled")
+        began_disabled = (first := next(switches, None)) is not None and first.old_value == "false"
         state: dict[str, LoggedChange] = {}
+        if began_disabled and self.added:
+            state["enabled"] = self.added._replace(new_value="false")
+        self._obstacles: list[Explained | None] = [None]
         for change in sorted(logged, key=lambda change: change.at):
             topic = {"returned": "removed", "fixed": "invalid"}.get(change.event, change.event)
             state[change.field or topic] = change

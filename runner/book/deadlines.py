@@ -35,6 +35,17 @@ def is_late_now(record: JobRecord, job: Job, entry: Entry, now: datetime) -> boo
     return (moment := late_from(record, job, entry)) is not None and now >= moment
 
 
+def untold_from(record: JobRecord, job: Job, entry: Entry) -> datetime | None:
+    """When it is next news that the slot is late."""
+    moment = late_from(record, job, entry)
+    if not entry.lateness:
+        return moment
+    if moment and entry.lateness is Lateness.EXCUSED and entry.outcome is not Outcome.WAITING and entry.came_due_at:
+        # What held it up is over. From its release, it has as long again as its deadline gave it, if it can run.
+        return entry.came_due_at + (moment - entry.at if record.may_run else timedelta())
+    return None
+
+
 def lateness(record: JobRecord, job: Job, entry: Entry, now: datetime) -> Lateness:
     """A slot that has been late stays so in the book."""
-    return entry.lateness or (Lateness.UNTOLD if is_late_now(record, job, entry, now) else Lateness.ON_TIME)
+    return Lateness.UNTOLD if (moment := untold_from(record, job, entry)) and now >= moment else entry.lateness

@@ -18,6 +18,7 @@ from ..schedule.period import Period, period_of
 from ..schedule.timetable import Timetable
 from ..slot import Cause, Entry, Outcome
 from ..store import slots
+from .following import has_month_in_common
 from .ledger import Ledger
 from .wording import how_to_decide
 
@@ -25,8 +26,18 @@ _FURTHEST_SHIFT = timedelta(days=3)  # By a new time of day and a new zone toget
 _SLOTS_FOR_A_GAP = 30  # Enough months to include a February.
 
 
-def change_definition(ledger: Ledger, job: Job, anchor: date | None = None) -> None:
-    """`anchor` is that of the job whose slots it shares."""
+def change_definition(ledger: Ledger, job: Job, anchor: date | None = None, leader: Ledger | None = None) -> None:
+    """`anchor` is that of the job whose slots it shares, and `leader` is its book, if the same sync changes that."""
+    names = (*job.leaders[:1], *(leader.record.former_names if leader else ()))
+    keeps_its_leader = ledger.job.follows and ledger.job.leaders[0] in names
+    had_leader = ledger.job.follows
+    _change_schedule(ledger, job, anchor, leader if keeps_its_leader else None)
+    for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if had_leader and not keeps_its_leader else ():
+        if entry.is_left_to_its_leader and entry.cause and entry.reason:
+            _enter_as_missed(ledger, entry, entry.cause, entry.reason)
+
+
+def _change_schedule(ledger: Ledger, job: Job, anchor: date | None, leader: Ledger | None) -> None:
     old, new = ledger.job.schedule, job.schedule
     has_new_anchor = anchor not in (None, ledger.record.cursor.anchor) and new.has_calendar_steps
     is_edited = old != new or has_new_anchor
@@ -36,6 +47,8 @@ def change_definition(ledger: Ledger, job: Job, anchor: date | None = None) -> N
     if is_edited:
         # A slot of this very minute is the new schedule's, since the edit came before it.
         ledger.enter_due(start_of_minute(ledger.now) - TICK)
+        if job.after and old.exists:
+            _note_previous_slots(ledger)
     before = ledger.copy()
     if has_new_anchor:
         ledger.redefine(job, restart(new, start_of_minute(ledger.now), anchor))
@@ -46,7 +59,7 @@ def change_definition(ledger: Ledger, job: Job, anchor: date | None = None) -> N
     if not is_edited:
         return
     periods = [period_of(new), period_of(old) if old.exists else Period.MONTH]
-    edit = _Edit(before, ledger, min(period or Period.DAY for period in periods))
+    edit = _Edit(before, ledger, leader, min(period or Period.DAY for period in periods))
     edit.withdraw_what_is_mended()
     if old.once and new.once:
         edit.move_one_off()
@@ -56,8 +69,18 @@ def change_definition(ledger: Ledger, job: Job, anchor: date | None = None) -> N
         edit.enter_what_is_dropped()
 
 
+def _note_previous_slots(ledger: Ledger) -> None:
+    """A slot needs what came since the one before it, which the new schedule would not know."""
+    timetable = Timetable(ledger.job.schedule, ledger.record.cursor.anchor, reaches_back=True)
+    for entry in [*ledger.open(), *ledger.having(Outcome.DUE, Outcome.WAITING)]:
+        is_own = not entry.id.is_frequent and not entry.previous_at and timetable.has_slot_at(entry.at)
+        if is_own and (previous := timetable.latest(entry.at - TICK)):
+            ledger.put(replace(entry, previous_at=previous.at))
+
+
 class _Edit:
-    def __init__(self, before: Ledger, ledger: Ledger, period: Period) -> None:
+    def __init__(self, before: Ledger, ledger: Ledger, leader: Ledger | None, period: Period) -> None:
+        self._leader = leader
         self._before = before
         self._ledger = ledger
         self._period = period
@@ -74,7 +97,9 @@ class _Edit:
 
     def withdraw_what_is_mended(self) -> None:
         for entry in self._entries():
-            if entry.is_left_to_a_person and entry.cause is Cause.TOO_SOON:
+            if entry.is_left_to_its_leader and self._leader:
+                is_mended = not self._leader.entry(entry.id)
+            elif entry.is_left_to_a_person and entry.cause is Cause.TOO_SOON:
                 is_mended = entry.at > self._ledger.now and not self._new_slots(entry.day, entry.day)
             else:
                 is_mended = entry.is_left_to_a_person and self._has_slot_left(entry.day)
@@ -149,6 +174,8 @@ class _Edit:
         if not (self._new.workday and has_same_beats(self._old, self._new)):
             return False
         owed_before = _up_to(Period.MONTH.end(entry.day), self._before.coming())
+        if self._leader and not self._leader.entry(entry.id) and has_month_in_common(self._ledger, self._leader, entry):
+            return True
         return not self._ledger.still_owed(entry) or any(each.day.month == entry.day.month for each in owed_before)
 
     def _dropped_day(self) -> list[Entry]:
@@ -205,15 +232,15 @@ class _Edit:
         return [entry.day for entry in (self._next_owed, next(self._ledger.from_cursor(), None)) if entry]
 
     def _leave_to_a_person(self, entry: Entry, cause: Cause, reason: str) -> None:
-        if (
-            self._before.job.follows
-            and self._ledger.job.follows
-            and self._before.job.after[0] == self._ledger.job.after[0]
-        ):  # It waits for what is decided there.
+        if self._leader and (theirs := self._leader.entry(entry.id)) and theirs.is_left_to_a_person:
             self._ledger.put(replace(entry, cause=cause, reason=reason))
-            return
-        self._ledger.put(replace(entry, outcome=Outcome.MISSED, cause=cause, reason=reason))
-        self._ledger.notes.append(f"{entry.day} is MISSED: {reason}; {how_to_decide(self._ledger.job.name, entry)}")
+        else:
+            _enter_as_missed(self._ledger, entry, cause, reason)
+
+
+def _enter_as_missed(ledger: Ledger, entry: Entry, cause: Cause, reason: str) -> None:
+    ledger.put(entry.missed(reason, cause))
+    ledger.notes.append(f"{entry.day} is MISSED: {reason}; {how_to_decide(ledger.job.name, entry)}")
 
 
 def _up_to(day: date, entries: Iterator[Entry]) -> Iterator[Entry]:

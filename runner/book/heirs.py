@@ -6,7 +6,9 @@ from dataclasses import replace
 from datetime import date
 
 from ..clock import TICK, start_of_minute
+from ..schedule.cursor import Cursor, restart
 from ..slot import Cause, Entry, Outcome, SlotId
+from ..statuses import ACTIVE
 from .ledger import Ledger
 
 
@@ -28,13 +30,23 @@ def take_over(heir: Ledger, forebears: Sequence[Ledger]) -> None:
     for slot in sorted(found.keys() - {entry.id for entry in own if entry.outcome is Outcome.OK}):
         heir.put(_as_one(found[slot], len(forebears), heir))
     heir.notes.append(f"it goes on from {', '.join(each.job.name for each in forebears)}")
+    if paused := [each.job.name for each in forebears if each.record.wish.status != ACTIVE]:
+        heir.notes.append(f"it is paused, as {', '.join(paused)} was; `duebook resume {heir.record.name}` lets it run")
 
 
 def hand_on(forebear: Ledger, heirs: str, by: str) -> None:
-    """Its heirs now owe what it has left unsettled."""
+    """Its heirs now owe what it has left unsettled, and all later slots."""
     for entry in [*forebear.open(), *forebear.having(Outcome.DUE, Outcome.WAITING)]:
         forebear.put(replace(entry, outcome=Outcome.WAIVED, by=by, cause=None, reason=f"handed on to {heirs}"))
+    forebear.redefine(forebear.job, Cursor(anchor=forebear.record.cursor.anchor))
     forebear.notes.append(f"its book is handed on to {heirs}")
+
+
+def come_back(ledger: Ledger) -> None:
+    """A job that had handed its book on does not owe the time since, for its heirs did that work."""
+    if ledger.record.cursor.at is None:
+        schedule, anchor = ledger.job.schedule, ledger.record.cursor.anchor
+        ledger.redefine(ledger.job, restart(schedule, start_of_minute(ledger.now), anchor))
 
 
 def _as_one(entries: Sequence[tuple[str, Entry]], forebears: int, heir: Ledger) -> Entry:

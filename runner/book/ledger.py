@@ -17,7 +17,7 @@ from ..slot import Cause, Entry, Outcome, SlotId
 from ..store import jobs, slots
 from ..store.database import Database
 from ..store.jobs import JobRecord
-from .deadlines import deadline_after, late_from
+from .deadlines import deadline_after, untold_from
 
 _FAR_MOVE, _FAR_FREQUENT_MOVE = timedelta(days=62), timedelta(days=14)
 _timetable = lru_cache(maxsize=64)(Timetable)
@@ -40,7 +40,9 @@ class Ledger:
         self.now = now
         self.notes: list[str] = []  # What a person should know of the changes made to it.
         self.is_woken = False  # Something that it needs has changed.
+        self.is_reviewed_at_each_start = False
         self._saved = record
+        self._has_withdrawn = False
         self._original: Ledger | None = None
         self._most_unclaimed = most_unclaimed
         self._with_open = with_open
@@ -96,6 +98,10 @@ class Ledger:
         found = (entry for day, entries in self._days.items() if first <= day <= last for entry in entries.values())
         return sorted(found, key=lambda entry: entry.id)
 
+    def entry(self, slot: SlotId) -> Entry | None:
+        """For a job that has a period."""
+        return next((each for each in self.on_dates(slot.day, slot.day) if each.id == slot), None)
+
     def read_on_dates(self, first: date, last: date) -> Iterator[Entry]:
         """Of the entries read so far, for a short range."""
         for number in range(first.toordinal(), last.toordinal() + 1):
@@ -143,6 +149,7 @@ class Ledger:
 
     def withdraw(self, entry: Entry) -> None:
         del self._days[entry.day][entry.id.part]
+        self._has_withdrawn = True
 
     def enter_due(self, until: datetime | None = None) -> list[Entry]:
         """Enters the slots whose time has come, and moves the cursor past them. Returns the new entries."""
@@ -153,7 +160,7 @@ class Ledger:
                 if new := self.still_owed(entry):
                     entered.append(replace(new, came_due_at=self.now))
                     self.put(entered[-1])
-                elif known := self._days[entry.day].get(entry.id.part):
+                elif (known := self._days[entry.day].get(entry.id.part)) and known.outcome is not Outcome.DUE:
                     self.put(replace(known, came_due_at=known.came_due_at or self.now))
             self._move(cursor)
         for entry in self.having(Outcome.DUE):
@@ -172,8 +179,7 @@ class Ledger:
         before = (entry.between(entry.at, set_for - timedelta(seconds=1)) for entry in due)
         jumped = sorted(filter(None, before), key=lambda entry: entry.at)
         for entry in jumped:
-            reason = "its next run was moved past it by hand"
-            self.put(replace(entry, outcome=Outcome.MISSED, cause=Cause.SET_BY_HAND, reason=reason, is_told=False))
+            self.put(entry.missed("its next run was moved past it by hand", Cause.SET_BY_HAND))
             if not is_slot and not has_stand_in and (first := entry.between(jumped[0].at, jumped[0].at)):
                 self.put(replace(first, at=set_for, cause=Cause.SET_BY_HAND, reason="its time was set by hand"))
         if set_for <= self.now and (is_slot or has_stand_in or jumped):
@@ -209,12 +215,12 @@ class Ledger:
 
     def _review_times(self, next_slot: datetime | None) -> Iterator[datetime]:
         record, job = self.record, self.job
-        times = [record.wish.until]
+        times = [record.wish.until, self.now if self.is_reviewed_at_each_start else None]
         # No claim would enter the slots of such a job. A frequent one's wait, so that starts stay idle.
         if (record.set_for or not record.may_run) and not self.is_frequent:
             times.append(record.cursor.at)
         if job.deadline or job.waits:
-            times += [late_from(record, job, entry) for entry in self.having(*Outcome) if not entry.lateness]
+            times += [untold_from(record, job, entry) for entry in self.having(*Outcome)]
             times.append(
                 deadline_after(job, record.cursor.at) if record.cursor.at and next_slot and record.wish.is_on else None
             )
@@ -235,7 +241,8 @@ class Ledger:
         self.record, changes = self.summed_up(), self.changes()
         slots.write(self.db, self.record.key, changes)
         jobs.save_times(self.db, self._saved, self.record, started_at)
-        woken = self.record.needed_by if any(self._concerns_dependants(*pair) for pair in changes) else ()
+        has_news = self._has_withdrawn or any(self._concerns_dependants(*pair) for pair in changes)
+        woken = self.record.needed_by if has_news else ()
         slots.wake(self.db, woken)
         return woken
 
@@ -243,6 +250,8 @@ class Ledger:
         """Not every step of a slot that is on its way: a long chain would be looked at again for each."""
         if new is None or not new.outcome.is_pending:
             return old is None or new is None or old.outcome is not new.outcome
+        if new.outcome is Outcome.DUE and new.came_due_at is None:  # Entered ahead of its time.
+            return True
         has_begun_to_wait = new.keeps_turn and not (old and old.keeps_turn)
         is_released_late = bool(old and old.outcome is Outcome.WAITING and new.outcome is Outcome.DUE and old.lateness)
         return is_released_late or (has_begun_to_wait and self.now - new.at > timedelta(seconds=self.job.grace))

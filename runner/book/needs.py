@@ -1,16 +1,20 @@
 """What a slot needs of the jobs that its own names in `after`."""
 
+import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from ..clock import EPOCH, TICK
+from ..model import Job
 from ..schedule import owed
 from ..schedule.period import Period, period_of
 from ..schedule.timetable import Timetable
 from ..slot import Entry, Outcome
 from ..store import jobs, slots
 from ..store.database import Database
+from .following import GIVEN_UP
 from .ledger import Ledger
 
 _UNSETTLED = [outcome for outcome in Outcome if not outcome.is_settled]
@@ -54,25 +58,44 @@ class Needs:
         if name not in self._ledgers:
             found = self._find(name)
             self._ledgers[name] = view = found and found.preview()
-            self._unsettled[name] = view.having(*_UNSETTLED) if view else []
+            if view:
+                self._unsettled[view.job.name] = view.having(*_UNSETTLED)
         return self._ledgers[name]
 
     def unsettled(self, ledger: Ledger, entry: Entry, even_if_coming: bool = False) -> Iterator[Need]:
         """Of each job, the latest first. `even_if_coming` is for a slot that is to run before its time."""
-        for position, name in enumerate(ledger.job.after):
-            if (other := self.ledger_of(name)) is None:
-                raise ValueError(f"it is after {name}, whose definition cannot be read")
-            unsettled = self._unsettled[name]
+        for other, is_shared, before in self._needed_jobs(ledger, entry):
+            unsettled = self._unsettled[other.job.name]
             if even_if_coming and entry.last_at > other.now:
                 (other := other.copy()).enter_due(entry.last_at)
                 unsettled = other.having(*_UNSETTLED)
-            if ledger.job.follows and position < ledger.job.leader_count:
-                yield from (Need(other, each) for each in self._shared(other, entry) if not each.outcome.is_settled)
+            if is_shared:
+                found: Iterable[Entry] = self._shared(other, entry)
             else:
-                yield from (Need(other, each) for each in _since_previous(ledger, entry, other, unsettled))
-                yield from (
-                    Need(other, each) for each in moved_past(other, entry.last_at) if not each.outcome.is_settled
-                )
+                in_time = _since_previous(ledger, entry, other, unsettled)
+                found = itertools.chain(in_time, moved_past(other, entry.last_at), _put_off(other, entry))
+            for each in found:
+                if not each.outcome.is_settled and (before is None or each.at < before):
+                    yield Need(other, each)
+
+    def _needed_jobs(self, ledger: Ledger, entry: Entry) -> Iterator[tuple[Ledger, bool, datetime | None]]:
+        """Each with whether the two share their slots, and a time before which alone its slots count.
+
+        A step that was put into the chain has no earlier slots, so for those the jobs before that step are needed.
+        """
+        steps: deque[tuple[Job, bool, datetime | None]] = deque([(ledger.job, True, None)])
+        seen = set()
+        while steps:
+            step, shares, before = steps.popleft()
+            for position, name in enumerate(step.after):
+                if (other := self.ledger_of(name)) is None:
+                    raise ValueError(f"it is after {name}, whose definition cannot be read")
+                yield other, (is_shared := shares and step.follows and position < step.leader_count), before
+                added = other.record.book_since or EPOCH
+                is_newer = added > (entry.at if is_shared else ledger.record.book_since or added)
+                if is_newer and other.job.after and name not in seen:
+                    seen.add(name)
+                    steps.append((other.job, is_shared, min(added, before or added)))
 
     def given_up(self, ledger: Ledger, entry: Entry) -> list[Need]:
         """Where the job shares its slots: those that were WAIVED or SKIPPED there, in every item of a group."""
@@ -84,7 +107,7 @@ class Needs:
             if not (shared := list(self._shared(other, rest))) or rest.gaps:
                 other.on_dates(rest.day, rest.day, rest.at if rest.id.is_frequent and not rest.gaps else None)
                 shared = list(self._shared(other, rest))
-            found = [Need(other, each) for each in shared if each.outcome in (Outcome.WAIVED, Outcome.SKIPPED)]
+            found = [Need(other, each) for each in shared if each.outcome in GIVEN_UP]
             rest = rest.having({part for need in found for part in need.entry.parts}.__contains__)
         return found
 
@@ -121,6 +144,13 @@ def moved_past(other: Ledger, at: datetime) -> Iterator[Entry]:
             yield next(iter(other.on_dates(owed_entry.day, owed_entry.day)), owed_entry)
 
 
+def _put_off(other: Ledger, entry: Entry) -> Iterator[Entry]:
+    """The slot of a `once` job that was moved to a later time while this one waited."""
+    moved_at = other.record.cursor_moved_at
+    if other.job.schedule.once and entry.waiting_since and moved_at and moved_at > entry.waiting_since:
+        yield from (each for each in [*other.having(*_UNSETTLED), *other.coming()] if each.at > entry.last_at)
+
+
 def needed_between(ledger: Ledger, need: Need) -> tuple[datetime, datetime]:
     """The times between which the job's slots need that one: its first from then on, and all until the other's next."""
     own, other = (
@@ -138,14 +168,19 @@ def _since_previous(ledger: Ledger, entry: Entry, other: Ledger, unsettled: list
         if whole.at > entry.last_at or _is_from_before_it_was_added(other, whole):
             continue
         each = whole.between(EPOCH, entry.last_at) or whole
-        following = timetable.first_after(each.last_at - TICK)
-        is_own = (
-            following is None or following.at >= entry.at or (not entry.id.is_frequent and entry.day in following.days)
-        )
         latest = latest or each.last_at
-        if not is_own and (each.last_at < latest or _has_later_slot(other, each, entry.at)):
+        if not _is_since_previous(timetable, entry, each.last_at) and (
+            each.last_at < latest or _has_later_slot(other, each, entry.at)
+        ):
             return
         yield each
+
+
+def _is_since_previous(timetable: Timetable, entry: Entry, moment: datetime) -> bool:
+    if entry.previous_at:
+        return moment > entry.previous_at
+    following = timetable.first_after(moment - TICK)
+    return following is None or following.at >= entry.at or (not entry.id.is_frequent and entry.day in following.days)
 
 
 def _is_from_before_it_was_added(ledger: Ledger, entry: Entry) -> bool:

@@ -1,6 +1,6 @@
 """What a run, and the end of it, does to the book."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
@@ -9,17 +9,16 @@ from ..frozen import replace
 from ..model import Job
 from ..run import Run
 from ..schedule.period import is_frequent
-from ..slot import Cause, Entry, Outcome
+from ..slot import Entry, Outcome
 from ..store import jobs, packing, slots
 from ..store.database import Database
 from ..store.jobs import JobBrief
 from ..store.runs import RunRecord
 from .deadlines import lateness
+from .following import GIVEN_UP, reopen_followers
 from .ledger import Ledger
-from .wording import how_to_decide
 
 _BY_RANK = list(Outcome)
-_GIVEN_UP = (Outcome.WAIVED, Outcome.SKIPPED)
 
 
 def is_cumulative(job: Job) -> bool:
@@ -70,21 +69,8 @@ def record_end(db: Database, stored: JobBrief | None, record: RunRecord, run: Ru
     # A slot that was run early, or one that was waiting, may have changed when the job is next due.
     has_moved = any(entry.came_due_at is None for entry in own) or (job and job.waits and len(pairs) > len(own))
     slots.wake(db, [*([key] if has_moved else []), *(stored.needed_by if stored and pairs else ())])
-    done_after_all = [each for each in own if run.status == statuses.OK and each.outcome_before in _GIVEN_UP]
-    return [note for entry in done_after_all for note in _reopen_shared(db, stored, entry)] if stored else []
-
-
-def _reopen_shared(db: Database, leader: JobBrief, done: Entry) -> Iterator[str]:
-    """Someone may have done their work by hand meanwhile, so they are not simply started."""
-    for key, other in jobs.by_key(db, leader.needed_by).items():
-        for entry in slots.on_dates(db, key, done.day, done.day):
-            if entry.id == done.id and entry.cause is Cause.SHARED and entry.outcome in _GIVEN_UP:
-                reason = f"it was given up with {leader.name}, which has since been run after all"
-                missed = replace(
-                    entry, outcome=Outcome.MISSED, cause=Cause.MISSED, reason=reason, by=None, is_told=False
-                )
-                slots.write(db, key, [(entry, missed)])
-                yield f"{other.name} of {entry.day} is now MISSED: {reason}; {how_to_decide(other.name, entry)}"
+    done_after_all = [each for each in own if run.status == statuses.OK and each.outcome_before in GIVEN_UP]
+    return [note for entry in done_after_all for note in reopen_followers(db, stored, entry)] if stored else []
 
 
 def _covered(db: Database, key: str, run: Run) -> list[tuple[Entry, Entry]]:

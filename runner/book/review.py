@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from .. import statuses
-from ..slot import Entry, Outcome
+from ..slot import Entry
 from ..store import changes, jobs, runs, slots, work
 from ..store.changes import Change
 from ..store.database import Database
 from ..store.jobs import JobRecord
 from . import wording
+from .following import GIVEN_UP
 from .ledger import Ledger
 from .needs import Needs
 from .outcomes import record_end
@@ -69,9 +70,7 @@ def _review(ledger: Ledger, needs: Needs) -> Reviewed:
         ledger.enter_due()
     released = sort_out(ledger, needs)
     changed = (new for old, new in ledger.changes() if new and (old is None or old.outcome is not new.outcome))
-    return Reviewed(
-        ledger.job.name, released, [each for each in changed if each.outcome in (Outcome.WAIVED, Outcome.SKIPPED)]
-    )
+    return Reviewed(ledger.job.name, released, [each for each in changed if each.outcome in GIVEN_UP])
 
 
 def _end_pause(db: Database, record: JobRecord, now: datetime) -> JobRecord | None:

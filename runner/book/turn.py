@@ -1,7 +1,6 @@
 """What a due job runs now, and what keeps it from starting. The claim and `plan` both ask."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -77,7 +76,7 @@ def pass_over(ledger: Ledger, entries: Sequence[Entry], fate: str) -> None:
     for entry in entries:
         assert causes
         cause, reason = (Cause.MISSED, "it had to wait") if entry.keeps_turn else causes.of(entry.at)
-        ledger.put(replace(entry, outcome=Outcome.MISSED, cause=cause, reason=f"{reason}; {fate}", is_told=False))
+        ledger.put(entry.missed(f"{reason}; {fate}", cause))
 
 
 def why_held(own_run: int | None, lock_holder: RunRecord | None) -> Held | None:

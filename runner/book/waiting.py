@@ -7,6 +7,7 @@ from ..frozen import replace
 from ..slot import Cause, Entry, Lateness, Outcome
 from ..store import slots
 from .deadlines import lateness
+from .following import keep_in_step
 from .ledger import Ledger
 from .needs import Need, Needs, needed_between
 from .outcomes import needing_attention
@@ -26,7 +27,7 @@ def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
     if not job.after and not ledger.having(Outcome.WAITING):
         return []
     if job.follows and not ledger.is_frequent and (leader := needs.ledger_of(job.after[0])):
-        _keep_in_step(ledger, leader)
+        keep_in_step(ledger, leader)
     _end_waits(ledger, needs)
     if ledger.is_frequent:
         _set_apart_what_is_stuck(ledger, needs)
@@ -39,6 +40,7 @@ def sort_out(ledger: Ledger, needs: Needs) -> list[Entry]:
         if need := next(needs.unsettled(ledger, entry), None):
             keeps_turn = entry.keeps_turn or _stays_unsettled(need) or (entry.outcome is Outcome.DUE and is_up_to_date)
             is_undecided |= not keeps_turn
+            ledger.is_reviewed_at_each_start |= need.ledger.job.name not in job.after  # That job will not wake it.
             held_back_from = held_back_from or (entry.at if job.missed == "all" else None)
             _wait(
                 ledger,
@@ -62,22 +64,10 @@ def await_conditions(ledger: Ledger, turn: Turn, why_not: str | None) -> None:
     pass_over(ledger, turn.passed_over, "the slot was missed, and passed over for a later one")
     for entry in turn.entries:
         if why_not and _has_next_slot_come(ledger, entry):
-            _miss(ledger, entry, f"it waited until its next slot; the last answer was: {why_not}")
+            ledger.put(entry.missed(f"it waited until its next slot; the last answer was: {why_not}"))
         else:
             answer = why_not or (entry.reason if entry.cause is Cause.WAIT_FOR else None)
             _wait(ledger, replace(entry, keeps_turn=True, cause=Cause.WAIT_FOR, reason=answer))
-
-
-def _keep_in_step(ledger: Ledger, leader: Ledger) -> None:
-    """The rules for edits go by each job's own book, so a slot that only one of the two has would set them apart."""
-    for early in leader.having(Outcome.OK):
-        if early.at > ledger.now and not any(each.id == early.id for each in ledger.on_dates(early.day, early.day)):
-            ledger.put(Entry(early.id, early.at))
-    for entry in ledger.having(Outcome.DUE):
-        is_shared = entry.at > (leader.record.book_since or entry.at) and ledger.timetable.has_slot_at(entry.at)
-        is_known = any(leader.read_on_dates(entry.day, entry.day))
-        if entry.came_due_at and not is_known and is_shared and not leader.on_dates(entry.day, entry.day):
-            _miss(ledger, entry, f"{leader.job.name}, whose slots it shares, has none for that date")
 
 
 def _set_apart_what_is_stuck(ledger: Ledger, needs: Needs) -> None:
@@ -107,7 +97,7 @@ def _end_waits(ledger: Ledger, needs: Needs) -> None:
                 ledger.put(replace(own, outcome=same.outcome, by=same.by, cause=Cause.SHARED, reason=reason))
     for entry in ledger.having(Outcome.WAITING) if ledger.job.missed == "skip" else ():
         if _has_next_slot_come(ledger, entry):
-            _miss(ledger, entry, "it was still waiting at its next slot, and the job has `missed: skip`")
+            ledger.put(entry.missed("it was still waiting at its next slot, and the job has `missed: skip`"))
 
 
 def _stays_unsettled(need: Need) -> bool:
@@ -141,7 +131,3 @@ def _wait_passed_on(ledger: Ledger) -> Entry | None:
     ledger.take_in(slots.last_open(ledger.db, ledger.record.key) if ledger.db else ())
     muted = (each for each in reversed(ledger.having(Outcome.MISSED)) if not needing_attention(ledger.job, [each]))
     return next((each for each in muted if each.waiting_since), None)
-
-
-def _miss(ledger: Ledger, entry: Entry, reason: str) -> None:
-    ledger.put(replace(entry, outcome=Outcome.MISSED, cause=Cause.MISSED, reason=reason, is_told=False))

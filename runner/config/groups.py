@@ -37,6 +37,7 @@ def items_of(template: Job, raw: Raw, path: Path, report: Report) -> Iterator[Jo
                     group=template.name,
                     item_param=key,
                     renamed_from=_former_name(template, suffix, former),
+                    item_renamed_from=former,
                     **read_params({key: value, **more}, place, report, template),
                 )
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from .. import statuses
 from ..book import wording
 from ..book.finding import When, find_one
 from ..book.ledger import Ledger
@@ -31,6 +32,10 @@ def start(runner: Runner, name: str, when: When | None, params: Mapping[str, obj
     given = check_given(job, params)
     runner.recover()
     run = run_one(runner, Extra(record.key, given) if when is None else ForSlot(record.key, when, given), echo)
+    if when and given and run.status == statuses.OK:
+        session.warn(
+            f"this run has settled the whole slot of {when}, whatever its params; without --for it is an extra run"
+        )
     if when is None and (left := needing_attention(job, slots.open_of(session.db, record.key))):
         advice = wording.how_to_settle(job.name, left)
         session.warn(f"this was an extra run, so {job.name} still has {wording.counted(left, 'open')}; {advice}")

@@ -23,6 +23,7 @@ class Waiver(NamedTuple):
     timezone: str
     waived: Sequence[Entry]
     left: Sequence[Entry]  # Settled already.
+    found: Sequence[When]  # The beginnings of the ranges in which it has a slot.
 
 
 def waive(session: Session, name: str | None, ranges: Sequence[tuple[When, When]], reason: str) -> list[Waiver]:
@@ -34,6 +35,10 @@ def waive(session: Session, name: str | None, ranges: Sequence[tuple[When, When]
         apply_edits(session)
         records = jobs.present(db) if name is None else find_jobs(session, [name])
         waivers = [_waive(session, record, ranges, reason, name is not None) for record in records]
+        for day in {first for first, last in ranges if first == last} if name else ():
+            if not any(waiver and day in waiver.found for waiver in waivers):
+                example = records[0].name
+                raise UsageError(f"{name} owes no slot for {day}; `duebook why {example} {day}` says why")
         reviewed = review_all(db, session.clock.now())
     for each in reviewed:
         session.warn(str(each))
@@ -48,11 +53,10 @@ def _waive(
             raise UsageError(f"{record.name} is INVALID: {record.fault}")
         return None
     ledger = Ledger(session.db, record, record.job, session.clock.now())
-    waived, left = [], []
+    waived, left, starts = [], [], []
     for first, last in ranges:
         found = [entry for entry in find(ledger, first, last) if entry.cause not in NOT_IN_THE_BOOK]
-        if is_named and not found and first == last:
-            raise UsageError(f"{record.name} owes no slot for {first}; `duebook why {record.name} {first}` says why")
+        starts += [first] if found else []
         if ledger.timetable.moves and not ledger.is_frequent:
             found = list({each.id: each for entry in found for each in sharing(ledger, entry)}.values())
         if running := next((entry for entry in found if entry.outcome is Outcome.RUNNING), None):
@@ -64,4 +68,4 @@ def _waive(
         ledger.save()
         streaks.end_if_settled(session, record)
         pruning.reconsider_spared(session.db, record.key)
-    return Waiver(record.name, record.job.schedule.timezone, waived, left) if waived or is_named else None
+    return Waiver(record.name, record.job.schedule.timezone, waived, left, starts) if waived or is_named else None

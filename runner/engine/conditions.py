@@ -3,10 +3,8 @@
 import glob
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from .. import statuses
@@ -19,7 +17,8 @@ from ..model import Action, AwaitedFile, Job
 from ..process.run_file import RunFile
 from ..supervisor.protocol import Setup, Told
 from ..text import one_line, show_duration
-from .workers import Events, Worker
+from .inbox import Inbox
+from .workers import Worker
 
 LONGEST_TRY = 60
 
@@ -70,8 +69,9 @@ def _why_not_ok(
     actions: list[Action], question: Question, setup: Setup, is_stopped: Callable[[], object]
 ) -> str | None:
     job = replace(question.job, actions=actions, wait_for=(), timeout=LONGEST_TRY)
-    events: Events = SimpleQueue()
-    worker, file = Worker(events, None), RunFile.create(question.run_folder, job.name)
+    inbox, worker = Inbox(), Worker()
+    inbox.watch(worker)
+    file = RunFile.create(question.run_folder, job.name)
     try:
         worker.give(
             setup,
@@ -91,8 +91,7 @@ def _why_not_ok(
         while True:
             if is_stopped():
                 worker.send({"run_id": 0, "stop": {"status": statuses.INTERRUPTED, "reason": "the runner was stopped"}})
-            with suppress(Empty):
-                _, event = events.get(timeout=0.2) or (worker, None)
+            for _, event in inbox.take(0.2):
                 if event is None:
                     return "the supervisor of its conditions died"
                 if result := event.get("result"):

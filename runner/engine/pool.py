@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Callable
-from contextlib import suppress
-from queue import Empty, SimpleQueue
+import sys
 from typing import TYPE_CHECKING
 
 from .. import statuses
 from ..clock import Clock
 from ..supervisor.protocol import Event, Setup, Stop
-from .workers import Events, Worker
+from .inbox import Echo, Inbox
+from .workers import Worker
 
 if TYPE_CHECKING:  # Supervisors start up while the runner imports what it needs to claim.
     from .active_run import ActiveRun
 
 
 class Pool:
-    def __init__(self, size: int, clock: Clock, echo: Callable[[str], None] | None) -> None:
+    def __init__(self, size: int, clock: Clock, echo: Echo | None) -> None:
         self.busy: dict[Worker, ActiveRun] = {}
         self.stopped_by: signal.Signals | None = None
         self._size = size
         self._clock = clock
-        self._echo = echo
-        self._events: Events = SimpleQueue()
+        self._echoes = echo is not None
+        self._inbox = _open_inbox(echo)
         self._idle: list[Worker] = []
 
     @property
@@ -33,7 +32,8 @@ class Pool:
 
     def have_ready(self, number: int) -> None:
         while len(self._idle) < min(number, self._size):
-            self._idle.append(Worker(self._events, self._echo))
+            self._idle.append(worker := Worker(self._echoes))
+            self._inbox.watch(worker)
 
     def start(self, run: ActiveRun, setup: Setup) -> None:
         self.have_ready(1)
@@ -45,14 +45,7 @@ class Pool:
 
     def listen(self, seconds: float) -> list[ActiveRun]:
         """Takes in what supervisors have said, waiting that long for the first word. Returns the runs that ended."""
-        ended = []
-        with suppress(Empty):
-            heard = self._events.get(timeout=seconds)
-            while True:
-                if heard and (run := self._hear(*heard)):
-                    ended.append(run)
-                heard = self._events.get_nowait()
-        return ended
+        return [run for heard in self._inbox.take(seconds) if (run := self._hear(*heard))]
 
     def stop(self, number: signal.Signals) -> None:
         """For a signal handler."""
@@ -63,7 +56,7 @@ class Pool:
 
     def wake(self) -> None:
         """Ends a `listen`, from any thread."""
-        self._events.put(None)
+        self._inbox.put(None)
 
     def close(self) -> None:
         """A run that is still going is left as a killed runner would leave it."""
@@ -73,6 +66,7 @@ class Pool:
             worker.dismiss()
         for worker in self._idle:
             worker.wait()
+        self._inbox.close()
 
     def _hear(self, worker: Worker, event: Event | None) -> ActiveRun | None:
         run = self.busy.get(worker)
@@ -80,7 +74,7 @@ class Pool:
             self._idle = [each for each in self._idle if each is not worker]
             worker.dismiss()
         elif event is None:
-            run.stand_in_for_supervisor(self._clock, lambda last: self._events.put((worker, last)))
+            run.stand_in_for_supervisor(self._clock, lambda last: self._inbox.put((worker, last)))
         elif result := run.note(event):
             if result.get("is_last"):
                 worker.dismiss()
@@ -88,6 +82,15 @@ class Pool:
                 self._idle.append(worker)
             return self.busy.pop(worker)
         return None
+
+
+def _open_inbox(echo: Echo | None) -> Inbox:
+    """Output that is shown must flow while the runner waits for the database, which takes threads."""
+    if sys.platform != "win32" and not echo:
+        from .polled_inbox import PolledInbox
+
+        return PolledInbox()
+    return Inbox(echo)
 
 
 def _stop_for(number: signal.Signals) -> Stop:

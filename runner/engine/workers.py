@@ -1,25 +1,18 @@
 """A runner's end of the pipes to its supervisors."""
 
-import json
 import os
 import subprocess
-import threading
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
 
 from ..errors import DuebookError
 from ..process import native, own_command
 from ..process.run_file import encode
-from ..supervisor.protocol import Event, Message, Order, Setup
-
-# An event of None means that the supervisor has ended. None alone only wakes the reader.
-Events = SimpleQueue[tuple["Worker", Event | None] | None]
+from ..supervisor.protocol import Message, Order, Setup
 
 
 class Worker:
-    def __init__(self, events: Events, echo: Callable[[str], None] | None) -> None:
+    def __init__(self, echoes: bool = False) -> None:
         try:
             # In a session of its own, so that a terminal's signals reach only the runner, which decides.
             self._process = subprocess.Popen(
@@ -34,9 +27,9 @@ class Worker:
         self._setup: Setup | None = None
         self._unsent: deque[bytes] = deque()
         self._is_sending = False
-        self._echoes = echo is not None
-        self._reader = threading.Thread(target=self._read, args=(events, echo), daemon=True)
-        self._reader.start()
+        self._echoes = echoes
+        assert self._process.stdout
+        self.says = self._process.stdout
 
     def give(self, setup: Setup, order: Order) -> None:
         if setup is not self._setup:
@@ -47,10 +40,10 @@ class Worker:
     def send(self, message: Message) -> None:
         """A signal handler may call this in the middle of another call; that one then sends for both."""
         assert self._process.stdin
-        self._unsent.append(encode(dict(message)))
+        self._unsent.append(encode(message))
         while self._unsent and not self._is_sending:
             self._is_sending = True
-            with suppress(OSError, ValueError):  # If it has died, its reader says so.
+            with suppress(OSError, ValueError):  # If it has died, the inbox says so.
                 line = self._unsent.popleft()
                 while line:
                     line = line[os.write(self._process.stdin.fileno(), line) :]
@@ -61,15 +54,9 @@ class Worker:
         self._process.stdin.close()
 
     def wait(self) -> None:
-        self._reader.join()
-
-    def _read(self, events: Events, echo: Callable[[str], None] | None) -> None:
-        assert self._process.stdout
-        with self._process.stdout as lines, suppress(ValueError):  # A line is cut short when it is killed.
-            for event in map(json.loads, lines):
-                if "echo" in event and echo:
-                    echo(event["echo"])
-                else:
-                    events.put((self, event))
         self._process.wait()
-        events.put((self, None))
+
+    def collect(self) -> None:
+        """Nobody listens to it any more. It finds the pipe closed, and still has its journal."""
+        self.says.close()
+        self._process.wait()

@@ -119,6 +119,6 @@ def _job_plans(updates: Sequence[JobUpdate]) -> list[JobPlan]:
 
 def _how_to_rename(added: JobUpdate, old_name: str) -> str:
     job = added.job
-    if job and job.group and old_name.startswith(f"{job.group}."):
+    if job and job.group and not old_name.endswith(f".{job.item}"):
         return f"write its item as `{{name: {job.item}, renamed_from: {old_name.removeprefix(f'{job.group}.')}}}`"
     return f"give it `renamed_from: {old_name.removesuffix(f'.{job.item}') if job else old_name}`"

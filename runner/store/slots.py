@@ -154,6 +154,7 @@ def _columns(entry: Entry) -> Row:
         "lateness": int(entry.lateness),
         "waiting_since": entry.waiting_since,
         "keeps_turn": int(entry.keeps_turn),
+        "previous_at": entry.previous_at,
         "is_told": int(entry.is_told),
     }
 
@@ -174,6 +175,7 @@ def _entry(row: Row) -> Entry:
         lateness=Lateness(row["lateness"]),
         waiting_since=from_stored(row["waiting_since"]),
         keeps_turn=bool(row["keeps_turn"]),
+        previous_at=from_stored(row["previous_at"]),
         is_told=bool(row["is_told"]),
     )
 

@@ -226,6 +226,7 @@ TABLES = {
             "lateness": starts_as(0),
             "waiting_since": TIME,
             "keeps_turn": starts_as(0),
+            "previous_at": TIME,
             "run_ids": TEXT,
         },
     ),

@@ -1,13 +1,15 @@
 """Which stored jobs need an update, and against what. It writes nothing, so that `plan` can share it."""
 
+import graphlib
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 
+from ..book.ledger import Ledger
 from ..config.inserted_jobs import RowReader
 from ..model import Job, Library, UnreadableError
 from ..store.jobs import JobName, JobRecord, StoredJob
-from .job_update import JobUpdate, Sync
+from .job_update import JobUpdate, Kin, Sync
 from .renames import find_forebears, find_renames
 
 
@@ -37,8 +39,8 @@ def updates_for_file(
     heirs = {record.key: declared[name] for name, records in forebears.items() for record in records}
     by_key, anchors = {each.key: each for each in stored}, _Anchors(pairs, declared)
     updates, inserted = [], []
-    # A job that shares the slots of another comes after all that have their own.
-    for each, job in sorted(pairs, key=lambda pair: bool(pair[1] and pair[1].follows)):
+    ledgers: dict[str, Ledger | None] = {}
+    for each, job in _leaders_first(pairs):
         if job is None and not _is_from_file(each):
             inserted.append(each)
         elif each.key in edited or not _is_settled(each, job, definitions):
@@ -47,10 +49,18 @@ def updates_for_file(
                 update.remove(heirs.get(each.key))
             else:
                 before = [by_key[record.key] for record in forebears.get(job.name, ())]
-                update.declare(job, definitions[job.name], anchors.shared_by(job, each.record is None), before)
+                leader = ledgers.get(job.after[0]) if job.follows else None
+                kin = Kin(anchors.shared_by(job, each.record is None), leader, before)
+                ledgers[job.name] = update.declare(job, definitions[job.name], kin).ledger
                 anchors.note(job, update.record)
     taken = {name.lower() for name in declared} | {record.name.lower() for record in gone}
     return updates + _update_inserted(inserted, edited, taken, library, sync)
+
+
+def _leaders_first(pairs: Sequence[tuple[StoredJob, Job | None]]) -> list[tuple[StoredJob, Job | None]]:
+    leaders = {job.name: job.after[:1] for _, job in pairs if job and job.follows}
+    places = {name: place for place, name in enumerate(graphlib.TopologicalSorter(leaders).static_order())}
+    return sorted(pairs, key=lambda pair: places[pair[1].name] if pair[1] and pair[1].follows else -1)
 
 
 class _Anchors:
@@ -86,7 +96,7 @@ def updates_for_edits(
         if record.is_removed:
             updates.append(update.remove())
         else:
-            updates.append(update.declare(record.job, str(record.definition)) if record.job else update.keep())
+            updates.append(update.declare(record.job, str(record.definition), Kin()) if record.job else update.keep())
     inserted = sorted((each for each in stored if not _is_from_file(each)), key=_precedence)
     gone = {each.key for each in updates if each.row is None}
     keys = gone | {each.key for each in inserted}

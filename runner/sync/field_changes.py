@@ -10,6 +10,7 @@ from ..text import show_duration
 from .public_rows import identities, match_actions
 
 _DURATIONS = ("grace", "timeout", "takeover", "retry_delay", "keep")
+_ABOUT_NAMES = ("renamed_from", "item_renamed_from")
 _ABOUT_PARAMS = ("params_as_typed", "expanded_params", "defaulted_params")
 _PRIVATE_URLS = ("notify", "ping", "send.to")
 
@@ -37,7 +38,7 @@ def _job_fields(job: Job) -> dict[str, object]:
     fields = {
         name: value
         for name, value in vars(job).items()
-        if name not in ("schedule", "actions", "renamed_from", "follows", "leader_count", "group", *_ABOUT_PARAMS)
+        if name not in ("schedule", "actions", "follows", "leader_count", "group", *_ABOUT_PARAMS, *_ABOUT_NAMES)
     }
     fields["for_each"], fields["params"] = fields.pop("item_param"), {**job.params, **job.params_as_typed}
     fields["wait_for"] = [

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from ..book.by_hand import set_next_run
 from ..book.edits import change_definition
-from ..book.heirs import hand_on, take_over
+from ..book.heirs import come_back, hand_on, take_over
 from ..book.ledger import Ledger
 from ..book.outcomes import needing_attention
 from ..book.wording import counted
@@ -40,6 +40,14 @@ class Sync(NamedTuple):
     commit: str | None = None
 
 
+class Kin(NamedTuple):
+    """What a job takes from others."""
+
+    anchor: date | None = None  # That of its leader or its group.
+    leader: Ledger | None = None  # As the same sync leaves it.
+    forebears: Sequence[StoredJob] = ()  # It goes on from these, since `for_each` was added or taken away.
+
+
 class JobUpdate:
     """Call one of `declare`, `keep`, `remove`, `accept` and `reject`, then read what is to be written."""
 
@@ -59,8 +67,7 @@ class JobUpdate:
         self.ledger: Ledger | None = None
         self.heirs: str | None = None  # In words: what goes on from it, now that it has left the file.
         self._sync = sync
-        self._anchor: date | None = None
-        self._forebears: Sequence[StoredJob] = ()
+        self._kin = Kin()
         self._author: str | None = None  # Of its definition, where that is not whoever syncs.
         self._keeps_typed_time = False  # Its `next_run_time` cannot be taken in yet.
         self._edited = edited
@@ -78,13 +85,11 @@ class JobUpdate:
         """What the book makes of the edit."""
         return self.ledger.notes if self.ledger else []
 
-    def declare(
-        self, job: Job, definition: str, anchor: date | None = None, forebears: Sequence[StoredJob] = ()
-    ) -> Self:
-        """The file declares the job. `anchor` is one that it shares, and `forebears` are those that it goes on from."""
-        self._anchor, self._forebears = anchor, forebears
-        if records := [each.record for each in forebears if each.record]:
-            source = next((each for each in records if not each.may_run), records[0])
+    def declare(self, job: Job, definition: str, kin: Kin) -> Self:
+        """The file declares the job."""
+        self._kin = kin
+        if records := [each.record for each in kin.forebears if each.record]:
+            source = min(records, key=lambda each: (each.wish.status == ACTIVE, each.may_run))
             successes = [each.last_success_at for each in records]
             success = min(filter(None, successes)) if all(successes) else None
             self.record = replace(
@@ -228,7 +233,10 @@ class JobUpdate:
         was, now = self.was, self._sync.now
         if was.definition is None:
             self.record = replace(
-                self.record, cursor=first_cursor(job.schedule, now, self._anchor), cursor_moved_at=now, book_since=now
+                self.record,
+                cursor=first_cursor(job.schedule, now, self._kin.anchor),
+                cursor_moved_at=now,
+                book_since=now,
             )
         is_blank = self.stored.record is None and self.record.is_from_file  # An app may use a key again.
         self.ledger = ledger = Ledger(None if is_blank else self._sync.db, self.record, was.job or job, now)
@@ -241,12 +249,14 @@ class JobUpdate:
             left := [*needing_attention(job, ledger.open()), *ledger.having(*_UNCLAIMED)]
         ):
             ledger.notes.append(f"it leaves {counted(left, 'unsettled')}, which only `audit` will show")
-        if self._forebears:
-            take_over(ledger, list(map(self._ledger_of, self._forebears)))
+        if self._kin.forebears:
+            take_over(ledger, list(map(self._ledger_of, self._kin.forebears)))
+        elif was.is_removed and not self.record.is_removed:
+            come_back(ledger)
         elif not was.definition and job.schedule.once and not self.record.cursor.at:
             ledger.notes.append(f"{job.schedule.once} has passed, so it runs only by hand")
-        if was.definition or self._forebears:
-            change_definition(ledger, job, self._anchor)
+        if was.definition or self._kin.forebears:
+            change_definition(ledger, job, self._kin.anchor, self._kin.leader)
         self.record = ledger.summed_up()
         if was.definition and self.record.next_run_time != was.next_run_time:
             self.event = self.event or "changed"

@@ -29,6 +29,7 @@ def find_renames(gone: Sequence[JobRecord], added: Sequence[Job]) -> dict[str, J
 
     if gone and added:
         pair_by(_all_names, lambda job: job.renamed_from and job.renamed_from.lower())
+        pair_by(_all_names, lambda job: job.item_renamed_from and job.item_renamed_from.lower())
         pair_by(_all_names, lambda job: job.name.lower())
         names: dict[str, str] | None = None
         # Jobs of one chain may be renamed together, and each then tells the new `after` of the next.

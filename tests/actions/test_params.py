@@ -77,3 +77,10 @@ def test_expanded_secrets_are_masked_and_not_stored(project):
     project.run(env={"API_TOKEN": "hunter2\"ä'", "PLAIN": "hunter3-plain"})
     assert project.message() == '["***"] ***'
     assert b"hunter" not in project.file.read_bytes()
+
+
+def test_a_run_for_a_slot_says_that_it_settles_all_of_it(project):
+    project.job("true", cron="0 9 1 * *", params={"customer": "all"})
+    words = ("start", "job", "--param", "customer=4711", "--now", "2026-09-20T09:00Z")
+    assert "whole slot" not in project.duebook(*words)
+    assert "has settled the whole slot of 2026-10-01" in project.duebook(*words, "--for", "2026-10-01")

@@ -1,28 +1,15 @@
 """`after`, `wait_for` and `deadline`."""
 
-import json
 import os
 import time
 
 import pytest
+from chaining import DAILY, STEP, days, write
 from support import HOLD, eventually
-
-NOTE = 'echo "$DUEBOOK_JOB $DUEBOOK_BUSINESS_DATE" >> out'
-STEP = [{"run": f'test ! -e "broken-$DUEBOOK_JOB-$DUEBOOK_BUSINESS_DATE"; {NOTE}'}]
-DAILY = {"cron": "0 2 * * *"}
-
-
-def write(project, top=None, **jobs):
-    project.write(json.dumps({**(top or {}), "jobs": {name: {"actions": STEP, **keys} for name, keys in jobs.items()}}))
 
 
 def month(project, **first):
     write(project, load=DAILY | first, bill={"after": ["load"]}, close={"cron": "0 18 L * *", "after": ["bill"]})
-
-
-def days(project, *times):
-    for each in times:
-        project.run(f"2026-{each}Z", status=None)
 
 
 def test_a_chain_runs_through_in_one_start_and_one_retry_mends_it(either):

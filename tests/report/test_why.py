@@ -71,3 +71,11 @@ def test_a_time_that_the_clock_skipped_and_slots_that_were_skipped(project):
     assert why(project, "2026-03-29T02:30")[0] == "ran"
     assert "3 missed slots skipped" in project.duebook("resume", "job", "--skip-missed", "--now", "2026-04-01T12:00Z")
     assert "--skip-missed" in why(project, "2026-03-31")[1]
+
+
+def test_a_job_that_was_added_switched_off(project):
+    project.job("true", cron="0 9 * * *", enabled=False)
+    project.run("2026-03-02T09:00Z")
+    project.job("true", cron="0 9 * * *")
+    project.run("2026-03-03T10:00Z")
+    assert why(project, "2026-03-02")[0] == "disabled"

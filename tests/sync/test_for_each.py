@@ -181,3 +181,46 @@ def test_an_item_that_returns_keeps_what_it_had_done(project):
 def test_a_warning_is_given_once_for_all_items(project):
     project.job("echo $DUEBOOK_BUSINESS_DATE", cumulative=True, for_each={"branch": ["north", "south"]})
     assert project.duebook("validate").count("warning:") == 1
+
+
+def test_a_job_or_another_group_s_item_moves_into_a_group_with_its_book(project):
+    first = {"cron": "0 9 1 * *"}
+    write(project, solo=first, early=first | {"for_each": {"branch": ["east", "west"]}})
+    project.run(at("10-01"))
+    moved = [{"name": "isle", "renamed_from": "solo"}, {"name": "east", "renamed_from": "early.east"}]
+    write(project, bill={"cron": "0 9 15 * *", "for_each": {"branch": moved}})
+    for day in ("10-05", "10-15"):
+        project.run(at(day))
+    assert [project.book(at("10-16"), f"bill.{item}") for item in ("isle", "east")] == [
+        {"10-01": "OK", "10-15": "MISSED"}
+    ] * 2
+
+
+def test_an_item_that_returns_does_not_owe_what_was_done_without_for_each(either):
+    first = {"cron": "0 9 1 * *"}
+    for day, items in [("09-01", ["a", "b"]), ("09-10", []), ("10-01", []), ("10-10", ["a"]), ("10-11", ["a", "b"])]:
+        write(either, bill=first | ({"for_each": {"branch": items}} if items else {}))
+        either.run(at(day))
+    either.run(at("11-01"))
+    assert sorted(either.read("out")[2:]) == ["bill 2026-10-01", "bill.a 2026-11-01", "bill.b 2026-11-01"]
+
+
+def test_plan_says_that_one_item_s_pause_goes_to_the_whole_job(project):
+    write(project, bill=MONTHLY | BRANCHES)
+    project.run(at("10-01"))
+    project.duebook("pause", "bill.south", "--now", at("10-02"))
+    write(project, bill=MONTHLY)
+    assert "it is paused, as bill.south was" in project.duebook("plan", "--now", at("10-03"))
+
+
+def test_a_group_is_waived_although_a_newer_item_owes_nothing(project):
+    write(project, bill={"cron": "0 9 1 * *", **BRANCHES})
+    project.touch("broken-bill.north")
+    project.run(at("10-01"), status=1)
+    project.edit('"south"', '"south", "isle"')
+    project.run(at("10-02"))
+    project.duebook("waive", "bill", "2026-10-01", "--reason", "by hand", "--now", at("10-02"))
+    assert project.book(at("10-02"), "bill.north") == {"10-01": "WAIVED"}
+    assert "owes no slot" in project.duebook(
+        "waive", "bill", "2026-10-02", "--reason", "no", "--now", at("10-02"), status=2
+    )

@@ -29,6 +29,7 @@ _TABLES = {
             "lateness": starts_as(0),
             "waiting_since": TIME,
             "keeps_turn": starts_as(0),
+            "previous_at": TIME,
             "run_ids": TEXT,
         },
     ),
