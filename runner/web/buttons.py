@@ -102,7 +102,7 @@ def _send(errand: Errand, meanwhile: str, back: str) -> Response:
     def act(receipt: Receipt) -> None:
         receipt.tell(Word(meanwhile, is_final=False), is_answer=False)
         signed = replace(errand, seal=request.form.get("seal", ""), user=current.visitor().invited_as)
-        launch(current.site().installation, signed, receipt)
+        launch(current.installation(), signed, receipt)
 
     return _once(act, back, catches_up=errand.kind == "run-due")
 

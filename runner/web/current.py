@@ -15,7 +15,7 @@ _PATIENCE = 5.0  # Seconds to wait for a lock. A page that says so is better tha
 
 @dataclass
 class Site:
-    installation: Installation
+    installation: Installation  # As it was at the start. A request asks `installation()`.
     token: str
     is_read_only: bool
     has_seen_tables: bool = False
@@ -30,11 +30,17 @@ class Visitor:
 
     @property
     def name(self) -> str:
-        return self.invited_as or site().installation.user
+        return self.invited_as or installation().user
 
 
 def site() -> Site:
     found: Site = current_app.config["SITE"]
+    return found
+
+
+def installation() -> Installation:
+    """With .env as it is now, which is how `duebook check` and a button's process find it."""
+    found: Installation = g.setdefault("installation", site().installation.acting_as(None))
     return found
 
 
@@ -61,14 +67,14 @@ def session_if_synced() -> Session | None:
 
 def session() -> Session:
     if (found := session_if_synced()) is None:
-        raise UsageError(nothing_synced(site().installation))
+        raise UsageError(nothing_synced(installation()))
     return found
 
 
 def acting_session() -> Session:
     """What it writes has the visitor's name."""
     found = session()
-    found.installation = site().installation.acting_as(visitor().invited_as)
+    found.installation = installation().acting_as(visitor().invited_as)
     found.db.patience = _PATIENCE
     return found
 
@@ -76,7 +82,7 @@ def acting_session() -> Session:
 def _open(site: Site) -> Session | None:
     had_tables = site.has_seen_tables
     try:
-        found = open_existing(site.installation, None, warnings().append, patience=_PATIENCE)
+        found = open_existing(installation(), None, warnings().append, patience=_PATIENCE)
     except UsageError as error:  # It is not the visitor's request that is wrong.
         raise DatabaseError(str(error)) from None
     if found:

@@ -60,7 +60,7 @@ def overview() -> str:
 def due() -> str:
     session = current.session_if_synced()
     try:
-        found = due_now(current.site().installation, session, promises.MOST_DUE_JOBS)
+        found = due_now(current.installation(), session, promises.MOST_DUE_JOBS)
     except ConfigError as error:
         return render_template("message.html", heading="The jobs file is missing or broken", text=str(error))
     return render_template("due.html", due=found, seal=promises.seal_of_due(found), is_synced=session is not None)

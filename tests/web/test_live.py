@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from browsing import NEVER, button, heading, look_again
+from browsing import NEVER, button, form_of, heading, look_again
 from playwright.sync_api import expect
 from postgres_server import PostgresServer, free_port
 from support import HOLD, eventually
@@ -81,3 +81,22 @@ def test_a_frozen_server_then_one_that_was_restarted(well, serve, page):
     serve(well, port=port)
     look_again(page)
     expect(page.get_by_role("alert")).to_contain_text("You are not signed in")
+
+
+def test_a_dotenv_that_breaks_and_is_mended_while_the_server_runs(well, serve, visitor):
+    url = serve(well)
+    assert "All is well" in visitor.get(url).text
+    well.write("OUT=${NOT_SET_ANYWHERE}", ".env")
+    assert "no job runs" in well.duebook("check", status=1)
+    assert "no job runs" in visitor.get(url).text
+    well.write("OUT=out", ".env")
+    assert "All is well" in visitor.get(url).text
+
+
+def test_the_page_shows_the_database_that_its_buttons_act_on(well, serve, visitor):
+    visitor.get(serve(well))
+    well.duebook("copy-db", "--to", "moved.db")
+    well.write("DUEBOOK_DB=moved.db", ".env")
+    visitor.post(*form_of(visitor.get(f"{well.base}job?name=job"), "Start now"))
+    eventually(lambda: "Run 1 of" in visitor.get(f"{well.base}runs/1").text)
+    assert well.statuses() == []  # In the database that was left.
