@@ -14,7 +14,7 @@ from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import history, slots, summaries
 from ..store.jobs import JobRecord
-from .shown_slot import ShownSlot, show_slot
+from .shown_slot import NOT_OWED, ShownSlot, show_slot
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,10 @@ def slots_for(session: Session, record: JobRecord, when: When) -> list[ShownSlot
         found = slots.on_dates(session.db, record.key, when, when)
     else:
         found = find(ledger, when, when)
-    return [_shown(ledger, single) for entry in found for single in entry.singles()]
+    shown = [_shown(ledger, single) for entry in found for single in entry.singles()]
+    # After an edit, today's schedule may have a slot of its own on the instant of one that was owed.
+    owed = {each.entry.at for each in shown if each.status != NOT_OWED}
+    return [each for each in shown if each.status != NOT_OWED or each.entry.at not in owed]
 
 
 def detail_of(session: Session, record: JobRecord, entry: Entry) -> SlotDetail:

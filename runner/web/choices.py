@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from ..control.offers import Offer, Refusal, offer
 from ..errors import UsageError
 from ..model import Job
+from ..report.lookup import find_job
 from ..report.shown_slot import ShownSlot
+from ..report.slot_detail import slots_for
 from ..session import Session
 from ..slot import Entry, Outcome
 from .errand import Errand
@@ -35,8 +37,15 @@ class OpenSlots:
 
 
 def slot_text(entry: Entry) -> str:
-    """As `parse_typed` reads it. A time has its offset, since a clock that goes back shows some twice."""
-    return entry.at.isoformat(timespec="minutes") if entry.id.is_frequent or entry.id.part else entry.day.isoformat()
+    """For a link, as `parse_typed` reads it. A date with several slots leads to the list of those."""
+    return _time_text(entry) if entry.id.part else entry.day.isoformat()
+
+
+def exact_slot_text(session: Session, job: str, entry: Entry) -> str:
+    """For a button. After an edit, a daily slot may share its date with others, which the date would name too."""
+    record = find_job(session, job)
+    day = slots_for(session, record, entry.day) if record.job and not entry.id.part else []
+    return _time_text(entry) if any(each.entry.at != entry.at for each in day) else slot_text(entry)
 
 
 def choice_of(session: Session, errand: Errand) -> Choice:
@@ -48,7 +57,7 @@ def choice_of(session: Session, errand: Errand) -> Choice:
 
 
 def run_for(session: Session, name: str, entry: Entry) -> Choice:
-    return choice_of(session, Errand("start", name, slot=slot_text(entry)))
+    return choice_of(session, Errand("start", name, slot=exact_slot_text(session, name, entry)))
 
 
 def retry_of(session: Session, entry: Entry) -> Choice | None:
@@ -71,5 +80,10 @@ def open_slots(day: Sequence[ShownSlot]) -> OpenSlots:
         for is_open, same in itertools.groupby(day, lambda each: each.may_be_waived and each.entry.outcome.is_open)
         if is_open
     ]
-    ranges = " ".join(f"{slot_text(each[0])}/{slot_text(each[-1])}" for each in stretches)
+    ranges = " ".join(f"{_time_text(each[0])}/{_time_text(each[-1])}" for each in stretches)
     return OpenSlots(sum(map(len, stretches)), ranges)
+
+
+def _time_text(entry: Entry) -> str:
+    """With its offset, since a clock that goes back shows some times twice."""
+    return entry.at.isoformat(timespec="minutes")

@@ -114,6 +114,7 @@ def slot() -> str:
     return render_template(
         "slot.html",
         slot=found[-1],
+        exact=choices.exact_slot_text(session, record.name, entry),
         detail=slot_detail.detail_of(session, record, entry),
         params=params_to_give(session, record.job),
         retry=choices.retry_of(session, entry),

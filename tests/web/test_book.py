@@ -5,8 +5,9 @@ import re
 from datetime import timedelta
 
 import pytest
-from browsing import MARKUP, NEVER, ago, button, daily_at, heading, notice, press
+from browsing import MARKUP, NEVER, ago, button, daily_at, form_of, heading, notice, press
 from playwright.sync_api import expect
+from support import eventually
 
 TRUE = [{"run": ["true"]}]
 
@@ -161,3 +162,38 @@ def test_a_grid_keeps_its_heads_and_whole_names_on_a_phone(project, show, page, 
     assert last.evaluate("link => link.parentNode.scrollWidth <= link.parentNode.clientWidth")
     page.get_by_role("link", name="Next").click()
     expect(page.locator("tbody th")).to_have_text(names[25:])
+
+
+@pytest.fixture
+def mixed_day(project):
+    """The daily slot of 02:00 failed. Then the job became hourly, and 03:00 failed too."""
+    action = "test -e fixed"
+    project.job(action, cron="0 2 * * *")
+    project.run("2026-03-09T02:00Z", status=1)
+    project.job(action, cron="0 2-5 * * *", missed="all", end="2026-03-09")
+    project.duebook("sync", "--now", "2026-03-09T02:30Z")
+    project.run("2026-03-09T03:00Z", status=1)
+    return project
+
+
+def outcomes(project):
+    return project.column("SELECT outcome FROM job_slot ORDER BY scheduled_at")
+
+
+@pytest.mark.parametrize(("label", "outcome"), [("Waive", "WAIVED"), ("Run for this date", "OK")])
+def test_a_button_acts_on_one_slot_of_a_day_that_has_come_to_have_several(mixed_day, serve, visitor, label, outcome):
+    mixed_day.touch("fixed")
+    visitor.get(serve(mixed_day))
+    address, fields = form_of(visitor.get(f"{mixed_day.base}slot?name=job&when=2026-03-09T02:00Z"), label)
+    visitor.post(address, fields | {"reason": "by hand"})
+    eventually(lambda: outcomes(mixed_day)[0] == outcome)
+    assert outcomes(mixed_day) == [outcome, "FAILED"]
+
+
+def test_waiving_the_open_slots_of_such_a_day_leaves_the_others(mixed_day, serve, visitor):
+    mixed_day.touch("fixed")
+    mixed_day.duebook("retry", "2")
+    visitor.get(serve(mixed_day))
+    address, fields = form_of(visitor.get(f"{mixed_day.base}slot?name=job&when=2026-03-09"), "Waive 1 open slot")
+    visitor.post(address, fields | {"reason": "by hand"})
+    assert outcomes(mixed_day) == ["WAIVED", "OK"]
