@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
-from ..book.finding import When, find
+from ..book.finding import When, find, sharing
 from ..book.lateness import dependants, why_pending
 from ..book.ledger import Ledger
 from ..book.needs import Needs
@@ -23,6 +23,7 @@ class SlotDetail:
     needs: Sequence[ShownSlot]  # Those that are not settled.
     pending: str | None  # Where it needs nothing and has not started: why, in words that follow "it".
     dependants: str | None
+    shares_with: Sequence[date]  # Of the unsettled slots that a calendar moved onto the same instant.
 
 
 def slots_for(session: Session, record: JobRecord, when: When) -> list[ShownSlot]:
@@ -52,7 +53,9 @@ def detail_of(session: Session, record: JobRecord, entry: Entry) -> SlotDetail:
         raise UsageError(f"{record.name} cannot be shown, since {error}") from None
     is_unclaimed = entry.outcome in (Outcome.DUE, Outcome.WAITING) and not needs and not entry.awaits_conditions
     pending = why_pending(others, ledger, entry) if is_unclaimed else None
-    return SlotDetail(runs, [_shown(*need) for need in needs], pending, dependants(db, record))
+    together = sharing(ledger, entry) if ledger.timetable.moves else []
+    shares_with = [each.day for each in together if each.id != entry.id and not each.outcome.is_settled]
+    return SlotDetail(runs, [_shown(*need) for need in needs], pending, dependants(db, record), shares_with)
 
 
 def _shown(ledger: Ledger, entry: Entry) -> ShownSlot:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..control.offers import Offer, Refusal, offer
 from ..errors import UsageError
 from ..model import Job
+from ..report.job_status import JobStatus
 from ..report.lookup import find_job
 from ..report.shown_slot import ShownSlot
 from ..report.slot_detail import slots_for
@@ -63,6 +64,16 @@ def run_for(session: Session, name: str, entry: Entry) -> Choice:
 def retry_of(session: Session, entry: Entry) -> Choice | None:
     is_failed = entry.outcome is Outcome.FAILED and entry.run_id
     return choice_of(session, Errand("retry", str(entry.run_id))) if is_failed else None
+
+
+def to_settle(session: Session, job: JobStatus, most: int) -> list[tuple[Entry, Choice]]:
+    """Its oldest open slots. Those that share a run have one button, named for the slot that the run is told."""
+    found = []
+    for _, same in itertools.islice(itertools.groupby(job.open_entries, lambda entry: entry.at), most):
+        entry = next(same).singles()[0]
+        choice = retry_of(session, entry) or run_for(session, job.name, entry)
+        found.append(((choice.offer and choice.offer.entry) or entry, choice))
+    return found
 
 
 def restart_of(session: Session, run_id: int, job: Job | None) -> Restart | None:

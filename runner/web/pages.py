@@ -131,7 +131,6 @@ def job() -> str:
         return render_template("message.html", heading=record.name, text="Its row has been deleted.")
     status = found[0].job
     past = _filtered_runs(session, record.name)
-    to_settle = [entry.singles()[0] for entry in status.open_entries[:_OPEN_SLOTS_OFFERED]]
     forecast = after_resume(session, record) if is_paused(status) else None
     return render_template(
         "job.html",
@@ -141,10 +140,7 @@ def job() -> str:
         pause=current_pause(session, status),
         forecast=forecast,
         resume_seal=promises.seal_of_forecast(forecast),
-        to_settle=[
-            (entry, choices.retry_of(session, entry) or choices.run_for(session, record.name, entry))
-            for entry in to_settle
-        ],
+        to_settle=choices.to_settle(session, status, _OPEN_SLOTS_OFFERED),
         extra=choices.choice_of(session, Errand("start", record.name)),
         params=params_to_give(session, record.job),
         run_statuses=statuses.GROUPS,

@@ -197,3 +197,17 @@ def test_waiving_the_open_slots_of_such_a_day_leaves_the_others(mixed_day, serve
     address, fields = form_of(visitor.get(f"{mixed_day.base}slot?name=job&when=2026-03-09"), "Waive 1 open slot")
     visitor.post(address, fields | {"reason": "by hand"})
     assert outcomes(mixed_day) == ["WAIVED", "OK"]
+
+
+def test_slots_that_share_a_run_have_one_retry_and_a_waiver_names_them_all(project, show, page):
+    calendar = {"calendars": {"office": {"country": "DE"}}}
+    project.job("false", cron="0 2 * * *", calendar="office", on_closed="next", end="2026-03-09", top=calendar)
+    project.duebook("sync", "--now", "2026-03-06T09:00Z")
+    project.run("2026-03-09T02:00Z", status=1)
+    show(project, "job?name=job")
+    expect(page.locator("#acts button")).to_have_text(["Retry 9 March", "Start an extra run", "Pause"])
+    page.goto(f"{project.base}slot?name=job&when=2026-03-07")
+    expect(page.locator("form.act").last).to_contain_text("its run with 8 March, 9 March, which it gives up too.")
+    page.get_by_label("Reason for the waiver").fill("by hand")
+    press(page, "Waive")
+    expect(notice(page)).to_contain_text("3 waived slots")
