@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from .. import statuses
 from ..session import Session
@@ -37,6 +38,15 @@ def standings(session: Session, key: str | None = None, is_catching_up: bool = F
         if not (is_catching_up and finding.kind == "overdue"):
             by_job[finding.job].append(finding)
     return [Standing(job, by_job[job.name], _labels(job, by_job[job.name])) for job in jobs]
+
+
+def scheduled_from(job: JobStatus, now: datetime) -> datetime | None:
+    """From when the schedule starts it. None if that takes someone's doing."""
+    if not (job.record.is_runnable and job.record.wish.is_on):
+        return None
+    if job.status == statuses.ACTIVE:
+        return None if job.reason else now
+    return job.paused_until and max(job.paused_until, now)
 
 
 def _labels(job: JobStatus, findings: Sequence[Finding]) -> list[str]:

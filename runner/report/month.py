@@ -14,6 +14,7 @@ from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import slots, summaries
 from ..store.jobs import JobRecord
+from .board import scheduled_from
 from .job_status import JobStatus
 from .shown_slot import OVERDUE, PLANNED, show_slot
 
@@ -59,7 +60,7 @@ class Month:
                 slot = show_slot(job.record, entry, self._now)
                 cells[entry.day].counts[slot.status] += entry.count
                 cells[entry.day].is_late |= slot.is_late
-        for day in {entry.day for job in jobs for entry in self._planned(job.record)} - cells.keys():
+        for day in {entry.day for job in jobs for entry in self._planned(job)} - cells.keys():
             cells[day].counts[PLANNED] = 0
         return [cells.get(day) for day in self.days]
 
@@ -75,8 +76,9 @@ class Month:
             if entry.outcome.is_pending or entry.id in unstored:
                 yield entry
 
-    def _planned(self, record: JobRecord) -> list[Entry]:
-        if record.job is None or record.cursor.at is None or not record.is_runnable:
+    def _planned(self, job: JobStatus) -> list[Entry]:
+        record, runs_from = job.record, scheduled_from(job, self._now)
+        if record.job is None or record.cursor.at is None or runs_from is None:
             return []
         timing = record.job.schedule, record.cursor.anchor
         if timing not in self._coming:
@@ -84,6 +86,4 @@ class Month:
             since = self._now.date() - (_FURTHEST_MOVE if timetable.moves else timedelta(days=1))
             found = owed.on_dates(timetable, max(self.first, since), self.last) if since <= self.last else ()
             self._coming[timing] = [entry for entry in found if entry.last_at > self._now]
-        if record.may_run:
-            return self._coming[timing]
-        return [entry for entry in self._coming[timing] if record.wish.until and entry.last_at >= record.wish.until]
+        return [entry for entry in self._coming[timing] if entry.last_at >= runs_from]

@@ -15,8 +15,9 @@ from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import slots, summaries
 from ..store.summaries import Burst
+from .board import scheduled_from
 from .job_status import JobStatus
-from .pauses import is_paused, pauses_of
+from .pauses import pauses_of
 from .shown_slot import OVERDUE, PLANNED, ShownSlot, show_slot
 from .upcoming import slots_after
 
@@ -79,10 +80,10 @@ def row_of(session: Session, jobs: Sequence[JobStatus], starts: list[datetime]) 
             missed = slots.missed_on_dates(session.db, job.key, *days)
         for entry in [*missed, *view.having(Outcome.DUE, Outcome.WAITING)]:
             drawing.add_slots(show_slot(job.record, entry, now), now)
-        since = job.paused_until if is_paused(job) else now if job.reason is None else None
+        since = scheduled_from(job, now)
         if since and (plan := (job.definition.schedule, job.next_run_time, since)) not in planned:
             planned.add(plan)
-            for at in _coming(view, max(since, now), drawing):
+            for at in _coming(view, since, drawing):
                 drawing.put(Mark(PLANNED, at))
     return drawing.row
 

@@ -150,7 +150,7 @@ def job() -> str:
         has_older=len(past) > _RUNS_A_PAGE,
         chart=duration_chart(history.latest_runs(session, status.key, RUNS_CHARTED)),
         changes=history.changes_of(session, status.key, _CHANGES_SHOWN),
-        slots=coming_slots(session, record, _SLOTS_SHOWN) if record.is_runnable else [],
+        slots=coming_slots(session, record, _SLOTS_SHOWN) if record.is_runnable and record.wish.is_on else [],
     )
 
 

@@ -211,3 +211,20 @@ def test_slots_that_share_a_run_have_one_retry_and_a_waiver_names_them_all(proje
     page.get_by_label("Reason for the waiver").fill("by hand")
     press(page, "Waive")
     expect(notice(page)).to_contain_text("3 waived slots")
+
+
+def test_a_job_that_is_switched_off_has_no_coming_slots_when_its_pause_ends(project, serve, visitor):
+    project.job("true", cron="0 * * * *")
+    project.duebook("sync")
+    project.duebook("pause", "job", "--until", "2h")
+    visitor.get(serve(project))
+
+    def promised():
+        month = f"month?month={ago(days=-32):%Y-%m}"
+        pages = {"timeline": ": PLANNED", month: ": PLANNED", "job?name=job": "if it is resumed"}
+        return [words in visitor.get(project.base + path).text for path, words in pages.items()]
+
+    assert promised() == [True, True, True]
+    project.sql("UPDATE job_schedule SET is_active = 0")
+    project.duebook("sync")
+    assert promised() == [False, False, False]
