@@ -35,9 +35,9 @@ def run_due() -> Response:
 @blueprint.post("/job/start")
 def start() -> Response:
     name = request.form["name"]
-    params = {
-        key.removeprefix("param."): text for key, text in request.form.items() if key.startswith("param.") and text
-    }
+    typed = {key.removeprefix("param."): text for key, text in request.form.items() if key.startswith("param.")}
+    even_if_empty = request.form.getlist("even_if_empty")
+    params = {param: text for param, text in typed.items() if text or param in even_if_empty}
     errand = Errand("start", name, slot=request.form.get("slot"), params=params)
     return _send(errand, f"{name} {_NOT_YET}", _slot_or_job())
 

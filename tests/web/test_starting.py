@@ -145,13 +145,28 @@ def test_start_has_a_field_for_each_param(project, show, page):
     project.job('echo "$PARAM_LIMIT $PARAM_NOTE" > got', cron=NEVER, params=params)
     project.duebook("sync")
     show(project, "job?name=job")
-    expect(page.get_by_label("limit")).to_have_attribute("placeholder", "5")
+    expect(page.get_by_label("limit", exact=True)).to_have_attribute("placeholder", "5")
     assert "hunter2" not in page.locator("#acts").inner_html()
-    page.get_by_label("note").fill(text := f"--x=$(id) ${{HOME}} {MARKUP}")
+    page.get_by_label("note", exact=True).fill(text := f"--x=$(id) ${{HOME}} {MARKUP}")
     press(page, "Start now")
     expect(heading(page)).to_contain_text("OK")
     expect(page.locator(".facts")).to_contain_text(f"note={text}")
     assert project.read("got") == [f"5 {text}"]
+
+
+def test_an_empty_field_replaces_its_default_only_if_ticked(project, show, page):
+    params = {"kept": "a", "emptied": "b", "typed": "c"}
+    project.job('echo "$PARAM_KEPT,$PARAM_EMPTIED,$PARAM_TYPED" > got', cron=NEVER, params=params)
+    project.duebook("sync")
+    show(project, "job?name=job")
+    page.get_by_label("Pass emptied even if empty").check()
+    page.get_by_label("Pass typed even if empty").check()
+    page.get_by_label("typed", exact=True).fill("x")
+    with page.expect_response(re.compile("job")):
+        look_again(page)
+    press(page, "Start now")
+    expect(heading(page)).to_contain_text("OK")
+    assert project.read("got") == ["a,,x"]
 
 
 def test_a_pause_has_a_reason_an_end_and_a_name(project, show, page):
