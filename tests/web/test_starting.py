@@ -169,6 +169,18 @@ def test_an_empty_field_replaces_its_default_only_if_ticked(project, show, page)
     assert project.read("got") == ["a,,x"]
 
 
+def test_an_extra_run_promises_no_cover_if_it_is_given_a_param(project, serve, visitor):
+    project.job("test $PARAM_N = 2", cumulative=True, params={"n": 1})
+    project.run(status=1)
+    visitor.get(serve(project))
+    answer = visitor.get(f"{project.base}job?name=job")
+    assert "makes up for any open slot, unless it is given a param." in answer.text
+    address, fields = form_of(answer, "Start an extra run")
+    visitor.post(address, fields | {"param.n": "2"})
+    eventually(lambda: project.statuses() == ["ERROR", "OK"])
+    assert project.book("2026-03-10", "job") == {"03-10": "FAILED"}
+
+
 def test_a_pause_has_a_reason_an_end_and_a_name(project, show, page):
     project.job("true", timezone="Asia/Tokyo")
     project.duebook("sync")
