@@ -31,11 +31,11 @@ class Standing:
         return {statuses.ACTIVE: 4, statuses.REMOVED: 5}.get(self.labels[0], 3)
 
 
-def standings(session: Session, key: str | None = None, is_catching_up: bool = False) -> list[Standing]:
-    """By name. While a runner `is_catching_up` at someone's request, what it has not reached is not overdue."""
+def standings(session: Session, key: str | None = None, is_running_due: bool = False) -> list[Standing]:
+    """By name. While due jobs are being run at someone's request, those not reached yet are not overdue."""
     jobs, by_job = job_statuses(session, key), defaultdict(list)
     for finding in job_problems(session, jobs):
-        if not (is_catching_up and finding.kind == "overdue"):
+        if not (is_running_due and finding.kind == "overdue"):
             by_job[finding.job].append(finding)
     return [Standing(job, by_job[job.name], _labels(job, by_job[job.name])) for job in jobs]
 

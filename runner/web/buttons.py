@@ -104,7 +104,7 @@ def _send(errand: Errand, meanwhile: str, back: str) -> Response:
         signed = replace(errand, seal=request.form.get("seal", ""), user=current.visitor().invited_as)
         launch(current.installation(), signed, receipt)
 
-    return _once(act, back, catches_up=errand.kind == "run-due")
+    return _once(act, back, runs_due=errand.kind == "run-due")
 
 
 def _change(change: Callable[[Session], str]) -> Response:
@@ -123,8 +123,8 @@ def _change(change: Callable[[Session], str]) -> Response:
     return _once(act, _slot_or_job())
 
 
-def _once(act: Callable[[Receipt], None], back: str, catches_up: bool = False) -> Response:
-    receipt, is_first = current.site().receipts.take(request.form["csrf"], current.browser(), catches_up)
+def _once(act: Callable[[Receipt], None], back: str, runs_due: bool = False) -> Response:
+    receipt, is_first = current.site().receipts.take(request.form["csrf"], current.browser(), runs_due)
     if is_first:
         act(receipt)
     receipt.is_answered.wait(_LONGEST_WAIT)

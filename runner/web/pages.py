@@ -49,7 +49,7 @@ def overview() -> str:
         "overview.html",
         page=page,
         verdict=verdict,
-        is_catching_up=_is_catching_up(),
+        is_running_due=_is_running_due(),
         most_named=_MOST_NAMED,
         strips={job.key: history.recent_results(session, job.key, _STRIP_LENGTH) for job in alone},
         pauses={job.key: current_pause(session, job) for job in (*alone, *verdict.paused[:_MOST_NAMED])},
@@ -190,12 +190,12 @@ def _filtered_runs(session: Session, name: str) -> list[Run]:
     )
 
 
-def _is_catching_up() -> bool:
-    return current.site().receipts.is_catching_up(within=Job.grace)
+def _is_running_due() -> bool:
+    return current.site().receipts.is_running_due(within=Job.grace)
 
 
 def _standings(session: Session, key: str | None = None) -> list[Standing]:
-    return standings(session, key, _is_catching_up())
+    return standings(session, key, _is_running_due())
 
 
 def _today(session: Session) -> date:

@@ -20,9 +20,9 @@ class Word:
 
 
 class Receipt:
-    def __init__(self, browser: str, catches_up: bool) -> None:
+    def __init__(self, browser: str, runs_due: bool) -> None:
         self.browser = browser
-        self.catches_up = catches_up  # It runs the due jobs.
+        self.runs_due = runs_due
         self.word = Word("The request is being looked at.", is_final=False)
         self.is_answered = threading.Event()
         self.taken_at = monotonic()
@@ -42,7 +42,7 @@ class Receipts:
         self._lock = threading.Lock()
         self._by_ticket: dict[str, Receipt] = {}
 
-    def take(self, ticket: str, browser: str, catches_up: bool) -> tuple[Receipt, bool]:
+    def take(self, ticket: str, browser: str, runs_due: bool) -> tuple[Receipt, bool]:
         """Also returns whether this is the ticket's first use."""
         with self._lock:
             if known := self._by_ticket.get(ticket):
@@ -50,7 +50,7 @@ class Receipts:
             for earlier in self._by_ticket.values():
                 if earlier.browser == browser and earlier.shown_until:
                     earlier.dismiss()
-            self._by_ticket[ticket] = receipt = Receipt(browser, catches_up)
+            self._by_ticket[ticket] = receipt = Receipt(browser, runs_due)
             return receipt, True
 
     def notices_for(self, browser: str) -> list[Word]:
@@ -64,8 +64,8 @@ class Receipts:
                         receipt.shown_until = now + (_TROUBLE_LASTS if word.is_trouble else _NEWS_LASTS)
         return words
 
-    def is_catching_up(self, within: float) -> bool:
+    def is_running_due(self, within: float) -> bool:
         """Whether due jobs are being run, at a request of the last so many seconds."""
         with self._lock:
-            going = [each for each in self._by_ticket.values() if each.catches_up and not each.word.is_final]
+            going = [each for each in self._by_ticket.values() if each.runs_due and not each.word.is_final]
         return any(monotonic() - each.taken_at < within for each in going)
