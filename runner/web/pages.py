@@ -97,7 +97,7 @@ def month() -> str:
 def audit_csv() -> Response:
     session = current.session()
     shown = _month(session)
-    slots = audit.audit(session, request.args.getlist("name"), shown.first, shown.last)
+    slots = audit.audit(session, [], shown.first, shown.last)
     name = f"duebook-audit-{shown.first:%Y-%m}.csv"
     return send_file(io.BytesIO(as_csv(slots)), "text/csv", as_attachment=True, download_name=name)
 
