@@ -20,7 +20,6 @@ class Burst(NamedTuple):
     started_at: datetime
     finished_at: datetime | None
     scheduled_at: datetime  # The earliest.
-    business_date: str | None
 
 
 class Tally(NamedTuple):
@@ -41,7 +40,7 @@ def bursts_since(db: Database, key: str, since: datetime) -> list[Burst]:
                  AND scheduled_at < :since AND started_at < :since ORDER BY scheduled_at DESC LIMIT 1"""
     query = f"""
         SELECT status, count(*) AS runs, max(run_id) AS run_id, min(started_at) AS started_at,
-               max(finished_at) AS finished_at, min(scheduled_at) AS scheduled_at, min(business_date) AS business_date
+               max(finished_at) AS finished_at, min(scheduled_at) AS scheduled_at
         FROM job_run WHERE job_schedule_key = :key AND COALESCE(finished_at, :since) >= :since
         AND run_id >= (
             SELECT max(run_id) FROM (
@@ -60,7 +59,6 @@ def bursts_since(db: Database, key: str, since: datetime) -> list[Burst]:
             stored_time(row["started_at"]),
             from_stored(row["finished_at"]),
             stored_time(row["scheduled_at"] or row["started_at"]),
-            row["business_date"],
         )
         for row in db.rows(query, {"key": key, "since": since})
     ]
