@@ -110,14 +110,16 @@ def slot() -> str:
     if len({each.entry.at for each in found}) != 1:  # Slots that a calendar moved onto one instant are as one.
         return render_template("slots.html", name=record.name, when=when, slots=found, open=choices.open_slots(found))
     entry = found[-1].entry
-    may_run = entry.outcome not in (Outcome.OK, Outcome.RUNNING)
+    detail = slot_detail.detail_of(session, record, entry)
+    # With needs, an offer would read them all again, only to refuse with what the page lists anyway.
+    may_run = entry.outcome not in (Outcome.OK, Outcome.RUNNING) and not detail.needs
     return render_template(
         "slot.html",
         slot=found[-1],
         exact=choices.exact_slot_text(session, record.name, entry),
-        detail=slot_detail.detail_of(session, record, entry),
+        detail=detail,
         params=params_to_give(session, record.job),
-        retry=choices.retry_of(session, entry),
+        retry=choices.retry_of(session, entry) if may_run else None,
         start=choices.run_for(session, record.name, entry) if may_run else None,
     )
 

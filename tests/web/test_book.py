@@ -5,7 +5,7 @@ import re
 from datetime import timedelta
 
 import pytest
-from browsing import MARKUP, NEVER, ago, button, daily_at, form_of, heading, notice, press
+from browsing import MARKUP, NEVER, ago, daily_at, form_of, heading, notice, press
 from playwright.sync_api import expect
 from support import eventually
 
@@ -49,7 +49,7 @@ def test_the_month_agrees_with_the_audit_and_leads_to_each_slot(march, show, pag
 
     page.get_by_role("link", name="invoice, 6 March: WAITING").click()
     expect(page.locator("#needs li")).to_have_text(["import of 6 March ✕ FAILED"])
-    expect(button(page, "Run for this date")).to_have_count(0)
+    expect(page.locator("#acts .act")).to_have_text([re.compile("Waive")])
     page.locator("#needs").get_by_role("link", name="6 March").click()
     expect(page.locator("#runs tbody .badge")).to_have_text(["✕ ERROR"])
     expect(page.locator("form.act").first).to_contain_text("invoice can go on")
