@@ -24,7 +24,7 @@ def _follow(installation: Installation, errand: Errand, receipt: Receipt) -> Non
         env["DUEBOOK_DB"] = installation.db
     try:
         with subprocess.Popen(
-            own_command("web.errand"),
+            own_command("web.errand_process"),
             env=env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
