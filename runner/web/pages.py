@@ -67,7 +67,7 @@ def due() -> str:
 
 
 @blueprint.get("/timeline")
-def day() -> str:
+def timeline_page() -> str:
     if (session := current.session_if_synced()) is None:
         return due()
     page = choose(_standings(session), _GRID_JOBS_A_PAGE, _MEMBER_COST, _MOST_FOLDED_IN_TIMELINE)
