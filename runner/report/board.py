@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from .. import statuses
 from ..session import Session
@@ -30,13 +31,22 @@ class Standing:
         return {statuses.ACTIVE: 4, statuses.REMOVED: 5}.get(self.labels[0], 3)
 
 
-def standings(session: Session, key: str | None = None, is_catching_up: bool = False) -> list[Standing]:
-    """By name. While a runner `is_catching_up` at someone's request, what it has not reached is not overdue."""
+def standings(session: Session, key: str | None = None, is_running_due: bool = False) -> list[Standing]:
+    """By name. While due jobs are being run at someone's request, those not reached yet are not overdue."""
     jobs, by_job = job_statuses(session, key), defaultdict(list)
     for finding in job_problems(session, jobs):
-        if not (is_catching_up and finding.kind == "overdue"):
+        if not (is_running_due and finding.kind == "overdue"):
             by_job[finding.job].append(finding)
     return [Standing(job, by_job[job.name], _labels(job, by_job[job.name])) for job in jobs]
+
+
+def scheduled_from(job: JobStatus, now: datetime) -> datetime | None:
+    """From when the schedule starts it. None if that takes someone's doing."""
+    if not (job.record.is_runnable and job.record.wish.is_on):
+        return None
+    if job.status == statuses.ACTIVE:
+        return None if job.reason else now
+    return job.paused_until and max(job.paused_until, now)
 
 
 def _labels(job: JobStatus, findings: Sequence[Finding]) -> list[str]:

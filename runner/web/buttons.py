@@ -35,9 +35,9 @@ def run_due() -> Response:
 @blueprint.post("/job/start")
 def start() -> Response:
     name = request.form["name"]
-    params = {
-        key.removeprefix("param."): text for key, text in request.form.items() if key.startswith("param.") and text
-    }
+    typed = {key.removeprefix("param."): text for key, text in request.form.items() if key.startswith("param.")}
+    even_if_empty = request.form.getlist("even_if_empty")
+    params = {param: text for param, text in typed.items() if text or param in even_if_empty}
     errand = Errand("start", name, slot=request.form.get("slot"), params=params)
     return _send(errand, f"{name} {_NOT_YET}", _slot_or_job())
 
@@ -102,9 +102,9 @@ def _send(errand: Errand, meanwhile: str, back: str) -> Response:
     def act(receipt: Receipt) -> None:
         receipt.tell(Word(meanwhile, is_final=False), is_answer=False)
         signed = replace(errand, seal=request.form.get("seal", ""), user=current.visitor().invited_as)
-        launch(current.site().installation, signed, receipt)
+        launch(current.installation(), signed, receipt)
 
-    return _once(act, back, catches_up=errand.kind == "run-due")
+    return _once(act, back, runs_due=errand.kind == "run-due")
 
 
 def _change(change: Callable[[Session], str]) -> Response:
@@ -123,8 +123,8 @@ def _change(change: Callable[[Session], str]) -> Response:
     return _once(act, _slot_or_job())
 
 
-def _once(act: Callable[[Receipt], None], back: str, catches_up: bool = False) -> Response:
-    receipt, is_first = current.site().receipts.take(request.form["csrf"], current.browser(), catches_up)
+def _once(act: Callable[[Receipt], None], back: str, runs_due: bool = False) -> Response:
+    receipt, is_first = current.site().receipts.take(request.form["csrf"], current.browser(), runs_due)
     if is_first:
         act(receipt)
     receipt.is_answered.wait(_LONGEST_WAIT)

@@ -49,7 +49,7 @@ def overview() -> str:
         "overview.html",
         page=page,
         verdict=verdict,
-        is_catching_up=_is_catching_up(),
+        is_running_due=_is_running_due(),
         most_named=_MOST_NAMED,
         strips={job.key: history.recent_results(session, job.key, _STRIP_LENGTH) for job in alone},
         pauses={job.key: current_pause(session, job) for job in (*alone, *verdict.paused[:_MOST_NAMED])},
@@ -60,14 +60,14 @@ def overview() -> str:
 def due() -> str:
     session = current.session_if_synced()
     try:
-        found = due_now(current.site().installation, session, promises.MOST_DUE_JOBS)
+        found = due_now(current.installation(), session, promises.MOST_DUE_JOBS)
     except ConfigError as error:
         return render_template("message.html", heading="The jobs file is missing or broken", text=str(error))
     return render_template("due.html", due=found, seal=promises.seal_of_due(found), is_synced=session is not None)
 
 
 @blueprint.get("/timeline")
-def day() -> str:
+def timeline_page() -> str:
     if (session := current.session_if_synced()) is None:
         return due()
     page = choose(_standings(session), _GRID_JOBS_A_PAGE, _MEMBER_COST, _MOST_FOLDED_IN_TIMELINE)
@@ -97,7 +97,7 @@ def month() -> str:
 def audit_csv() -> Response:
     session = current.session()
     shown = _month(session)
-    slots = audit.audit(session, request.args.getlist("name"), shown.first, shown.last)
+    slots = audit.audit(session, [], shown.first, shown.last)
     name = f"duebook-audit-{shown.first:%Y-%m}.csv"
     return send_file(io.BytesIO(as_csv(slots)), "text/csv", as_attachment=True, download_name=name)
 
@@ -110,13 +110,16 @@ def slot() -> str:
     if len({each.entry.at for each in found}) != 1:  # Slots that a calendar moved onto one instant are as one.
         return render_template("slots.html", name=record.name, when=when, slots=found, open=choices.open_slots(found))
     entry = found[-1].entry
-    may_run = entry.outcome not in (Outcome.OK, Outcome.RUNNING)
+    detail = slot_detail.detail_of(session, record, entry)
+    # With needs, an offer would read them all again, only to refuse with what the page lists anyway.
+    may_run = entry.outcome not in (Outcome.OK, Outcome.RUNNING) and not detail.needs
     return render_template(
         "slot.html",
         slot=found[-1],
-        detail=slot_detail.detail_of(session, record, entry),
+        exact=choices.exact_slot_text(session, record.name, entry),
+        detail=detail,
         params=params_to_give(session, record.job),
-        retry=choices.retry_of(session, entry),
+        retry=choices.retry_of(session, entry) if may_run else None,
         start=choices.run_for(session, record.name, entry) if may_run else None,
     )
 
@@ -130,7 +133,6 @@ def job() -> str:
         return render_template("message.html", heading=record.name, text="Its row has been deleted.")
     status = found[0].job
     past = _filtered_runs(session, record.name)
-    to_settle = [entry.singles()[0] for entry in status.open_entries[:_OPEN_SLOTS_OFFERED]]
     forecast = after_resume(session, record) if is_paused(status) else None
     return render_template(
         "job.html",
@@ -140,10 +142,7 @@ def job() -> str:
         pause=current_pause(session, status),
         forecast=forecast,
         resume_seal=promises.seal_of_forecast(forecast),
-        to_settle=[
-            (entry, choices.retry_of(session, entry) or choices.run_for(session, record.name, entry))
-            for entry in to_settle
-        ],
+        to_settle=choices.to_settle(session, status, _OPEN_SLOTS_OFFERED),
         extra=choices.choice_of(session, Errand("start", record.name)),
         params=params_to_give(session, record.job),
         run_statuses=statuses.GROUPS,
@@ -153,7 +152,7 @@ def job() -> str:
         has_older=len(past) > _RUNS_A_PAGE,
         chart=duration_chart(history.latest_runs(session, status.key, RUNS_CHARTED)),
         changes=history.changes_of(session, status.key, _CHANGES_SHOWN),
-        slots=coming_slots(session, record, _SLOTS_SHOWN) if record.is_runnable else [],
+        slots=coming_slots(session, record, _SLOTS_SHOWN) if record.is_runnable and record.wish.is_on else [],
     )
 
 
@@ -193,12 +192,12 @@ def _filtered_runs(session: Session, name: str) -> list[Run]:
     )
 
 
-def _is_catching_up() -> bool:
-    return current.site().receipts.is_catching_up(within=Job.grace)
+def _is_running_due() -> bool:
+    return current.site().receipts.is_running_due(within=Job.grace)
 
 
 def _standings(session: Session, key: str | None = None) -> list[Standing]:
-    return standings(session, key, _is_catching_up())
+    return standings(session, key, _is_running_due())
 
 
 def _today(session: Session) -> date:

@@ -5,8 +5,9 @@ import re
 from datetime import timedelta
 
 import pytest
-from browsing import MARKUP, NEVER, ago, button, daily_at, heading, notice, press
+from browsing import MARKUP, NEVER, ago, daily_at, form_of, heading, notice, press
 from playwright.sync_api import expect
+from support import eventually
 
 TRUE = [{"run": ["true"]}]
 
@@ -48,7 +49,7 @@ def test_the_month_agrees_with_the_audit_and_leads_to_each_slot(march, show, pag
 
     page.get_by_role("link", name="invoice, 6 March: WAITING").click()
     expect(page.locator("#needs li")).to_have_text(["import of 6 March ✕ FAILED"])
-    expect(button(page, "Run for this date")).to_have_count(0)
+    expect(page.locator("#acts .act")).to_have_text([re.compile("Waive")])
     page.locator("#needs").get_by_role("link", name="6 March").click()
     expect(page.locator("#runs tbody .badge")).to_have_text(["✕ ERROR"])
     expect(page.locator("form.act").first).to_contain_text("invoice can go on")
@@ -161,3 +162,69 @@ def test_a_grid_keeps_its_heads_and_whole_names_on_a_phone(project, show, page, 
     assert last.evaluate("link => link.parentNode.scrollWidth <= link.parentNode.clientWidth")
     page.get_by_role("link", name="Next").click()
     expect(page.locator("tbody th")).to_have_text(names[25:])
+
+
+@pytest.fixture
+def mixed_day(project):
+    """The daily slot of 02:00 failed. Then the job became hourly, and 03:00 failed too."""
+    action = "test -e fixed"
+    project.job(action, cron="0 2 * * *")
+    project.run("2026-03-09T02:00Z", status=1)
+    project.job(action, cron="0 2-5 * * *", missed="all", end="2026-03-09")
+    project.duebook("sync", "--now", "2026-03-09T02:30Z")
+    project.run("2026-03-09T03:00Z", status=1)
+    return project
+
+
+def outcomes(project):
+    return project.column("SELECT outcome FROM job_slot ORDER BY scheduled_at")
+
+
+@pytest.mark.parametrize(("label", "outcome"), [("Waive", "WAIVED"), ("Run for this date", "OK")])
+def test_a_button_acts_on_one_slot_of_a_day_that_has_come_to_have_several(mixed_day, serve, visitor, label, outcome):
+    mixed_day.touch("fixed")
+    visitor.get(serve(mixed_day))
+    address, fields = form_of(visitor.get(f"{mixed_day.base}slot?name=job&when=2026-03-09T02:00Z"), label)
+    visitor.post(address, fields | {"reason": "by hand"})
+    eventually(lambda: outcomes(mixed_day)[0] == outcome)
+    assert outcomes(mixed_day) == [outcome, "FAILED"]
+
+
+def test_waiving_the_open_slots_of_such_a_day_leaves_the_others(mixed_day, serve, visitor):
+    mixed_day.touch("fixed")
+    mixed_day.duebook("retry", "2")
+    visitor.get(serve(mixed_day))
+    address, fields = form_of(visitor.get(f"{mixed_day.base}slot?name=job&when=2026-03-09"), "Waive 1 open slot")
+    visitor.post(address, fields | {"reason": "by hand"})
+    assert outcomes(mixed_day) == ["WAIVED", "OK"]
+
+
+def test_slots_that_share_a_run_have_one_retry_and_a_waiver_names_them_all(project, show, page):
+    calendar = {"calendars": {"office": {"country": "DE"}}}
+    project.job("false", cron="0 2 * * *", calendar="office", on_closed="next", end="2026-03-09", top=calendar)
+    project.duebook("sync", "--now", "2026-03-06T09:00Z")
+    project.run("2026-03-09T02:00Z", status=1)
+    show(project, "job?name=job")
+    expect(page.locator("#acts button")).to_have_text(["Retry 9 March", "Start an extra run", "Pause"])
+    page.goto(f"{project.base}slot?name=job&when=2026-03-07")
+    expect(page.locator("form.act").last).to_contain_text("its run with 8 March, 9 March, which it gives up too.")
+    page.get_by_label("Reason for the waiver").fill("by hand")
+    press(page, "Waive")
+    expect(notice(page)).to_contain_text("3 waived slots")
+
+
+def test_a_job_that_is_switched_off_has_no_coming_slots_when_its_pause_ends(project, serve, visitor):
+    project.job("true", cron="0 * * * *")
+    project.duebook("sync")
+    project.duebook("pause", "job", "--until", "2h")
+    visitor.get(serve(project))
+
+    def promised():
+        month = f"month?month={ago(days=-32):%Y-%m}"
+        pages = {"timeline": ": PLANNED", month: ": PLANNED", "job?name=job": "if it is resumed"}
+        return [words in visitor.get(project.base + path).text for path, words in pages.items()]
+
+    assert promised() == [True, True, True]
+    project.sql("UPDATE job_schedule SET is_active = 0")
+    project.duebook("sync")
+    assert promised() == [False, False, False]
