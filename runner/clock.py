@@ -44,6 +44,7 @@ def uptime() -> float:
     return time.monotonic()
 
 
+@lru_cache(maxsize=64)
 def zone(name: str) -> tzinfo:
     from zoneinfo import ZoneInfo  # An idle start needs no zone.
 
@@ -133,6 +134,7 @@ def span_of(typed: date | datetime, place: tzinfo) -> tuple[datetime, datetime]:
     return start_of_day(typed, place), start_of_day(typed + timedelta(days=1), place) - timedelta(seconds=1)
 
 
+@lru_cache(maxsize=64)  # Many runs are for one slot time.
 def show(moment: datetime | None, zone_name: str) -> str:
     """A time for people, always with its zone."""
     if moment is None:
@@ -141,5 +143,6 @@ def show(moment: datetime | None, zone_name: str) -> str:
     return local.strftime("%Y-%m-%d %H:%M:%S %Z" if local.second else "%Y-%m-%d %H:%M %Z")
 
 
+@lru_cache(maxsize=64)
 def iso(moment: datetime, zone_name: str) -> str:
     return moment.astimezone(zone(zone_name)).isoformat(timespec="seconds")

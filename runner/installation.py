@@ -93,7 +93,9 @@ class Installation:
             with open(path, "rb") as file:
                 return decode(file.read(), errors="surrogateescape")  # Other bytes reach actions as they are.
         except OSError as error:
-            if not os.path.isfile(path):  # A folder of that name is usually a virtual environment.
+            if isinstance(error, FileNotFoundError) or not os.path.isfile(
+                path
+            ):  # A folder of that name is usually a virtual environment.
                 return ""
             raise UsageError(f"cannot read {path}: {error.strerror}") from None
         except UnicodeDecodeError as error:

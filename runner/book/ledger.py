@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
+from operator import attrgetter
 
 from ..clock import EPOCH, zone
 from ..frozen import replace
@@ -20,6 +21,7 @@ from ..store.jobs import JobRecord
 from .deadlines import deadline_after, untold_from
 
 _FAR_MOVE, _FAR_FREQUENT_MOVE = timedelta(days=62), timedelta(days=14)
+_BY_TIME = attrgetter("at", "id")
 _timetable = lru_cache(maxsize=64)(Timetable)
 
 
@@ -85,8 +87,9 @@ class Ledger:
 
     def having(self, *outcomes: Outcome) -> list[Entry]:
         """Of the entries read so far, by time."""
-        found = (entry for day in self._days.values() for entry in day.values() if entry.outcome in outcomes)
-        return sorted(found, key=lambda entry: (entry.at, entry.id))
+        found = [entry for day in self._days.values() for entry in day.values() if entry.outcome in outcomes]
+        found.sort(key=_BY_TIME)
+        return found
 
     def open(self) -> list[Entry]:
         self.take_in(slots.open_of(self.db, self.record.key) if self.db else ())
@@ -205,7 +208,7 @@ class Ledger:
         """The job's record, with the times that follow from its entries."""
         record, since = self.record, self._cursor_id()
         next_slot = record.cursor.at
-        if since and any(entry.id >= since for entry in self.having(*Outcome)):
+        if since and any((day, part) >= since for day, entries in self._days.items() for part in entries):
             next_slot = next((entry.at for entry in self.coming()), None)
         if record.set_for:
             next_slot = record.set_for

@@ -31,12 +31,22 @@ def needing_attention(job: Job | None, open_entries: Sequence[Entry]) -> list[En
     return [entry for entry in open_entries if not (makes_up_soon and entry.outcome is Outcome.MISSED)]
 
 
-def begin(ledger: Ledger, entries: Sequence[Entry], run_id: int) -> None:
+def begin(ledger: Ledger, entries: Sequence[Entry], run_id: int) -> list[Entry]:
+    """Returns the entries that are now RUNNING."""
+    begun = []
     for entry in entries:
         if entry.outcome is not Outcome.OK:  # Running it once more cannot undo that.
-            running = replace(entry, outcome=Outcome.RUNNING, outcome_before=entry.outcome, run_id=run_id)
-            came_due_at = entry.came_due_at or (ledger.now if entry.at <= ledger.now else None)
-            ledger.put(replace(running, commit=ledger.record.commit, came_due_at=came_due_at))
+            running = replace(
+                entry,
+                outcome=Outcome.RUNNING,
+                outcome_before=entry.outcome,
+                run_id=run_id,
+                commit=ledger.record.commit,
+                came_due_at=entry.came_due_at or (ledger.now if entry.at <= ledger.now else None),
+            )
+            ledger.put(running)
+            begun.append(running)
+    return begun
 
 
 def ended(entry: Entry, run: Run) -> Entry:
@@ -55,8 +65,10 @@ def record_end(db: Database, stored: JobBrief | None, record: RunRecord, run: Ru
     Returns what a person should know.
     """
     key = record.job_key
-    own = [entry for entry in slots.being_run(db, key) if entry.run_id == run.run_id]
     job = stored.job if stored else None
+    own = record.entries
+    if own is None or (job and job.deadline):  # While it runs, only its lateness can have changed.
+        own = [entry for entry in slots.being_run(db, key) if entry.run_id == run.run_id]
     marked = own
     if job and job.deadline and (whole := jobs.get(db, key)):
         marked = [replace(each, lateness=lateness(whole, job, each, now)) for each in own]

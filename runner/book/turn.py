@@ -63,6 +63,8 @@ def is_catching_up(job: Job, at: datetime, now: datetime) -> bool:
 
 def own_entry(ledger: Ledger, turn: Turn) -> Entry | None:
     """Of slots that were moved onto one instant, the one of that day, or else the latest."""
+    if len(turn.entries) == 1:
+        return turn.entries[0]
     day = ledger.date_of(turn.at)
     return max(turn.entries, key=lambda entry: (entry.day == day, entry.id), default=None)
 

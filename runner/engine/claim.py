@@ -117,9 +117,8 @@ def refuse_removed(record: JobRecord) -> None:
 
 def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Ledger, decision: Decision) -> Tried:
     db, job, turn = session.db, ledger.job, decision.turn
-    new = _new_run(session, request, ledger, decision)
     told = told_about(ledger, turn)
-    new = replace(new, action_digests=action_digests(session, job, told))
+    new = _new_run(session, request, ledger, decision, action_digests(session, job, told))
     if turn.is_too_late:
         return _skip(session, ledger, new, turn)
     takeover = job.takeover if db.shared else None
@@ -133,11 +132,10 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
         if (run_id := runs.insert(db, new)) is None:
             file.remove()
             return _refused(session, request, ledger, turn)
-        new = replace(new, run=replace(new.run, run_id=run_id))
+        _use_up(ledger, request, turn, f"the slot was missed, and passed over by run {run_id}")
+        new = replace(new, run=replace(new.run, run_id=run_id), entries=outcomes.begin(ledger, turn.entries, run_id))
         if db.shared:
             runs.renew(db, new)
-        _use_up(ledger, request, turn, f"the slot was missed, and passed over by run {run_id}")
-        outcomes.begin(ledger, turn.entries, run_id)
         ledger.save(new.run.started_at)
         disabled = public.disabled_actions(db, request.key)[request.key] if locked.has_disabled_actions else []
     except BaseException:
@@ -160,7 +158,9 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
     return Claim(request, job, new, file, order, due_again, record.needed_by)
 
 
-def _new_run(session: Session, request: Request, ledger: Ledger, decision: Decision) -> RunRecord:
+def _new_run(
+    session: Session, request: Request, ledger: Ledger, decision: Decision, digests: Sequence[str]
+) -> RunRecord:
     turn, entry = decision.turn, own_entry(ledger, decision.turn)
     run = Run(
         run_id=0,  # Not known yet.
@@ -187,6 +187,7 @@ def _new_run(session: Session, request: Request, ledger: Ledger, decision: Decis
         retry_of=decision.retry_of,
         first_action=decision.first_action,
         inherited=decision.inherited,
+        action_digests=digests,
     )
 
 

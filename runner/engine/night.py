@@ -46,8 +46,8 @@ class NightOrder:
         if first >= before:
             return None
         if running := runs.earliest_catching_up(self._db, first, before):
-            reason = f"an earlier slot, of {running.run.job}, is being caught up (run {running.run_id})"
-            return Held(reason, running.run_id, late_slot=at)
+            name, run_id = running
+            return Held(f"an earlier slot, of {name}, is being caught up (run {run_id})", run_id, late_slot=at)
         place = bisect_left(self._queued, (first, ""))
         queued = [time for time, _ in self._queued[place : place + 1]]
         # Of a job that has not been tried, only the first slot that it missed is known.

@@ -72,7 +72,8 @@ def give_to_owner_of(path: str, model: str) -> None:
     if os.geteuid() == 0:
         with suppress(OSError):
             owner = os.stat(model)
-            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+            if owner.st_uid or owner.st_gid != os.getegid():
+                os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
 def shell_command(text: str, folders: Sequence[str]) -> Sequence[str]:

@@ -5,15 +5,13 @@ from collections.abc import Iterable
 
 from ..clock import from_stored
 from ..run import ActionAttempt, Attempt, Run
-from .database import Database, Row
+from .database import Database, without_nulls
 
 
 def save(db: Database, run_id: int, attempts: Iterable[Attempt]) -> None:
     for attempt in attempts:
         # What is not known yet must not wipe what was saved before, such as the output so far.
-        row: Row = {name: value for name, value in attempt.items() if value is not None}
-        times: Row = {name: from_stored(row[name]) for name in ("started_at", "finished_at") if name in row}
-        db.upsert("job_run_action", {"run_id": run_id, **row, **times}, "run_id", "order", "attempt")
+        db.upsert("job_run_action", without_nulls({"run_id": run_id, **attempt}), "run_id", "order", "attempt")
 
 
 def close(db: Database, run: Run) -> None:

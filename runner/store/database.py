@@ -118,7 +118,7 @@ class Database(ABC):
         self.execute("COMMIT")
 
     def row(self, sql: str, params: Params | None = None) -> Row | None:
-        return next(iter(self.rows(sql, params)), None)
+        return found[0] if (found := self.rows(sql, params)) else None
 
     def column(self, sql: str, params: Params | None = None) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(sql, params)]
@@ -136,12 +136,13 @@ class Database(ABC):
         """All rows have the same columns, in the same order."""
         if len(rows) > _MOST_PARAMETERS:
             self.load(table, tuple(rows[0]), (tuple(row.values()) for row in rows))
+        elif len(rows) == 1:
+            self.execute(insert_sql(table, tuple(rows[0])), rows[0])
         elif rows:
             self.execute_many(insert_sql(table, tuple(rows[0])), rows)
 
     def upsert(self, table: str, row: Params, *key: str) -> None:
-        changes = ", ".join(f'"{name}" = excluded."{name}"' for name in row if name not in key)
-        self.execute(f"{insert_sql(table, tuple(row))} ON CONFLICT ({quoted(key)}) DO UPDATE SET {changes}", row)
+        self.execute(_upsert_sql(table, tuple(row), key), row)
 
     def update(self, table: str, values: Params, **where: Any) -> int:
         conditions = {f"where_{name}": value for name, value in where.items()}
@@ -173,6 +174,12 @@ def insert_sql(table: str, columns: tuple[str, ...]) -> str:
 
 
 @lru_cache(maxsize=256)
+def _upsert_sql(table: str, columns: tuple[str, ...], key: tuple[str, ...]) -> str:
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in columns if name not in key)
+    return f"{insert_sql(table, columns)} ON CONFLICT ({quoted(key)}) DO UPDATE SET {changes}"
+
+
+@lru_cache(maxsize=256)
 def _update_sql(table: str, columns: tuple[str, ...], where: tuple[str, ...]) -> str:
     changes = ", ".join(f'"{name}" = :{name}' for name in columns)
     conditions = " AND ".join(f'"{name}" = :where_{name}' for name in where)
@@ -181,6 +188,10 @@ def _update_sql(table: str, columns: tuple[str, ...], where: tuple[str, ...]) ->
 
 def quoted(columns: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in columns)
+
+
+def without_nulls(row: Params) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if value is not None}
 
 
 def changed(old: Params | None, new: Params) -> dict[str, Any]:

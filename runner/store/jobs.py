@@ -16,7 +16,7 @@ from . import public
 from .database import Database, Row, changed
 from .work import MAY_RUN
 
-_read_job = lru_cache(maxsize=256)(Job.from_json)  # A run's claim and its result both need it.
+_read_job = lru_cache(maxsize=2048)(Job.from_json)  # A run's claim and its result both need it, and so does each page.
 
 
 class Streak(NamedTuple):
@@ -178,18 +178,18 @@ def lock(db: Database, key: str, due_by: datetime | None = None, waits: bool = F
     params = {"key": key, "now": due_by}
     # IS TRUE keeps the planner off the index of due jobs, where it would scan them all to find one key.
     is_due = "s.next_run_time <= :now OR EXISTS (SELECT 1 FROM duebook_wake WHERE job_key = :key)"
-    condition = f"AND ({MAY_RUN} AND ({is_due})) IS TRUE " if due_by else ""
-    condition += db.skip_locked_sql.removesuffix(" SKIP LOCKED") if waits else db.skip_locked_sql
-    if not db.row(f'SELECT 1 FROM job_schedule s WHERE s."key" = :key {condition}', params):
+    is_wanted = f's."key" = :key AND ({MAY_RUN} AND ({is_due})) IS TRUE' if due_by else 's."key" = :key'
+    # A statement of its own, so that PostgreSQL then reads what the lock's last holder wrote.
+    row_lock = db.skip_locked_sql.removesuffix(" SKIP LOCKED") if waits else db.skip_locked_sql
+    if row_lock and not db.row(f"SELECT 1 FROM job_schedule s WHERE {is_wanted} {row_lock}", params):
         return None
-    # A statement of its own, so that PostgreSQL reads what the lock's last holder wrote.
-    query = """
+    query = f"""
         SELECT j.*, EXISTS (SELECT 1 FROM duebook_edit WHERE job_key = :key) AS is_edited,
                (SELECT run_id FROM job_run WHERE job_schedule_key = :key AND status = 'RUNNING') AS running_id,
                EXISTS (SELECT 1 FROM job_schedule_action WHERE job_schedule_key = :key AND is_disabled <> 0)
                    AS has_disabled,
                EXISTS (SELECT 1 FROM duebook_wake WHERE job_key = :key) AS is_woken
-        FROM duebook_job j WHERE j."key" = :key
+        FROM duebook_job j, job_schedule s WHERE j."key" = :key AND {is_wanted}
     """
     if not (row := db.row(query, params)):
         return None

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Sequence
 from datetime import date, datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..clock import bare_date, from_stored
 from ..frozen import frozen
 from ..process.marks import Marks
 from ..run import PassedOn, Run
-from ..slot import SlotId
-from .database import Database, Row
+from ..slot import Entry, SlotId
+from .database import Database, Row, without_nulls
 
 # After a backup has been restored, an id may be another run's. The name of a lock file is never used twice.
 _IS_THAT_RUN = "run_id = :run_id AND status = 'RUNNING' AND COALESCE(lock_file, '') = :lock_file"
@@ -37,6 +38,7 @@ class RunRecord:
     renewed_at: datetime | None = None
     silence: float = 0.0  # Seconds since then, on the database's clock. Runs in SQLite have no lease.
     is_reported_stuck: bool = False
+    entries: Sequence[Entry] | None = None  # Its slots, as its claim wrote them. Only its own runner has them.
 
     @property
     def run_id(self) -> int:
@@ -67,12 +69,13 @@ def holding_lock(db: Database, lock_name: str) -> RunRecord | None:
     return next(iter(_select(db, "status = 'RUNNING' AND lock_name = :name", {"name": lock_name})), None)
 
 
-def earliest_catching_up(db: Database, first: datetime, before: datetime) -> RunRecord | None:
-    """Of the runs that are going for a late slot in that range."""
+def earliest_catching_up(db: Database, first: datetime, before: datetime) -> tuple[str, int] | None:
+    """Of the runs that are going for a late slot in that range: its job's name and its id."""
     # IS TRUE keeps the planner on the small index of running runs.
     condition = "(is_catching_up = 1 AND scheduled_at >= :first AND scheduled_at < :before) IS TRUE"
-    found = _select(db, f"status = 'RUNNING' AND {condition}", {"first": first, "before": before})
-    return min(found, key=lambda record: record.run.scheduled_at or first, default=None)
+    query = f"SELECT scheduled_at, job_name, run_id FROM job_run WHERE status = 'RUNNING' AND {condition}"
+    row = min(db.rows(query, {"first": first, "before": before}), key=itemgetter("scheduled_at"), default=None)
+    return (row["job_name"], row["run_id"]) if row else None
 
 
 def is_scheduled_for(db: Database, key: str, at: datetime) -> bool:
@@ -117,7 +120,7 @@ def insert(db: Database, record: RunRecord) -> int | None:
         "runner_marks": json.dumps(record.runner_marks),
         "takeover_seconds": record.takeover,
     }
-    return db.insert_new("job_run", row, "run_id")
+    return db.insert_new("job_run", without_nulls(row), "run_id")
 
 
 def finish(db: Database, record: RunRecord, run: Run) -> bool:

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 
 from ..clock import from_stored, stored_time
 from ..slot import Cause, Entry, Lateness, Outcome, SlotId
-from .database import Database, Params, Row, changed
+from .database import Database, Params, Row, changed, without_nulls
 from .packing import LONGEST_SPAN
 from .work import IS_LATE_UNTOLD, IS_UNTOLD
 
@@ -122,7 +122,7 @@ def write(db: Database, key: str, pairs: Iterable[tuple[Entry | None, Entry | No
         elif old and new and (values := changed(_columns(old), _columns(new))):
             day, outcome = old.day.isoformat(), old.outcome.value
             db.update("duebook_slot", values, job_key=key, business_date=day, part=old.id.part, outcome=outcome)
-    db.insert("duebook_slot", new_rows)
+    db.insert("duebook_slot", [without_nulls(new_rows[0])] if len(new_rows) == 1 else new_rows)
 
 
 def wake(db: Database, keys: Sequence[str]) -> None:

@@ -88,32 +88,43 @@ class SqliteDatabase(Database):
         try:
             return patiently(operation, self.patience)
         except sqlite3.Error as error:
-            if _code(error) == sqlite3.SQLITE_BUSY:
-                raise DatabaseBusyError(f"the database {self.name} is locked by another process") from None
-            advice = _ADVICE.get(_code(error))
-            cause = f"{advice} ({error})" if advice else error
-            is_full = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-            raise (DatabaseFullError if is_full else DatabaseError)(
-                f"cannot use the database {self.name}: {cause}"
-            ) from None
+            raise self._explained(error) from None
+
+    def _explained(self, error: sqlite3.Error) -> DatabaseError:
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            return DatabaseBusyError(f"the database {self.name} is locked by another process")
+        advice = _ADVICE.get(_code(error))
+        cause = f"{advice} ({error})" if advice else error
+        is_full = _code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+        return (DatabaseFullError if is_full else DatabaseError)(f"cannot use the database {self.name}: {cause}")
+
+    def _run(self, sql: str, params: Params | None) -> sqlite3.Cursor:
+        """Like `call`, but with nothing to set up where the database is not locked."""
+        bound = _bound(params) if params else ()
+        try:
+            return self.connection.execute(sql, bound)
+        except sqlite3.Error as error:
+            if _code(error) != sqlite3.SQLITE_BUSY:
+                raise self._explained(error) from None
+        return self.call(lambda: self.connection.execute(sql, bound))
 
     def rows(self, sql: str, params: Params | None = None) -> list[Row]:
-        def fetch() -> list[Row]:
-            cursor = self.connection.execute(sql, _bound(params))
-            names = [column[0] for column in cursor.description] if (found := cursor.fetchall()) else []
-            return [dict(zip(names, values, strict=True)) for values in found]
-
-        return self.call(fetch)
+        cursor = self._run(sql, params)
+        try:
+            found = cursor.fetchall()
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+        names = next(zip(*cursor.description, strict=True)) if found else ()
+        return [dict(zip(names, values, strict=True)) for values in found]
 
     def execute(self, sql: str, params: Params | None = None) -> int:
-        return self.call(lambda: self.connection.execute(sql, _bound(params)).rowcount)
+        return self._run(sql, params).rowcount
 
     def execute_many(self, sql: str, many: Iterable[Params]) -> None:
         self.call(lambda: self.connection.executemany(sql, map(_bound, many)))
 
     def insert_new(self, table: str, row: Params, id_column: str) -> int | None:
-        sql = f"{insert_sql(table, tuple(row))} ON CONFLICT DO NOTHING"
-        cursor = self.call(lambda: self.connection.execute(sql, _bound(row)))
+        cursor = self._run(f"{insert_sql(table, tuple(row))} ON CONFLICT DO NOTHING", row)
         return cursor.lastrowid if cursor.rowcount else None
 
     def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -222,5 +233,5 @@ class SqliteDatabase(Database):
         self.connection.close()
 
 
-def _bound(params: Params | None) -> dict[str, Any]:
-    return {name: to_text(value) if type(value) is datetime else value for name, value in (params or {}).items()}
+def _bound(params: Params) -> dict[str, Any]:
+    return {name: to_text(value) if type(value) is datetime else value for name, value in params.items()}

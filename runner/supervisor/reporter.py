@@ -47,6 +47,7 @@ class Reporter:
 
     def finish(self, result: Result) -> None:
         """The supervisor's lock goes in between: once the runner hears, it removes the file."""
-        self._file.append(encode({"attempts": self._unwritten, "result": result}))
+        self._file.append(line := encode({"attempts": self._unwritten, "result": result}))
         self._file.close()
-        self._channel.send_last(encode({"attempts": list(self._unsent.values()), "result": result}))
+        unsent = list(self._unsent.values())
+        self._channel.send_last(line if unsent == self._unwritten else encode({"attempts": unsent, "result": result}))
