@@ -26,6 +26,7 @@ from duebook.control.start import ForSlot
 from duebook.control.waive import waive
 from duebook.engine.claim import Claim, claim
 from duebook.engine.results import record_result
+from duebook.engine.run_files import RunFiles
 from duebook.engine.triggers import Scheduled
 from duebook.errors import UsageError
 from duebook.installation import Installation
@@ -126,7 +127,7 @@ class History(RuleBasedStateMachine):
 
     def carry_out(self, request, ends_well):
         with self.db.transaction():
-            claimed = claim(self.session, request)
+            claimed = claim(self.session, request, RunFiles(self.session.installation))
         if isinstance(claimed, Claim):
             self.on_claimed(claimed)
             if request.trigger == "manual":

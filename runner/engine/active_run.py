@@ -29,6 +29,11 @@ class ActiveRun:
     def unsaved(self) -> list[Attempt]:
         return [without_output(each) if self.has_no_room_for_output else each for each in self.attempts.values()]
 
+    @property
+    def has_left_nothing(self) -> bool:
+        """Whether it has ended well, with no process that might still have its file open."""
+        return self.result is not None and self.result["status"] == statuses.OK and not self.result.get("is_last")
+
     def note(self, event: Event) -> Result | None:
         self.attempts |= {(attempt["order"], attempt["attempt"]): attempt for attempt in event["attempts"]}
         self.result = event.get("result")

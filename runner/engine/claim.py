@@ -11,7 +11,6 @@ from ..book.ledger import Ledger
 from ..book.turn import Held, Turn, business_date, is_catching_up, own_entry, pass_over, switched_off
 from ..clock import show, uptime
 from ..errors import ClaimError, UsageError
-from ..folders import run_folder
 from ..frozen import frozen, replace
 from ..model import Job
 from ..process import native
@@ -27,6 +26,7 @@ from ..values import without_secrets
 from .conditions import Answer, Question
 from .deciding import decide
 from .digests import action_digests
+from .run_files import RunFiles
 from .told import told_about
 from .triggers import Decision, Request
 
@@ -65,7 +65,7 @@ class Woke:
 Tried = Claim | Held | Passed | Woke | Question | Run  # A Run is the SKIPPED row of a slot that came too late.
 
 
-def claim(session: Session, request: Request, answer: Answer | None = None) -> Tried:
+def claim(session: Session, request: Request, run_files: RunFiles, answer: Answer | None = None) -> Tried:
     """`answer` is to the Question that the last try of this request gave."""
     db, now, host = session.db, session.clock.now(), session.installation.host
     is_scheduled = request.trigger == "schedule"
@@ -92,7 +92,7 @@ def claim(session: Session, request: Request, answer: Answer | None = None) -> T
     except (ArithmeticError, ValueError) as error:
         raise ClaimError(f"{job.name} was not run, since its slot cannot be worked out: {error}") from None
     if isinstance(verdict, Decision):
-        return _carry_out(session, request, locked, ledger, verdict)
+        return _carry_out(session, request, locked, ledger, verdict, run_files)
     woken = ledger.save()
     return verdict or (Woke(woken) if woken else Passed.NOTHING_TO_RUN)
 
@@ -115,7 +115,9 @@ def refuse_removed(record: JobRecord) -> None:
         raise UsageError(f"{record.name} is REMOVED: the file no longer declares it")
 
 
-def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Ledger, decision: Decision) -> Tried:
+def _carry_out(
+    session: Session, request: Request, locked: LockedJob, ledger: Ledger, decision: Decision, run_files: RunFiles
+) -> Tried:
     db, job, turn = session.db, ledger.job, decision.turn
     told = told_about(ledger, turn)
     new = _new_run(session, request, ledger, decision, action_digests(session, job, told))
@@ -124,7 +126,7 @@ def _carry_out(session: Session, request: Request, locked: LockedJob, ledger: Le
     takeover = job.takeover if db.shared else None
     lease = uptime() + takeover * LEASE_SHARE if takeover else None
     # Locked before the row exists, so that nobody ever sees the run without its lock and takes it for dead.
-    file = RunFile.create(run_folder(session.installation), job.name)
+    file = run_files.for_run(job.name)
     try:
         new = replace(
             new, lock_name=job.lock, lock_file=file.path, runner_marks=native.own_marks(""), takeover=takeover

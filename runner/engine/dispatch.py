@@ -27,6 +27,7 @@ from .leases import Leases
 from .pool import Pool
 from .queue import Queue
 from .results import note_unreached, record_result
+from .run_files import RunFiles
 from .run_setup import RunSetup
 from .signals import on_stop_signal
 from .triggers import Request
@@ -75,6 +76,7 @@ class Dispatcher:
         self._ended: list[ActiveRun] = []
         self._doubtful: list[Claim] = []  # Their commit failed, but the server may have carried it out.
         self._setup = RunSetup(session)
+        self._files = RunFiles(session.installation)
         self._asking = Asking(pool)
         self._leases = Leases(session.db)
         self._syncs = Counter[str]()
@@ -90,6 +92,7 @@ class Dispatcher:
                     self._listen()
                     self._try_step()
         finally:
+            self._files.remove_spare()
             # These files stay, so that the next start reads their journals.
             for claimed in [*self._doubtful, *(run.claim for run in self._ended)]:
                 claimed.file.close()
@@ -130,6 +133,7 @@ class Dispatcher:
     def _try_step(self) -> None:
         step_at = self._step_at()
         if step_at is None or step_at > monotonic():
+            self._files.remove_spare()
             return
         began = monotonic()
         try:
@@ -206,7 +210,7 @@ class Dispatcher:
         while requests and len(batch.claims) < wanted and len(batch.tried) < _MOST_TRIED_AT_ONCE and self._pool.room:
             batch.tried.append(request := self._queue.take())
             try:
-                outcome = claim(self._session, request, self._asking.answer_for(request))
+                outcome = claim(self._session, request, self._files, self._asking.answer_for(request))
             except (ClaimError, UsageError, BlockedError) as error:  # The results in this transaction still count.
                 batch.outcomes.append(error)
                 continue
@@ -225,7 +229,10 @@ class Dispatcher:
             run.attempts.clear()
         ended, self._ended = self._ended, []
         for run, recorded in zip(ended, batch.recorded, strict=True):
-            run.claim.file.remove()
+            if run.has_left_nothing and self._queue.requests:
+                self._files.take_back(run.claim.file)
+            else:
+                run.claim.file.remove()
             self._post.run_ended(run.claim.job, recorded, bool(run.claim.due_again) or recorded.trigger == "backfill")
             self._on_run(recorded)
 

@@ -65,4 +65,4 @@ class PolledInbox(Inbox):
         if b"\n" not in chunk:
             return []
         *lines, self._unfinished[worker] = self._unfinished[worker].split(b"\n")
-        return [(worker, json.loads(line)) for line in lines]
+        return [(worker, json.loads(line.decode())) for line in lines]

@@ -2,6 +2,9 @@
 
 The runner, the supervisor and the running action each hold a shared lock. Whoever gets the exclusive lock knows
 that they are gone, across reboots, reused pids and containers. A name is never used twice.
+
+A file may serve one run after another, under a new name for each. So each run's journal begins with a line that has
+its name, and not even a power cut can make an earlier run's result pass for its own.
 """
 
 import json
@@ -16,6 +19,8 @@ from . import native
 
 SUFFIX = ".run"
 _CANCEL_SUFFIX = ".cancel"
+_HEADING = b"# "
+_LARGEST_PASSED_ON = 1 << 16  # Bytes.
 _FLAGS = os.O_RDWR | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
@@ -26,13 +31,26 @@ class RunFile:
 
     @staticmethod
     def create(folder: str, job_name: str) -> "RunFile":
-        path = os.path.join(folder, f"{_job_prefix(job_name)}{os.urandom(12).hex()}{SUFFIX}")
+        path = _new_path(folder, job_name)
         try:
             descriptor = os.open(path, _FLAGS | os.O_CREAT | os.O_EXCL, 0o666)  # The folder keeps it private.
         except OSError as error:
             raise ClaimError(f"{job_name} stays due: cannot create its lock in {folder}: {error.strerror}") from None
         native.give_to_owner_of(path, folder)
-        return RunFile(path, descriptor)._with_shared_lock()
+        file = RunFile(path, descriptor)._with_shared_lock()
+        file.append(_heading(path))
+        return file
+
+    def pass_on_to(self, job_name: str) -> bool:
+        """Makes it the file of a new run, still locked. False where that cannot be done, as on Windows."""
+        path = _new_path(os.path.dirname(self.path), job_name)
+        heading = _heading(path)
+        with suppress(OSError):
+            is_small = os.lseek(self.descriptor, 0, os.SEEK_END) < _LARGEST_PASSED_ON
+            if is_small and os.write(self.descriptor, heading) == len(heading):
+                os.rename(self.path, path)
+                self.path = path
+        return self.path == path
 
     def share(self) -> "RunFile":
         """Another lock, released apart from this one. If someone removed the file, there is nothing left to lock."""
@@ -90,10 +108,13 @@ class RunFile:
         os.close(self.descriptor)
 
     def remove(self) -> None:
+        self.remove_those_beside()
+        native.remove_and_close(self.path, self.descriptor)
+
+    def remove_those_beside(self) -> None:
         for beside in (self.path + _CANCEL_SUFFIX, output_path(self.path)):
             with suppress(OSError):
                 os.unlink(beside)
-        native.remove_and_close(self.path, self.descriptor)
 
 
 def encode(line: Mapping[str, object]) -> bytes:
@@ -102,11 +123,15 @@ def encode(line: Mapping[str, object]) -> bytes:
 
 def read_journal(path: str) -> list[Any]:
     """Its lines are the supervisor's events."""
-    entries = []
+    entries: list[Any] = []
+    is_own = True  # Where no line has a name, the file has served only this run.
     with suppress(OSError), open(path, "rb") as file:
         for line in file:
-            with suppress(ValueError):  # A crash may have cut the line short.
-                entries.append(json.loads(line))
+            if line.startswith(_HEADING):
+                entries, is_own = [], line.strip() == _heading(path).strip()
+            elif is_own:
+                with suppress(ValueError):  # A crash may have cut the line short.
+                    entries.append(json.loads(line))
     return entries
 
 
@@ -140,6 +165,14 @@ def cancelled_by(path: str) -> str | None:
             return file.read() or "an operator"
     except OSError:
         return None
+
+
+def _new_path(folder: str, job_name: str) -> str:
+    return os.path.join(folder, f"{_job_prefix(job_name)}{os.urandom(12).hex()}{SUFFIX}")
+
+
+def _heading(path: str) -> bytes:
+    return b"\n" + _HEADING + name_of(path).encode() + b"\n"
 
 
 def _job_prefix(job_name: str) -> str:

@@ -1,5 +1,6 @@
 """Takes orders from the runner that started it, until the runner closes the pipe or dies."""
 
+import gc
 import os
 
 from ..process import native
@@ -11,6 +12,7 @@ from .execution import Execution
 def main() -> None:
     nursery = native.Nursery()
     channel = Channel()
+    gc.freeze()  # What was imported stays, so no collection need look at it again.
     while nursery.is_clean and (received := channel.orders.get()):
         setup, order = received
         # If the runner died just now, another may have taken the run for dead. Then it must not begin.

@@ -34,7 +34,8 @@ def updates_for_file(
         matches[key] = unmatched.pop(renamed.name.lower())
     gone = [record for record in gone if record.key not in matches]
     pairs = [(each, matches.get(each.key)) for each in ordered]
-    pairs += [(StoredJob(str(uuid.uuid4()), None, [], None), job) for job in unmatched.values()]
+    keys = _new_keys([job.name for job in unmatched.values()])
+    pairs += [(StoredJob(keys[job.name], None, [], None), job) for job in unmatched.values()]
     forebears = find_forebears(gone, (job for each, job in pairs if job and not _is_present(each)))
     heirs = {record.key: declared[name] for name, records in forebears.items() for record in records}
     by_key, anchors = {each.key: each for each in stored}, _Anchors(pairs, declared)
@@ -55,6 +56,11 @@ def updates_for_file(
                 anchors.note(job, update.record)
     taken = {name.lower() for name in declared} | {record.name.lower() for record in gone}
     return updates + _update_inserted(inserted, edited, taken, library, sync)
+
+
+def _new_keys(names: Sequence[str]) -> dict[str, str]:
+    """Jobs that are due together run in the order of their names. With keys in that order, they share index pages."""
+    return dict(zip(sorted(names), sorted(str(uuid.uuid4()) for _ in names), strict=True))
 
 
 def _leaders_first(pairs: Sequence[tuple[StoredJob, Job | None]]) -> list[tuple[StoredJob, Job | None]]:
