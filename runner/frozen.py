@@ -22,9 +22,6 @@ if TYPE_CHECKING:  # So that the names and types of the changes are checked.
 else:
 
     def replace(original: Any, /, **changes: Any) -> Any:
-        """What a `cached_property` has worked out is not copied."""
-        copy, values = object.__new__(type(original)), original.__dict__
-        if len(values) > len(fields := original.__dataclass_fields__):
-            values = {name: values[name] for name in fields}
-        copy.__dict__.update(values, **changes)
+        copy = object.__new__(type(original))
+        object.__setattr__(copy, "__dict__", original.__dict__ | changes)
         return copy

@@ -127,7 +127,7 @@ class Action:
         if self.task:
             return self.task
         spec = self.spec | {"to": list(map(only_names, self.private_urls))} if self.private_urls else self.spec
-        return spec if isinstance(spec, str) else json.dumps(spec, ensure_ascii=False, sort_keys=True)
+        return spec if isinstance(spec, str) else _FOR_PEOPLE.encode(spec)
 
 
 def only_names(url: str) -> str:
@@ -299,4 +299,5 @@ def canonical(value: object) -> str:
     return _ENCODER.encode(value)
 
 
+_FOR_PEOPLE = json.JSONEncoder(sort_keys=True, ensure_ascii=False)
 _ENCODER = json.JSONEncoder(default=_without_defaults, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

@@ -11,6 +11,8 @@ from ..errors import ActionError
 from ..model import Action, HasParams, Job
 from ..values import like_default
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
 
 class Param(NamedTuple):
     name: str
@@ -37,7 +39,7 @@ def param_variable(name: str) -> str:
 
 
 def as_text(value: object) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else value if isinstance(value, str) else _ENCODER.encode(value)
 
 
 def declared_params(owner: HasParams, names: Iterable[str]) -> dict[str, Param]:

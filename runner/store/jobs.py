@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from .. import statuses
@@ -16,7 +16,13 @@ from . import public
 from .database import Database, Row, changed
 from .work import MAY_RUN
 
-_read_job = lru_cache(maxsize=2048)(Job.from_json)  # A run's claim and its result both need it, and so does each page.
+
+@lru_cache(maxsize=2048)  # A run's claim and its result both need it, and so does each page.
+def _parse(definition: str | None) -> Job | UnreadableError | None:
+    try:
+        return Job.from_json(definition) if definition else None
+    except UnreadableError as error:
+        return error
 
 
 class Streak(NamedTuple):
@@ -51,14 +57,7 @@ class JobBrief:
     @property
     def job(self) -> Job | None:
         """None when it has never been valid, or this release cannot read it."""
-        return self._parsed if isinstance(self._parsed, Job) else None
-
-    @cached_property
-    def _parsed(self) -> Job | UnreadableError | None:
-        try:
-            return _read_job(self.definition) if self.definition else None
-        except UnreadableError as error:
-            return error
+        return parsed if isinstance(parsed := _parse(self.definition), Job) else None
 
 
 @frozen
@@ -86,7 +85,7 @@ class JobRecord(JobBrief):
     @property
     def fault(self) -> str | None:
         """Why it is INVALID, at least for this release."""
-        return self.problem or (str(self._parsed) if isinstance(self._parsed, UnreadableError) else None)
+        return self.problem or (str(parsed) if isinstance(parsed := _parse(self.definition), UnreadableError) else None)
 
     @property
     def timezone(self) -> str:

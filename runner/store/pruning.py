@@ -59,7 +59,9 @@ def prune(db: Database, settings: Settings, now: datetime) -> None:
 
 
 def reconsider_spared(db: Database, key: str) -> None:
-    db.execute("UPDATE job_run SET is_spared = 0 WHERE job_schedule_key = :key AND is_spared = 1", {"key": key})
+    spared = "job_schedule_key = :key AND is_spared = 1"
+    if db.row(f"SELECT 1 FROM job_run WHERE {spared} LIMIT 1", {"key": key}):  # Most have none, and asking is cheaper.
+        db.execute(f"UPDATE job_run SET is_spared = 0 WHERE {spared}", {"key": key})
 
 
 def reconsider_kept(db: Database) -> None:
