@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(kind: type[T]) -> type[T]:
+    kind.__doc__ = kind.__doc__ or kind.__name__  # Else `dataclass` makes one up, which is slow.
     return dataclass(unsafe_hash=True)(kind)
 
 

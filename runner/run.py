@@ -1,14 +1,13 @@
 """A run and its actions, as commands, pages and the Python API show them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, TypedDict
+from typing import Literal
 
 from . import statuses
+from .attempt import StoredValues
 
 Trigger = Literal["schedule", "manual", "retry", "backfill"]
-StoredValues = Mapping[str, str | None]  # None stands for a secret, which is never stored.
 
 
 @dataclass(frozen=True)
@@ -62,46 +61,6 @@ class ActionAttempt:
     @property
     def seconds(self) -> float | None:
         return _seconds_between(self.started_at, self.finished_at)
-
-
-class Attempt(TypedDict):
-    """The same, as far as it is known, in the JSON that a supervisor reports."""
-
-    order: int
-    attempt: int
-    name: str
-    command: str
-    started_at: str | None
-    finished_at: str | None
-    status: str
-    exit_code: int | None
-    message: str | None
-    output: str | None
-    passed_on: str | None  # As JSON.
-
-
-def new_attempt(order: int, name: str, command: str, status: str, number: int = 1) -> Attempt:
-    return {
-        "order": order,
-        "attempt": number,
-        "name": name,
-        "command": command,
-        "started_at": None,
-        "finished_at": None,
-        "status": status,
-        "exit_code": None,
-        "message": None,
-        "output": None,
-        "passed_on": None,
-    }
-
-
-class PassedOn(TypedDict):
-    """By one action, for those after it."""
-
-    order: int
-    name: str
-    values: StoredValues
 
 
 def _seconds_between(start: datetime | None, end: datetime | None) -> float | None:

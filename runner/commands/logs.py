@@ -4,11 +4,12 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from .. import statuses
+from ..attempt import StoredValues
 from ..clock import show
 from ..process.output import unseen
 from ..report.history import attempts_of
 from ..report.lookup import find_run
-from ..run import ActionAttempt, Run, StoredValues
+from ..run import ActionAttempt, Run
 from ..session import require_existing
 from ..text import one_line, printable, show_duration
 from .console import coloured, complain

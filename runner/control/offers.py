@@ -59,8 +59,7 @@ def offer(session: Session, request: Request) -> Offer | Refusal:
         return Refusal(str(error))
     if needs:
         return Refusal(f"it needs {'; '.join(wording.of_jobs((need.ledger.job.name, need.entry) for need in needs))}")
-    disabled = {str(row.key) for row in public.disabled_actions(db, record.key).get(record.key, ())}
-    off = switched_off(job, record.action_keys, disabled)
+    off = _switched_off(session, ledger)
     orders = sorted({*decision.run_again, *range(decision.first_action, len(job.actions))} - set(off))
     actions = [job.labels[order] for order in orders]
     releases = dependants(db, record) if turn.entries else None
@@ -95,10 +94,16 @@ class _AsOffered:
         return decision
 
 
+def _switched_off(session: Session, ledger: Ledger) -> list[int]:
+    key = ledger.record.key
+    disabled = {str(row.key) for row in public.disabled_actions(session.db, key).get(key, ())}
+    return switched_off(ledger.job, ledger.record.action_keys, disabled)
+
+
 def _seal(session: Session, ledger: Ledger, turn: Turn) -> str:
     slots = [(entry.id, entry.outcome.is_settled and entry.outcome) for entry in turn.entries]
     runs = summaries.run_ids_at(session.db, ledger.record.key, turn.at)
-    return seal_of(ledger.job.labels, business_date(ledger, turn), slots, runs)
+    return seal_of(ledger.job.labels, _switched_off(session, ledger), business_date(ledger, turn), slots, runs)
 
 
 def seal_of(*facts: object) -> str:

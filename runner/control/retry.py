@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from .. import statuses
+from ..attempt import PassedOn
 from ..book.finding import sharing
 from ..book.ledger import Ledger
 from ..book.turn import Turn
@@ -14,7 +15,7 @@ from ..engine.triggers import Decision
 from ..errors import RetryError, UsageError
 from ..model import Job
 from ..report.lookup import find_run, is_run_id
-from ..run import PassedOn, Run, Trigger
+from ..run import Run, Trigger
 from ..session import Session
 from ..slot import Entry, Outcome
 from ..store import attempts, runs, slots

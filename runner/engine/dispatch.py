@@ -37,6 +37,7 @@ _PATIENCE_WHEN_STOPPED = 5.0
 _LOCK_WAIT = 1.0  # For one try. Between tries, the runner listens to its supervisors.
 _RETRY_PAUSE = 0.2
 _A_WHILE = 0.5  # Shorter runs are over before an upgrade could remove what is needed to end them.
+_A_MOMENT = 0.001
 _MOST_TRIED_AT_ONCE = 50  # Keeps a transaction short when many requests come to nothing.
 _MOST_SYNCS_FOR_A_JOB = 3
 
@@ -123,12 +124,15 @@ class Dispatcher:
         seconds = 1.0 if step_at is None else min(1.0, step_at - monotonic())
         if any(monotonic() - run.began > _A_WHILE for run in self._pool.busy.values()):
             native.load_ahead()
-        for run in self._pool.listen(max(seconds, _RETRY_PAUSE if self._failing_since else 0.0)):
+        self._take_in(max(seconds, _RETRY_PAUSE if self._failing_since else 0.0))
+        self._queue.requests.extendleft(self._asking.answered())
+
+    def _take_in(self, seconds: float) -> None:
+        for run in self._pool.listen(seconds):
             assert run.result
             self._ended.append(run)
             self._failing_since = self._failing_since and monotonic()  # A new result gets its full minute.
             self._queue.on_ended(run.claim, run.result["status"] in statuses.GOOD_ENDS)
-        self._queue.requests.extendleft(self._asking.answered())
 
     def _try_step(self) -> None:
         step_at = self._step_at()
@@ -170,6 +174,11 @@ class Dispatcher:
                 self._leases.renew(self._pool.busy)
                 self._write_news(batch)
                 self._claim_some(batch, wanted)
+                # A commit costs as much as a claim and a result, so a lone pair waits a moment for another.
+                if len(batch.recorded) == len(batch.tried) == len(batch.claims) == 1 and self._pool.busy:
+                    self._take_in(_A_MOMENT)
+                    self._write_news(batch)
+                    self._claim_some(batch, self._pool.room)
         except BaseException:
             self._queue.requests.extendleft(reversed(batch.tried))
             self._doubtful += batch.claims
@@ -189,7 +198,7 @@ class Dispatcher:
                 if self._leases.is_ours(run):
                     attempts.save(session.db, run.claim.run_id, run.unsaved)
                 batch.saved.append(run)
-        for run in self._ended:
+        for run in self._ended[len(batch.recorded) :]:
             assert run.result
             job = run.claim.job
             batch.recorded.append(record_result(session, run.claim.record, job, run.unsaved, run.result))
@@ -198,7 +207,7 @@ class Dispatcher:
 
     def _claim_some(self, batch: _Batch, wanted: int) -> None:
         requests = self._queue.requests
-        if not wanted:
+        if wanted <= len(batch.claims):
             return
         try:
             self._setup.refresh()

@@ -6,13 +6,14 @@ from contextlib import suppress
 
 from .. import statuses
 from ..alerts import notices
+from ..attempt import Attempt
 from ..book.stuck import LEASE, why_stuck
 from ..clock import Clock, monotonic, to_text
 from ..errors import DatabaseFullError
 from ..model import Job
 from ..process import native
 from ..process.run_file import RunFile, list_files
-from ..run import Attempt, Run
+from ..run import Run
 from ..session import Session
 from ..store import jobs, runs
 from ..store.runs import RunRecord

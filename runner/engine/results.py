@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from .. import statuses
+from ..attempt import Attempt, new_attempt
 from ..book.outcomes import record_end
 from ..clock import from_stored
 from ..frozen import replace
 from ..model import Job
 from ..process.output import last_lines
-from ..run import Attempt, Run, new_attempt
+from ..run import Run
 from ..session import Session
 from ..store import attempts, changes, jobs, pruning, runs
 from ..store.changes import Change

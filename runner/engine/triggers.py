@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
+from ..attempt import PassedOn
 from ..book.ledger import Ledger
 from ..book.turn import Held, Turn, is_catching_up, next_turn
 from ..frozen import frozen
-from ..run import PassedOn, Trigger
+from ..run import Trigger
 from ..session import Session
 from .night import NightOrder
 

@@ -22,6 +22,11 @@ def find_job(session: Session, name: str) -> JobRecord:
     return first
 
 
+def find_exact(session: Session, name: str) -> JobRecord:
+    """Like `find_job`, but a job that has since gained `for_each` is found as the REMOVED job that it is."""
+    return (jobs.named(session.db, name) if name.isprintable() else None) or find_job(session, name)
+
+
 def find_jobs(session: Session, names: Iterable[str]) -> list[JobRecord]:
     """The name of a job with `for_each` stands for all its items."""
     return list({record.key: record for name in names for record in _meant_by(session, name)}.values())

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable
 
+from ..attempt import Attempt
 from ..clock import from_stored
-from ..run import ActionAttempt, Attempt, Run
+from ..run import ActionAttempt, Run
 from .database import Database, without_nulls
 
 

@@ -198,7 +198,8 @@ def lock(db: Database, key: str, due_by: datetime | None = None, waits: bool = F
 
 
 def add(db: Database, records: Sequence[JobRecord]) -> None:
-    db.insert("duebook_job", [{"key": record.key, **_synced_columns(record)} for record in records])
+    in_order = sorted(records, key=lambda record: record.key)  # So that jobs that run together share pages.
+    db.insert("duebook_job", [{"key": record.key, **_synced_columns(record)} for record in in_order])
 
 
 def change(db: Database, old: JobRecord, new: JobRecord) -> None:

@@ -6,10 +6,11 @@ from datetime import date, datetime
 from operator import itemgetter
 from typing import NamedTuple
 
+from ..attempt import PassedOn
 from ..clock import bare_date, from_stored
 from ..frozen import frozen
 from ..process.marks import Marks
-from ..run import PassedOn, Run
+from ..run import Run
 from ..slot import Entry, SlotId
 from .database import Database, Row, without_nulls
 

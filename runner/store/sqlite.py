@@ -80,6 +80,7 @@ class SqliteDatabase(Database):
         # FULL would not flush the journal's removal, so a power cut could undo a claim whose action had begun.
         self.execute("PRAGMA synchronous = EXTRA")
         self.execute("PRAGMA foreign_keys = ON")
+        self.execute("PRAGMA cache_size = -20000")  # In kB, and only as it is needed. A page of 1,000 jobs needs it.
         if sys.platform == "darwin":  # Where fsync leaves the data in the drive's cache.
             self.execute("PRAGMA fullfsync = ON")
 

@@ -7,6 +7,7 @@ from .. import statuses
 from ..actions import KINDS
 from ..actions.base import make_context
 from ..actions.params import param_variable
+from ..attempt import new_attempt
 from ..clock import Clock, monotonic, to_text
 from ..errors import ActionError
 from ..masking import Masker, find_secrets, passwords_in, secrets_in_urls
@@ -14,7 +15,6 @@ from ..model import Action, Job
 from ..process import native
 from ..process.marks import TAG_VARIABLE
 from ..process.run_file import RunFile, name_of
-from ..run import new_attempt
 from ..text import one_line, show_duration
 from .attempt import Outcome, run_process
 from .capture import Capture

@@ -16,9 +16,9 @@ In the journal alone:
 
 from typing import NotRequired, TypedDict
 
+from ..attempt import Attempt as Attempt
+from ..attempt import PassedOn
 from ..process.marks import Marks
-from ..run import Attempt as Attempt
-from ..run import PassedOn
 
 Told = dict[str, str | int | None]  # What every action is told about its run, by name.
 

@@ -8,7 +8,7 @@ from ..control.offers import Offer, Refusal, offer
 from ..errors import UsageError
 from ..model import Job
 from ..report.job_status import JobStatus
-from ..report.lookup import find_job
+from ..report.lookup import find_exact
 from ..report.shown_slot import ShownSlot
 from ..report.slot_detail import slots_for
 from ..session import Session
@@ -44,7 +44,7 @@ def slot_text(entry: Entry) -> str:
 
 def exact_slot_text(session: Session, job: str, entry: Entry) -> str:
     """For a button. After an edit, a daily slot may share its date with others, which the date would name too."""
-    record = find_job(session, job)
+    record = find_exact(session, job)
     day = slots_for(session, record, entry.day) if record.job and not entry.id.part else []
     return _time_text(entry) if any(each.entry.at != entry.at for each in day) else slot_text(entry)
 

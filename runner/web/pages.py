@@ -15,7 +15,7 @@ from ..report.board import Standing, standings
 from ..report.chain import chain_of
 from ..report.forecast import after_resume, due_now
 from ..report.job_status import last_start
-from ..report.lookup import find_job, find_run
+from ..report.lookup import find_exact, find_run
 from ..report.month import Month
 from ..report.params import params_to_give
 from ..report.pauses import current_pause, is_paused
@@ -105,7 +105,7 @@ def audit_csv() -> Response:
 @blueprint.get("/slot")
 def slot() -> str:
     session = current.session()
-    record, when = find_job(session, request.args.get("name", "")), parse_typed(request.args.get("when", ""), "when")
+    record, when = find_exact(session, request.args.get("name", "")), parse_typed(request.args.get("when", ""), "when")
     found = slot_detail.slots_for(session, record, when)
     if len({each.entry.at for each in found}) != 1:  # Slots that a calendar moved onto one instant are as one.
         return render_template("slots.html", name=record.name, when=when, slots=found, open=choices.open_slots(found))
@@ -128,7 +128,7 @@ def slot() -> str:
 def job() -> str:
     """The name is in the query, since `.` and `..` are valid names and not valid parts of a path."""
     session = current.session()
-    record = find_job(session, request.args.get("name", ""))
+    record = find_exact(session, request.args.get("name", ""))
     if not (found := _standings(session, record.key)):
         return render_template("message.html", heading=record.name, text="Its row has been deleted.")
     status = found[0].job

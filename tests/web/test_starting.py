@@ -299,3 +299,24 @@ def test_a_cancel_reaches_another_host_with_the_visitors_name(make_project, post
     expect(heading(page)).to_contain_text("CANCELLED")
     expect(page.locator("#heading")).to_contain_text("desk@south")
     assert runner.wait(30) == 1
+
+
+def test_a_button_starts_no_action_that_it_did_not_list(project, serve, visitor):
+    project.job({"name": "a", "run": "true"}, {"name": "b", "run": "touch ran", "enabled": False}, cron=NEVER)
+    project.duebook("sync")
+    visitor.get(serve(project))
+    form = form_of(visitor.get(f"{project.base}job?name=job"), "Start now")
+    project.job({"name": "a", "run": "true"}, {"name": "b", "run": "touch ran"}, cron=NEVER)
+    address = visitor.post(*form).url
+    eventually(lambda: "so look again" in visitor.get(address).text)
+    assert project.statuses() == []
+
+
+def test_a_job_that_has_gained_for_each_still_has_its_page(project, serve, visitor):
+    project.job("true", cron="0 9 1 * *")
+    project.run("2026-03-01T09:00Z")
+    project.job("true", cron="0 9 1 * *", for_each={"branch": ["north", "south"]})
+    project.duebook("sync")
+    visitor.get(serve(project))
+    for address in ("job?name=job", "slot?name=job&when=2026-03-01"):
+        assert visitor.get(f"{project.base}{address}").status_code == 200
