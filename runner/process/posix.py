@@ -132,7 +132,8 @@ def own_marks(tag: str, session: int | None = None) -> Marks:
 def load_ahead() -> None:
     """For a process that outlasts actions. When one must be ended, an upgrade may have the package half removed."""
     with suppress(ImportError):  # Then a later call loads it.
-        from . import posix_tree  # noqa: F401
+        from . import posix_tree  # noqa: F401, I001
+        import psutil  # noqa: F401
 
 
 def find_strays(marks: Marks) -> list[int]:
@@ -157,6 +158,8 @@ class Nursery:
     """Starts a supervisor's children, one at a time, and inherits whatever they orphan."""
 
     def __init__(self) -> None:
+        from . import posix_tree  # noqa: F401  An action may be an upgrade of duebook.
+
         if sys.platform == "linux":
             import ctypes
 

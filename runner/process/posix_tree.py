@@ -1,4 +1,4 @@
-"""Finds and ends trees of processes. Apart from `posix`, since a start that runs nothing never needs psutil."""
+"""Finds and ends trees of processes. psutil takes longer to load than a short run takes, so it is loaded late."""
 
 import os
 import signal
@@ -7,12 +7,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
-
-import psutil
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..clock import monotonic
 from .marks import GRACE, TAG_VARIABLE, Marks
+
+if TYPE_CHECKING:
+    import psutil
 
 assert sys.platform != "win32"
 
@@ -46,6 +47,8 @@ def started_by(marks: Marks, left_alone: Sequence[Marks], spared: Collection[int
 
 def is_running(pid: int, was_running_at: float) -> bool:
     """Whether a process that was alive at that Unix time still is."""
+    import psutil
+
     try:
         process = psutil.Process(pid)
         return _is_alive(process) and process.create_time() <= was_running_at + _START_TOLERANCE
@@ -87,6 +90,8 @@ def _send(pids: Iterable[int], *signals: int) -> None:
 
 def _snapshot() -> dict[int, _Process]:
     """A process may fork and exit between being listed and being read, so the list is taken until nothing is new."""
+    import psutil
+
     processes = {}
     listed = {os.getpid()}
     for _ in range(_MOST_LISTINGS):
@@ -100,12 +105,16 @@ def _snapshot() -> dict[int, _Process]:
     return processes
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def _is_alive(process: "psutil.Process") -> bool:
     """Linux shows a process as a zombie once its main thread has ended, though the others go on."""
+    import psutil
+
     return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
 
 
-def _tag(process: psutil.Process) -> str:
+def _tag(process: "psutil.Process") -> str:
+    import psutil
+
     try:
         if process.status() == psutil.STATUS_ZOMBIE:  # Only a live thread still shows the environment.
             process = psutil.Process(
@@ -117,6 +126,8 @@ def _tag(process: psutil.Process) -> str:
 
 
 def _carrying(marks: Marks, processes: dict[int, _Process]) -> list[int]:
+    import psutil
+
     leader = processes.get(marks.session or -1)
     is_reused = leader is not None and leader.started > marks.started + _START_TOLERANCE
     is_from_earlier_boot = not marks.machine and marks.started < psutil.boot_time()

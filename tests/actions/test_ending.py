@@ -52,7 +52,8 @@ def test_such_a_process_is_found_by_its_tag_when_its_supervisor_is_gone(project)
     assert threads(pid) <= 1
 
 
-def test_a_timeout_ends_the_action_while_an_upgrade_has_the_package_removed(project, tmp_path):
+@pytest.mark.parametrize("status", ["TIMEOUT", "INTERRUPTED"])
+def test_an_action_is_ended_while_an_upgrade_has_the_package_removed(project, tmp_path, status):
     package = shutil.copytree(ROOT / "runner", tmp_path / "site" / "duebook")
     shutil.copytree(ROOT / "schema", package / "schema")
     project.env["PYTHONPATH"] = str(package.parent)
@@ -60,12 +61,14 @@ def test_a_timeout_ends_the_action_while_an_upgrade_has_the_package_removed(proj
         [sys.executable, "-c", "import duebook; print(duebook)"], env=project.env, text=True
     )
     assert str(package) in where
-    project.job({"run": f"mv {package} {package}.away; {HOLD}", "timeout": "1s"})
+    project.job({"run": f"mv {package} {package}.away; {HOLD}"} | ({"timeout": "1s"} if status == "TIMEOUT" else {}))
     runner = project.hold()
     try:
+        if status == "INTERRUPTED":
+            runner.terminate()
         eventually(lambda: threads(project.read("pids")[0]) == 0)
     finally:
         package.with_suffix(".away").rename(package)
     runner.wait(60)
     project.run("2026-03-10T09:01Z", status=None)
-    assert project.statuses() == ["TIMEOUT"]
+    assert project.statuses() == [status]
