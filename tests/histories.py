@@ -285,17 +285,28 @@ class History(RuleBasedStateMachine):
 
 
 class ChainHistory(History):
-    """With `bill` and then `mail`, which share the job's slots, and `close`, which needs a month of them."""
+    """With `bill` and then `mail`, which share the job's slots, and `close`, which needs a month of them.
+
+    A step may be put between them, and they may leave the file and return.
+    """
+
+    steps = ("bill", "mail")
+
+    @rule(steps=st.sampled_from([("bill", "mail"), ("verify", "bill", "mail"), ("bill", "verify", "mail"), ()]))
+    def edit_chain(self, steps):
+        self.steps = steps
+        self.sync()
 
     def document(self):
         document, actions = super().document(), [{"run": "true"}]
-        document["jobs"]["bill"] = {"after": [self.name], "actions": actions}
-        document["jobs"]["mail"] = {"after": ["bill"], "actions": actions}
+        chain = [self.name, *self.steps]
+        for before, name in itertools.pairwise(chain):
+            document["jobs"][name] = {"after": [before], "actions": [{"run": f"true {name}"}]}
         document["jobs"]["close"] = {"cron": "0 20 L * *", "after": [self.name], "actions": actions}
         return document
 
     def unsettled_needs(self, name, day, at):
-        unsettled = [slot for slot in self.book("bill" if name == "mail" else None) if slot.outcome not in SETTLED]
+        unsettled = [slot for slot in self.book() if slot.outcome not in SETTLED]
         if name != "close":
             return [slot for slot in unsettled if slot.business_date == day]
         since = at.replace(day=1) - timedelta(days=1)
@@ -311,7 +322,7 @@ class ChainHistory(History):
     @rule(name=st.sampled_from(["bill", "mail"]))
     def backfill_a_follower(self, name):
         record = jobs.named(self.db, name)
-        for slot in self.book(name):
+        for slot in self.book(name) if self.steps else ():
             with suppress(UsageError):
                 if slot.outcome == "MISSED" and "given up with" in slot.reason:
                     self.carry_out(ForSlot(record.key, slot.business_date, {}), True)
@@ -320,16 +331,15 @@ class ChainHistory(History):
     def start_and_look(self, ends_well):
         self.start(ends_well)
         findings = job_problems(self.session, job_statuses(self.session))
-        waiting = [slot for name in ("bill", "mail", "close") for slot in self.book(name) if slot.outcome == "WAITING"]
-        if any(slot.outcome in ("MISSED", "FAILED") for slot in self.book("bill")) or any(
-            slot.outcome not in SETTLED for slot in self.book()
-        ):
+        waiting = [slot for name in (*self.steps, "close") for slot in self.book(name) if slot.outcome == "WAITING"]
+        is_any_open = any(slot.outcome == "MISSED" for name in self.steps for slot in self.book(name))
+        if is_any_open or any(slot.outcome not in SETTLED for slot in self.book()):
             since = self.db.value("SELECT min(waiting_since) FROM duebook_slot WHERE outcome = 'WAITING'")
             assert findings or not waiting or self.now - from_stored(since) < timedelta(days=1), "it waits unannounced"
         else:
             assert not waiting, "it waits for nothing"
         done = {slot.business_date: slot for slot in self.book() if slot.outcome == "OK"}
-        for name in ("bill", "mail"):
+        for name in {"bill", "mail"} & set(self.steps):
             outcomes = {slot.business_date: slot.outcome for slot in self.book(name)}
             assert {day for day in outcomes if outcomes[day] == "OK"} <= done.keys(), f"{name} did a date of its own"
             for day in (day for day, slot in done.items() if BEGINNING < slot.scheduled_at < self.now):

@@ -18,7 +18,7 @@ from ..schedule.period import Period, period_of
 from ..schedule.timetable import Timetable
 from ..slot import Cause, Entry, Outcome
 from ..store import slots
-from .following import has_month_in_common
+from .following import has_month_in_common, is_still_its_leader
 from .ledger import Ledger
 from .wording import how_to_decide
 
@@ -28,9 +28,7 @@ _SLOTS_FOR_A_GAP = 30  # Enough months to include a February.
 
 def change_definition(ledger: Ledger, job: Job, anchor: date | None = None, leader: Ledger | None = None) -> None:
     """`anchor` is that of the job whose slots it shares, and `leader` is its book, if the same sync changes that."""
-    names = (*job.leaders[:1], *(leader.record.former_names if leader else ()))
-    keeps_its_leader = ledger.job.follows and ledger.job.leaders[0] in names
-    had_leader = ledger.job.follows
+    had_leader, keeps_its_leader = ledger.job.follows, is_still_its_leader(ledger.job, job, leader)
     _change_schedule(ledger, job, anchor, leader if keeps_its_leader else None)
     for entry in ledger.having(Outcome.DUE, Outcome.WAITING) if had_leader and not keeps_its_leader else ():
         if entry.is_left_to_its_leader and entry.cause and entry.reason:
@@ -113,6 +111,9 @@ class _Edit:
         if (new := next(ledger.from_cursor(), None)) is None:
             return
         for entry in ledger.on_dates(date.min, date.max):
+            theirs = self._leader and self._leader.entry(entry.id)
+            if theirs and theirs.outcome is not Outcome.WAIVED and not entry.outcome.is_settled:
+                continue  # The chain has begun that slot, and so finishes it.
             if entry.outcome in (Outcome.DUE, Outcome.WAITING):
                 ledger.withdraw(entry)
             elif entry.outcome.is_open and entry.id != new.id:

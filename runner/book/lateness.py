@@ -37,7 +37,7 @@ def dependants(db: Database, record: JobBrief) -> str | None:
     found: dict[str, JobRecord] = {}
     keys = list(record.needed_by)
     while keys and len(found) <= _MOST_NAMED:
-        found |= (more := jobs.by_key(db, keys))
+        found |= (more := jobs.by_key(db, keys[: _MOST_NAMED + 1]))
         keys = [key for each in more.values() for key in each.needed_by if key not in found]
     names = [each.name for each in found.values()]
     return ", ".join(names[:_MOST_NAMED] + ["…"] * (len(names) > _MOST_NAMED)) or None

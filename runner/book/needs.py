@@ -78,8 +78,22 @@ class Needs:
                 if not each.outcome.is_settled and (before is None or each.at < before):
                     yield Need(other, each)
 
-    def _needed_jobs(self, ledger: Ledger, entry: Entry) -> Iterator[tuple[Ledger, bool, datetime | None]]:
-        """Each with whether the two share their slots, and a time before which alone its slots count.
+    def given_up(self, ledger: Ledger, entry: Entry) -> list[Need]:
+        """Where the job shares its slots: those that were WAIVED or SKIPPED there, in every item that had them."""
+        found: list[Need] = []
+        rest: Entry | None = entry
+        for other, _, _ in self._needed_jobs(ledger, entry, only_shared=True):
+            if rest is None:
+                return []
+            if (shared := self._read_shared(other, rest)) or not _is_newer(other, ledger):
+                found = [Need(other, each) for each in shared if each.outcome in GIVEN_UP]
+                rest = rest.having({part for need in found for part in need.entry.parts}.__contains__)
+        return found
+
+    def _needed_jobs(
+        self, ledger: Ledger, entry: Entry, only_shared: bool = False
+    ) -> Iterator[tuple[Ledger, bool, datetime | None]]:
+        """Each with whether the two share their slots, and else any time before which alone its slots count.
 
         A step that was put into the chain has no earlier slots, so for those the jobs before that step are needed.
         """
@@ -87,29 +101,21 @@ class Needs:
         seen = set()
         while steps:
             step, shares, before = steps.popleft()
-            for position, name in enumerate(step.after):
+            for position, name in enumerate(step.leaders if only_shared else step.after):
                 if (other := self.ledger_of(name)) is None:
                     raise ValueError(f"it is after {name}, whose definition cannot be read")
-                yield other, (is_shared := shares and step.follows and position < step.leader_count), before
-                added = other.record.book_since or EPOCH
-                is_newer = added > (entry.at if is_shared else ledger.record.book_since or added)
-                if is_newer and other.job.after and name not in seen:
+                is_shared = shares and step.follows and position < step.leader_count
+                yield other, is_shared, None if is_shared else before
+                is_new_step = other.job.after and _is_newer(other, ledger) and name not in seen
+                if is_new_step and not (is_shared and self._read_shared(other, entry)):
                     seen.add(name)
-                    steps.append((other.job, is_shared, min(added, before or added)))
+                    steps.append((other.job, is_shared, min(filter(None, [other.record.book_since, before]))))
 
-    def given_up(self, ledger: Ledger, entry: Entry) -> list[Need]:
-        """Where the job shares its slots: those that were WAIVED or SKIPPED there, in every item of a group."""
-        found: list[Need] = []
-        rest: Entry | None = entry
-        for name in ledger.job.leaders:
-            if rest is None or (other := self.ledger_of(name)) is None:
-                return []
-            if not (shared := list(self._shared(other, rest))) or rest.gaps:
-                other.on_dates(rest.day, rest.day, rest.at if rest.id.is_frequent and not rest.gaps else None)
-                shared = list(self._shared(other, rest))
-            found = [Need(other, each) for each in shared if each.outcome in GIVEN_UP]
-            rest = rest.having({part for need in found for part in need.entry.parts}.__contains__)
-        return found
+    def _read_shared(self, other: Ledger, entry: Entry) -> list[Entry]:
+        if not (shared := list(self._shared(other, entry))) or entry.gaps:
+            other.on_dates(entry.day, entry.day, entry.at if entry.id.is_frequent and not entry.gaps else None)
+            shared = list(self._shared(other, entry))
+        return shared
 
     def trail(self, ledger: Ledger, entry: Entry) -> Iterator[Need]:
         """From a slot that waits down to the cause."""
@@ -128,6 +134,10 @@ class Needs:
         for each in other.read_on_dates(entry.day, entry.day):
             if (each.gaps or each.id.part in parts) and (same := each.having(parts.__contains__)):
                 yield same
+
+
+def _is_newer(other: Ledger, ledger: Ledger) -> bool:
+    return (other.record.book_since or EPOCH) > (ledger.record.book_since or other.now)
 
 
 def moved_past(other: Ledger, at: datetime) -> Iterator[Entry]:

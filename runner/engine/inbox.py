@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
@@ -11,6 +11,14 @@ from .workers import Worker
 
 Heard = tuple[Worker, Event | None]  # None means that the supervisor has ended.
 Echo = Callable[[str], None]
+
+
+def events_in(lines: Iterable[bytes | bytearray]) -> Iterator[Event]:
+    """A line is cut short when a supervisor is killed, and a site's own start-up code may print one."""
+    for line in lines:
+        with suppress(ValueError):
+            if line.startswith(b"{"):
+                yield json.loads(line.decode())
 
 
 class Inbox:
@@ -40,11 +48,10 @@ class Inbox:
         """Supervisors that are still there are heard out and collected in the background."""
 
     def _read(self, worker: Worker) -> None:
-        with suppress(ValueError):  # A line is cut short when it is killed.
-            for event in map(json.loads, worker.says):
-                if "echo" in event and self._echo:
-                    self._echo(event["echo"])
-                else:
-                    self.put((worker, event))
+        for event in events_in(worker.says):
+            if "echo" in event and self._echo:
+                self._echo(event["echo"])
+            else:
+                self.put((worker, event))
         worker.collect()
         self.put((worker, None))

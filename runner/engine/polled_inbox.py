@@ -1,6 +1,5 @@
 """An inbox without threads. Handing each result from one to another costs a short run a tenth of its time."""
 
-import json
 import os
 import selectors
 import sys
@@ -8,7 +7,7 @@ import threading
 from contextlib import suppress
 
 from ..clock import monotonic
-from .inbox import Heard, Inbox
+from .inbox import Heard, Inbox, events_in
 from .workers import Worker
 
 assert sys.platform != "win32"  # Where pipes cannot be polled.
@@ -65,4 +64,4 @@ class PolledInbox(Inbox):
         if b"\n" not in chunk:
             return []
         *lines, self._unfinished[worker] = self._unfinished[worker].split(b"\n")
-        return [(worker, json.loads(line.decode())) for line in lines]
+        return [(worker, event) for event in events_in(lines)]

@@ -41,10 +41,12 @@ def updates_for_file(
     by_key, anchors = {each.key: each for each in stored}, _Anchors(pairs, declared)
     updates, inserted = [], []
     ledgers: dict[str, Ledger | None] = {}
+    # A follower that returns needs its leader's book.
+    rejoined = {job.after[0] for each, job in pairs if job and job.follows and each.record and each.record.is_removed}
     for each, job in _leaders_first(pairs):
         if job is None and not _is_from_file(each):
             inserted.append(each)
-        elif each.key in edited or not _is_settled(each, job, definitions):
+        elif each.key in edited or (job and job.name in rejoined) or not _is_settled(each, job, definitions):
             updates.append(update := JobUpdate(each, sync, each.key in edited))
             if job is None:
                 update.remove(heirs.get(each.key))

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from ..book.by_hand import set_next_run
 from ..book.edits import change_definition
+from ..book.following import is_still_its_leader, rejoin
 from ..book.heirs import come_back, hand_on, take_over
 from ..book.ledger import Ledger
 from ..book.outcomes import needing_attention
@@ -253,6 +254,8 @@ class JobUpdate:
             take_over(ledger, list(map(self._ledger_of, self._kin.forebears)))
         elif was.is_removed and not self.record.is_removed:
             come_back(ledger)
+            if self._kin.leader and is_still_its_leader(ledger.job, job, self._kin.leader):
+                rejoin(ledger, job, self._kin.leader)
         elif not was.definition and job.schedule.once and not self.record.cursor.at:
             ledger.notes.append(f"{job.schedule.once} has passed, so it runs only by hand")
         if was.definition or self._kin.forebears:

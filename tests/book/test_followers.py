@@ -141,3 +141,76 @@ def test_a_follower_that_stays_late_after_its_leader_has_run_is_told(alerted, en
     alerted.touch("inbox")
     days(alerted, "10-01T09:00", "10-01T09:01", "10-01T09:02")
     assert endpoint.titles == ["load is late", "bill is late"]
+
+
+def test_a_slot_that_failed_early_is_still_the_followers_after_an_edit(project):
+    three(project, "0 18 L * *")
+    project.touch("broken-close-2026-10-31")
+    at(project, "10-20T09:00", "start", "close", "--for", "2026-10-31", status=1)
+    three(project, "0 18 25 * *")
+    days(project, "10-21T09:00")
+    at(project, "10-21T09:01", "waive", "close", "2026-10-25", "--reason", "it stays the 31st")
+    (project.folder / "broken-close-2026-10-31").unlink()
+    at(project, "11-01T09:00", "retry", "close")
+    days(project, "11-01T09:01")
+    assert done(project, "mail") == ["10-31"]
+
+
+def test_waiving_a_group_gives_up_its_total_although_an_item_has_been_added(project):
+    write(project, bill=DAILY | {"for_each": {"branch": ["a"]}}, total={"after": ["bill"]})
+    project.touch("broken-bill.a-2026-10-01")
+    days(project, "10-01T02:00")
+    project.edit('["a"]', '["new", "a"]')
+    days(project, "10-01T09:00")
+    at(project, "10-01T09:01", "waive", "bill", "2026-10-01", "--reason", "all done by hand")
+    assert project.book("2026-10-01T10:00Z", "total") == {"10-01": "WAIVED"}
+
+
+def test_giving_up_and_running_after_all_reach_past_a_new_step(project):
+    write(project, load=DAILY, bill={"after": ["load"]})
+    project.touch("broken-load-2026-10-01")
+    days(project, "10-01T02:00")
+    write(project, load=DAILY, verify={"after": ["load"]}, bill={"after": ["verify"]})
+    days(project, "10-01T09:00")
+    at(project, "10-01T09:01", "waive", "load", "2026-10-01", "--reason", "no file")
+    assert project.book("2026-10-01T10:00Z", "bill") == {"10-01": "WAIVED"}
+    (project.folder / "broken-load-2026-10-01").unlink()
+    at(project, "10-01T10:00", "start", "load", "--for", "2026-10-01")
+    assert project.book("2026-10-01T11:00Z", "bill") == {"10-01": "MISSED"}
+
+
+def test_a_slot_that_keeps_its_old_time_keeps_its_need_behind_a_new_step(project):
+    write(project, load={"cron": "0 18 * * *"}, bill={"after": ["load"]})
+    days(project, "09-30T18:00")
+    write(project, load=DAILY, verify={"after": ["load"]}, bill={"after": ["verify"]})
+    project.touch("broken-load-2026-10-01")
+    days(project, "10-01T12:00", "10-01T18:00")
+    assert project.book("2026-10-01T19:00Z", "bill")["10-01"] == "WAITING"
+
+
+def test_a_follower_that_returns_owes_the_slots_that_its_leader_had(either):
+    report = {"after": ["close"], "missed": "all"}
+    write(either, close={"cron": "0 6 * * mon-fri"}, report=report)
+    days(either, "10-01T06:00")
+    write(either, close={"cron": "0 6 * * sat,sun"})
+    days(either, "10-01T09:00", "10-03T06:00", "10-04T06:00")
+    write(either, close={"cron": "0 6 * * sat,sun"}, report=report)
+    days(either, "10-05T09:00", "10-10T06:00")
+    assert done(either, "report") == done(either, "close") == ["10-01", "10-03", "10-04", "10-10"]
+
+
+def test_a_doubtful_slot_that_is_only_covered_is_not_run_by_followers(project):
+    write(project, pull={"cron": "0 6 1 * *", "cumulative": True}, report={"after": ["pull"]})
+    days(project, "10-01T06:00")
+    project.edit("0 6 1 ", "0 6 15 ")
+    days(project, "10-05T09:00", "10-15T06:00", "11-15T06:00")
+    assert project.book("2026-11-15T07:00Z", "report") == {"10-01": "OK", "10-15": "MISSED", "11-15": "OK"}
+
+
+def test_moving_a_one_off_chain_that_has_begun_gives_up_none_of_it(project):
+    write(project, dump={"once": "2026-10-10 06:00"}, load={"after": ["dump"]}, mail={"after": ["load"]})
+    project.touch("broken-load-2026-10-10")
+    days(project, "10-10T06:00")
+    project.edit("2026-10-10 06:00", "2026-10-12 06:00")
+    days(project, "10-10T09:00")
+    assert [project.book("2026-10-10T10:00Z", job)["10-10"] for job in ("load", "mail")] == ["FAILED", "WAITING"]

@@ -181,3 +181,10 @@ def test_odd_lines_in_dotenv_stop_nothing(project):
     project.job("printf %s $A | od -An -tx1; echo $B")
     assert ".env:3: this line was ignored" in project.run()
     assert project.attempts("output") == [" e9\nfine\n"]
+
+
+def test_a_line_that_python_itself_prints_at_start_up_disturbs_nothing(project):
+    project.job("true")
+    project.write("print('welcome')", "site/sitecustomize.py")
+    project.run(env={"PYTHONPATH": str(project.folder / "site"), "PYTHONUNBUFFERED": "1"})
+    assert project.statuses() == ["OK"]
