@@ -27,7 +27,7 @@ def is_cumulative(job: Job) -> bool:
 
 def needing_attention(job: Job | None, open_entries: Sequence[Entry]) -> list[Entry]:
     """A frequent job that makes up for what it missed does so soon enough for nobody to care."""
-    makes_up_soon = job is not None and is_frequent(job.schedule) and is_cumulative(job)
+    makes_up_soon = open_entries and job is not None and is_frequent(job.schedule) and is_cumulative(job)
     return [entry for entry in open_entries if not (makes_up_soon and entry.outcome is Outcome.MISSED)]
 
 
