@@ -233,8 +233,9 @@ class Job:
             raise UnreadableError("is damaged") from None
 
     def allows_host(self, host: str) -> bool:
-        names = {host.lower(), host.lower().partition(".")[0]}
-        return not self.hosts or any(allowed.lower() in names for allowed in self.hosts)
+        return not self.hosts or any(
+            each.lower() in (host.lower(), host.lower().partition(".")[0]) for each in self.hosts
+        )
 
 
 @frozen

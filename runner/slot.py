@@ -108,7 +108,7 @@ class Entry:
 
     @property
     def count(self) -> int:
-        return 1 + sum(times for _, times in self.gaps)
+        return 1 + sum(times for _, times in self.gaps) if self.gaps else 1
 
     @property
     def last_at(self) -> datetime:

@@ -73,8 +73,10 @@ def make_context(
         params[name] = expand_all(params[name], env)
         return as_text(params[name])
 
-    # A param may use `env`, and `env` may use a param.
     below = combined(variables, own)
+    if not (pending or job.env or action.env):
+        return Context(job, folder, told, params, below)
+    # A param may use `env`, and `env` may use a param.
     with_params = Layer(below, pending, expand_param)
     env = overlay(overlay(with_params, job.env), action.env)
     # Asked for by name, since `env` may hide a param's variable while Python and SQL still get the param.

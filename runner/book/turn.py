@@ -24,7 +24,7 @@ class Turn(NamedTuple):
     @property
     def missed_slots(self) -> int:
         missed = [*self.passed_over, *(self.entries if self.is_too_late else ())]
-        return min(MOST_COUNTED, count_slots({entry.at: entry for entry in missed}.values()))
+        return min(MOST_COUNTED, count_slots({entry.at: entry for entry in missed}.values())) if missed else 0
 
 
 class Held(NamedTuple):

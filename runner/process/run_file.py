@@ -113,8 +113,9 @@ class RunFile:
 
     def remove_those_beside(self) -> None:
         for beside in (self.path + _CANCEL_SUFFIX, output_path(self.path)):
-            with suppress(OSError):
-                os.unlink(beside)
+            if os.access(beside, os.F_OK):  # Few runs have either, and asking is cheaper than failing.
+                with suppress(OSError):
+                    os.unlink(beside)
 
 
 def encode(line: Mapping[str, object]) -> bytes:

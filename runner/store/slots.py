@@ -122,12 +122,14 @@ def write(db: Database, key: str, pairs: Iterable[tuple[Entry | None, Entry | No
         elif old and new and (values := changed(_columns(old), _columns(new))):
             day, outcome = old.day.isoformat(), old.outcome.value
             db.update("duebook_slot", values, job_key=key, business_date=day, part=old.id.part, outcome=outcome)
-    db.insert("duebook_slot", [without_nulls(new_rows[0])] if len(new_rows) == 1 else new_rows)
+    if new_rows:
+        db.insert("duebook_slot", new_rows if new_rows[1:] else [without_nulls(new_rows[0])])
 
 
 def wake(db: Database, keys: Sequence[str]) -> None:
     """Has these jobs reviewed. Rows are only added, so that this never waits for a runner that holds one of them."""
-    db.insert("duebook_wake", [{"job_key": key} for key in keys])
+    if keys:
+        db.insert("duebook_wake", [{"job_key": key} for key in keys])
 
 
 def clear_wakes(db: Database, key: str) -> None:
@@ -140,15 +142,15 @@ def _columns(entry: Entry) -> Row:
         "business_date": entry.day.isoformat(),
         "part": entry.id.part,
         "scheduled_at": entry.at,
-        "outcome": entry.outcome.value,
+        "outcome": str(entry.outcome),
         "slot_count": entry.count,
         "last_at": entry.last_at if entry.gaps else None,
         "gaps": json.dumps(entry.gaps) if entry.gaps else None,
         "came_due_at": entry.came_due_at,
-        "outcome_before": entry.outcome_before and entry.outcome_before.value,
+        "outcome_before": entry.outcome_before and str(entry.outcome_before),
         "run_id": entry.run_id,
         "done_by": entry.by,
-        "cause": entry.cause and entry.cause.value,
+        "cause": entry.cause and str(entry.cause),
         "reason": entry.reason,
         "git_commit": entry.commit,
         "lateness": int(entry.lateness),

@@ -1,6 +1,7 @@
 """One run: its actions in order, with retries, guards and clean-up."""
 
 import time
+from collections.abc import Mapping
 from functools import lru_cache
 
 from .. import statuses
@@ -112,10 +113,7 @@ class Execution:
             values = self._passing.values_before(position)
             self._secrets |= self._passing.secrets_in(values)
             context = make_context(self._job, action, self._setup["folder"], told, variables, values)
-            expanded = (*self._job.expanded_params, *action.expanded_params)
-            added = {name: context.env[name] for name in (*self._job.env, *action.env, *map(param_variable, expanded))}
-            self._secrets |= find_secrets(added, self._setup["secret_names"])
-            self._secrets |= secrets_in_urls(self._job.private_urls, context.env)
+            self._note_secrets(action, context.env)
             launch = kind.prepare(action, context)
             self._secrets |= passwords_in(str(launch.request or launch.command))
             capture = Capture(_masker_for(frozenset(self._secrets)), self._reporter, row, self._passing.mask_so_far)
@@ -130,6 +128,13 @@ class Execution:
             | {"message": outcome.message, "output": outcome.output, "passed_on": outcome.passed_on}
         )
         return outcome
+
+    def _note_secrets(self, action: Action, env: Mapping[str, str]) -> None:
+        """Those that the job's and the action's own keys have added to the runner's."""
+        expanded = (*self._job.expanded_params, *action.expanded_params)
+        if names := (*self._job.env, *action.env, *map(param_variable, expanded)):
+            self._secrets |= find_secrets({name: env[name] for name in names}, self._setup["secret_names"])
+        self._secrets |= secrets_in_urls(self._job.private_urls, env)
 
     def _row(self, position: int, action: Action, number: int, status: str) -> Attempt:
         return new_attempt(position, action.label(position), action.command, status, number)

@@ -32,6 +32,8 @@ class Passing:
 
     def secrets_in(self, values: dict[str, str]) -> set[str]:
         """Very short ones are not masked, as with variables: that would hide half of any output."""
+        if not values:
+            return set()
         secret = (text for name, text in values.items() if is_secret(name, text, self._secret_names))
         return find_secrets({f"SECRET_{number}": text for number, text in enumerate(secret)})
 
@@ -58,6 +60,8 @@ class Passing:
         return outcome._replace(passed_on=json.dumps(without_secrets(values, self._secret_names) | hidden))
 
     def _read(self) -> bytes:
+        if not os.access(self.path, os.F_OK):
+            return b""
         try:
             with open(self.path, "rb") as file:
                 return file.read(MOST_BYTES + 1)
