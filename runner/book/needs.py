@@ -163,10 +163,8 @@ def _put_off(other: Ledger, entry: Entry) -> Iterator[Entry]:
 
 def needed_between(ledger: Ledger, need: Need) -> tuple[datetime, datetime]:
     """The times between which the job's slots need that one: its first from then on, and all until the other's next."""
-    own, other = (
-        ledger.timetable.first_after(need.entry.last_at - TICK),
-        need.ledger.timetable.first_after(need.entry.last_at),
-    )
+    own = ledger.timetable.first_after(need.entry.last_at - TICK)
+    other = need.ledger.timetable.first_after(need.entry.last_at)
     return need.entry.at, max(own.at if own else ledger.now, other.at - TICK if other else ledger.now)
 
 

@@ -37,7 +37,7 @@ _PATIENCE_WHEN_STOPPED = 5.0
 _LOCK_WAIT = 1.0  # For one try. Between tries, the runner listens to its supervisors.
 _RETRY_PAUSE = 0.2
 _A_WHILE = 0.5  # Shorter runs are over before an upgrade could remove what is needed to end them.
-_A_MOMENT = 0.001
+_A_MOMENT = 0.001  # About what a commit takes on a fast disk.
 _MOST_TRIED_AT_ONCE = 50  # Keeps a transaction short when many requests come to nothing.
 _MOST_SYNCS_FOR_A_JOB = 3
 

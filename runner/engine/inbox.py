@@ -45,7 +45,7 @@ class Inbox:
         return [heard for heard in found if heard]
 
     def close(self) -> None:
-        """Supervisors that are still there are heard out and collected in the background."""
+        """Supervisors that are still there are collected in the background."""
 
     def _read(self, worker: Worker) -> None:
         for event in events_in(worker.says):
