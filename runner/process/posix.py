@@ -194,6 +194,22 @@ class Nursery:
         return Child(self, reader, own_marks(env[TAG_VARIABLE], pid))
 
 
+class Incoming:
+    """A pipe that can be read without waiting."""
+
+    def __init__(self, descriptor: int, nursery: Nursery) -> None:
+        self._descriptor = descriptor
+        self._wakeups = nursery.wakeups
+
+    def read(self, waits: bool) -> bytes | None:
+        """None when nothing has come, and empty at the end. A signal ends the wait."""
+        watched = [self._descriptor, self._wakeups] if waits else [self._descriptor]
+        ready, _, _ = select.select(watched, [], [], None if waits else 0)
+        if self._wakeups in ready:
+            os.read(self._wakeups, _CHUNK)
+        return os.read(self._descriptor, _CHUNK) if self._descriptor in ready else None
+
+
 class Child:
     def __init__(self, nursery: Nursery, output: int, marks: Marks) -> None:
         self.marks = marks

@@ -13,11 +13,13 @@ import os
 import re
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from ctypes import wintypes
 from io import TextIOWrapper
+from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from ..clock import monotonic
@@ -222,6 +224,27 @@ class Nursery:
             except BaseException:
                 process.kill()
                 raise
+
+
+class Incoming:
+    """A pipe that can be read without waiting. Here that takes a thread."""
+
+    def __init__(self, descriptor: int, nursery: Nursery) -> None:
+        self._chunks: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._receive, args=(os.dup(descriptor),), daemon=True).start()
+
+    def read(self, waits: bool) -> bytes | None:
+        """None when nothing has come, and empty at the end. A wait is short, since no signal can end it."""
+        try:
+            return self._chunks.get(timeout=0.2 if waits else 0)
+        except Empty:
+            return None
+
+    def _receive(self, descriptor: int) -> None:
+        with suppress(OSError), open(descriptor, "rb", buffering=0) as pipe:
+            while chunk := pipe.read(1 << 16):
+                self._chunks.put(chunk)
+        self._chunks.put(b"")
 
 
 class Child:

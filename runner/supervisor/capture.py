@@ -41,7 +41,7 @@ class Capture:
             self._next_save = monotonic() + (
                 _SAVE_SHORT_EVERY if self._saved_size < _SHORT_OUTPUT else _SAVE_LONG_EVERY
             )
-        self._reporter.send_if_due()
+        self._reporter.keep_in_touch()
 
     def note_survivors(self, pids: list[int]) -> None:
         """Freeing the job beside them would let it overlap itself."""

@@ -54,12 +54,13 @@ class Execution:
                 self._reporter.note(self._row(position, action, 1, statuses.SKIPPED) | {"message": reason})
                 continue
             outcome = self._with_retries(position, action)
+            self._channel.listen()  # A stop that has just come must keep the next action from starting.
             self._has_timed_out |= outcome.status == statuses.TIMEOUT
             if outcome.status == statuses.OK:
                 message = outcome.message
             elif ending is None or (ending[0] == statuses.SKIPPED and outcome.status != statuses.SKIPPED):
                 ending = outcome.status, _run_message(action.label(position), outcome)
-        if self._channel.runner_is_gone and not (ending and ending[0] == statuses.CANCELLED):
+        if self._channel.is_runner_gone() and not (ending and ending[0] == statuses.CANCELLED):
             seen = ending[1] if ending else "what it had started went on, and ended well"
             ending = statuses.CRASHED, f"the runner died; {seen}"
         elif ending is None:
@@ -89,7 +90,7 @@ class Execution:
             self._say(f"{action.label(position)} failed; trying again in {show_duration(delay)}")
             resume_at = monotonic() + delay
             while not (stop := self._limits.stop()) and self._limits.may_start_anything and monotonic() < resume_at:
-                self._reporter.send_if_due()
+                self._reporter.keep_in_touch()
                 time.sleep(min(LOOK_EVERY, max(0, resume_at - monotonic())))
             if stop:
                 failure = ": ".join(filter(None, [outcome.cause, outcome.message])) or "a failure"

@@ -26,7 +26,7 @@ class RunLimits:
 
     @property
     def may_start_anything(self) -> bool:
-        return not self._channel.runner_is_gone and self._final_stop() is None
+        return not self._channel.is_runner_gone() and self._final_stop() is None
 
     def stop(self) -> Stop | None:
         """Why the run should end now."""

@@ -36,7 +36,9 @@ class Reporter:
         self._file.append(encode({"attempts": self._unwritten}), durable=has_ended_one)
         self._unwritten = []
 
-    def send_if_due(self) -> None:
+    def keep_in_touch(self) -> None:
+        """To be called often while a run goes on."""
+        self._channel.listen()
         if self._unsent and monotonic() >= self._send_from and not self.is_congested:
             self._channel.send(encode({"attempts": list(self._unsent.values())}))
             self._unsent = {}

@@ -11,9 +11,9 @@ from .execution import Execution
 
 def main() -> None:
     nursery = native.Nursery()
-    channel = Channel()
+    channel = Channel(nursery)
     gc.freeze()  # What was imported stays, so no collection need look at it again.
-    while nursery.is_clean and (received := channel.orders.get()):
+    while nursery.is_clean and (received := channel.next_order()):
         setup, order = received
         # If the runner died just now, another may have taken the run for dead. Then it must not begin.
         file = RunFile.join(order["file"])
