@@ -291,6 +291,14 @@ class ChainHistory(History):
     """
 
     steps = ("bill", "mail")
+    never_owed = frozenset()  # Past dates of today's schedule that a person ran, though the job had another then.
+
+    def carry_out(self, request, ends_well):
+        owed = {slot.business_date for slot in self.book()} if isinstance(request, ForSlot) else None
+        claimed = super().carry_out(request, ends_well)
+        if owed is not None and isinstance(claimed, Claim) and claimed.record.run.scheduled_at < self.now:
+            self.never_owed |= {claimed.record.business_date} - owed
+        return claimed
 
     @rule(steps=st.sampled_from([("bill", "mail"), ("verify", "bill", "mail"), ("bill", "verify", "mail"), ()]))
     def edit_chain(self, steps):
@@ -343,7 +351,8 @@ class ChainHistory(History):
             outcomes = {slot.business_date: slot.outcome for slot in self.book(name)}
             assert {day for day in outcomes if outcomes[day] == "OK"} <= done.keys(), f"{name} did a date of its own"
             for day in (day for day, slot in done.items() if BEGINNING < slot.scheduled_at < self.now):
-                assert outcomes.get(day) in ("OK", "MISSED", "WAITING"), f"{day} was done, and {name} leaves it out"
+                is_kept = outcomes.get(day) in ("OK", "MISSED", "WAITING") or day in self.never_owed
+                assert is_kept, f"{day} was done, and {name} leaves it out"
 
 
 def explore(machine, sequences, number, shrinks=False):

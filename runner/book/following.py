@@ -4,7 +4,7 @@ Its own cursor runs over the same schedule. These rules cover what only the lead
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from ..frozen import replace
@@ -37,11 +37,16 @@ def keep_in_step(ledger: Ledger, leader: Ledger) -> None:
                 ledger.put(entry.missed(f"{leader.job.name}, whose slots it shares, has none for that date"))
 
 
-def rejoin(ledger: Ledger, job: Job, leader: Ledger) -> None:
-    """A follower returns to the file. It owes the slots that its leader had meanwhile, whatever the schedule was."""
-    view, record = leader.preview(), ledger.record
-    if view.is_frequent or ledger.is_frequent:
+def rejoin(ledger: Ledger, job: Job, others: Sequence[Ledger]) -> None:
+    """A follower returns to the file. It owes the slots that its leader had meanwhile, whatever the schedule was.
+
+    That holds too if a step has been put between them.
+    """
+    old_name = set(ledger.job.leaders[:1])
+    leader = next((each for each in others if old_name & {each.job.name, *each.record.former_names}), None)
+    if leader is None or leader.job.schedule != job.schedule or leader.is_frequent or ledger.is_frequent:
         return
+    view, record = leader.preview(), ledger.record
     for theirs in view.on_dates(ledger.date_of(record.cursor_moved_at or ledger.now), date.max):
         is_since_added = theirs.at >= (record.book_since or theirs.at)
         if is_since_added and not theirs.id.is_frequent and not ledger.entry(theirs.id):

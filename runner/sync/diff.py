@@ -41,8 +41,13 @@ def updates_for_file(
     by_key, anchors = {each.key: each for each in stored}, _Anchors(pairs, declared)
     updates, inserted = [], []
     ledgers: dict[str, Ledger | None] = {}
-    # A follower that returns needs its leader's book.
-    rejoined = {job.after[0] for each, job in pairs if job and job.follows and each.record and each.record.is_removed}
+    # A follower that returns needs the book of the leader that it had, which may have been renamed.
+    had_led = {
+        job.name: (*old.leaders[:1], job.after[0])
+        for each, job in pairs
+        if job and job.follows and each.record and each.record.is_removed and (old := each.record.job)
+    }
+    rejoined = {name for names in had_led.values() for name in names}
     for each, job in _leaders_first(pairs):
         if job is None and not _is_from_file(each):
             inserted.append(each)
@@ -53,7 +58,8 @@ def updates_for_file(
             else:
                 before = [by_key[record.key] for record in forebears.get(job.name, ())]
                 leader = ledgers.get(job.after[0]) if job.follows else None
-                kin = Kin(anchors.shared_by(job, each.record is None), leader, before)
+                known = [ledger for name in had_led.get(job.name, ()) if (ledger := ledgers.get(name))]
+                kin = Kin(anchors.shared_by(job, each.record is None), leader, before, known)
                 ledgers[job.name] = update.declare(job, definitions[job.name], kin).ledger
                 anchors.note(job, update.record)
     taken = {name.lower() for name in declared} | {record.name.lower() for record in gone}

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from ..book.by_hand import set_next_run
 from ..book.edits import change_definition
-from ..book.following import is_still_its_leader, rejoin
+from ..book.following import rejoin
 from ..book.heirs import come_back, hand_on, take_over
 from ..book.ledger import Ledger
 from ..book.outcomes import needing_attention
@@ -47,6 +47,7 @@ class Kin(NamedTuple):
     anchor: date | None = None  # That of its leader or its group.
     leader: Ledger | None = None  # As the same sync leaves it.
     forebears: Sequence[StoredJob] = ()  # It goes on from these, since `for_each` was added or taken away.
+    rejoins: Sequence[Ledger] = ()  # For a follower that returns: the books among which its old leader's may be.
 
 
 class JobUpdate:
@@ -254,8 +255,7 @@ class JobUpdate:
             take_over(ledger, list(map(self._ledger_of, self._kin.forebears)))
         elif was.is_removed and not self.record.is_removed:
             come_back(ledger)
-            if self._kin.leader and is_still_its_leader(ledger.job, job, self._kin.leader):
-                rejoin(ledger, job, self._kin.leader)
+            rejoin(ledger, job, self._kin.rejoins)
         elif not was.definition and job.schedule.once and not self.record.cursor.at:
             ledger.notes.append(f"{job.schedule.once} has passed, so it runs only by hand")
         if was.definition or self._kin.forebears:

@@ -188,13 +188,14 @@ def test_a_slot_that_keeps_its_old_time_keeps_its_need_behind_a_new_step(project
     assert project.book("2026-10-01T19:00Z", "bill")["10-01"] == "WAITING"
 
 
-def test_a_follower_that_returns_owes_the_slots_that_its_leader_had(either):
+@pytest.mark.parametrize("step", [{}, {"verify": {"after": ["close"]}}])
+def test_a_follower_that_returns_owes_the_slots_that_its_leader_had(either, step):
     report = {"after": ["close"], "missed": "all"}
     write(either, close={"cron": "0 6 * * mon-fri"}, report=report)
     days(either, "10-01T06:00")
     write(either, close={"cron": "0 6 * * sat,sun"})
     days(either, "10-01T09:00", "10-03T06:00", "10-04T06:00")
-    write(either, close={"cron": "0 6 * * sat,sun"}, report=report)
+    write(either, close={"cron": "0 6 * * sat,sun"}, **step, report=report | {"after": list(step) or ["close"]})
     days(either, "10-05T09:00", "10-10T06:00")
     assert done(either, "report") == done(either, "close") == ["10-01", "10-03", "10-04", "10-10"]
 
