@@ -1,7 +1,7 @@
 """Frozen dataclasses for what each run makes by the dozen while the database is locked.
 
-mypy holds them to being frozen. Python's own check would make each five times as dear to build, and
-`dataclasses.replace` ten times as dear to copy. What the Python API hands out is frozen in the usual way.
+mypy holds them to being frozen. Python's own check would make each about twice as dear to build, and
+`dataclasses.replace` is far dearer than a copy. What the Python API hands out is frozen in the usual way.
 """
 
 from dataclasses import dataclass, field

@@ -95,8 +95,7 @@ class _AsOffered:
 
 
 def _switched_off(session: Session, ledger: Ledger) -> list[int]:
-    key = ledger.record.key
-    disabled = {str(row.key) for row in public.disabled_actions(session.db, key).get(key, ())}
+    disabled = public.disabled_action_keys(session.db, ledger.record.key)
     return switched_off(ledger.job, ledger.record.action_keys, disabled)
 
 

@@ -139,7 +139,7 @@ def _carry_out(
         if db.shared:
             runs.renew(db, new)
         ledger.save(new.run.started_at)
-        disabled = public.disabled_actions(db, request.key)[request.key] if locked.has_disabled_actions else []
+        disabled = public.disabled_action_keys(db, request.key) if locked.has_disabled_actions else ()
     except BaseException:
         file.remove()
         raise
@@ -153,7 +153,7 @@ def _carry_out(
         "inherited": list(decision.inherited),
         "first_action": decision.first_action,
         "run_again": decision.run_again,
-        "disabled": switched_off(job, record.action_keys, {str(row.key) for row in disabled}),
+        "disabled": switched_off(job, record.action_keys, disabled),
         "lease": lease,
     }
     due_again = record.next_run_time if record.next_run_time and record.next_run_time <= ledger.now else None

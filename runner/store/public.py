@@ -66,6 +66,10 @@ def action_rows(db: Database, keys: Sequence[str] | None) -> dict[str, list[Acti
     return _by_job(list(db.rows_among(f"{query} WHERE job_schedule_key IN ({{}}) {order}", keys)))
 
 
+def disabled_action_keys(db: Database, key: str) -> set[str]:
+    return {str(row.key) for row in disabled_actions(db, key).get(key, ())}
+
+
 def disabled_actions(db: Database, key: str | None = None) -> dict[str, list[ActionRow]]:
     of_job = "" if key is None else "AND job_schedule_key = :key"
     query = f'SELECT * FROM job_schedule_action WHERE is_disabled <> 0 {of_job} ORDER BY "order"'
