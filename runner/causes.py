@@ -67,7 +67,7 @@ class Causes:
         obstacle = self._obstacle_at(slot) or (started and self._obstacle_at(started + _A_START))
         if obstacle := obstacle or (self.obstacle_now() if is_still_due else None):
             return obstacle
-        if hold := holds.reason_at(db, self._record.key, slot):
+        if hold := holds.reason_at(db, self._record.key, slot, slot + _A_START):
             return Cause.HELD, "it was held, since " + hold.replace(" is ", " was ", 1)
         if started is None:
             return Cause.NO_RUNNER, "no runner has started since"

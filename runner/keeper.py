@@ -15,6 +15,7 @@ from .errors import DuebookError, UsageError
 from .folders import run_folder
 from .model import Job
 from .session import Session
+from .slot import Ahead
 from .store import books, changes, jobs, mark
 from .store.books import StoredBook
 from .store.changes import Change
@@ -24,7 +25,7 @@ from .store.mark import Mark
 
 _RESTORED = (
     "an older copy of the database was put back; `duebook check` lists what is open. "
-    "Pauses, and waivers or early runs of coming slots, that were made since that copy are lost"
+    "Jobs are paused or not as they were in that copy"
 )
 
 
@@ -35,11 +36,11 @@ def view(session: Session, records: Sequence[JobRecord] | None = None) -> Stored
 
 
 def as_saved(session: Session, records: Sequence[JobRecord] | None, definitions: Mapping[str, Job] = {}) -> StoredBook:
-    restored_at = mark.ahead_until(session.db, session.installation.run_folder)
+    restored_at = mark.restored_until(session.db, session.installation.run_folder)
     chains = None if records is None else list({each.chain for each in records})
     book = books.load(session.db, chains, session.clock.now(), definitions)
     if restored_at:
-        by_hand.restored(book, restored_at)
+        by_hand.restored(book, restored_at, mark.slots_ahead(session.db, session.installation.run_folder))
     return book
 
 
@@ -101,6 +102,7 @@ class Keeper:
         self._books: dict[str, StoredBook] = {}
         self._notes: list[str] = []
         self._mark: Mark | None = None
+        self._dealt_with_ahead: list[Ahead] = []
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[None]:
@@ -110,9 +112,9 @@ class Keeper:
 
     def notice_a_restore(self) -> None:
         session = self._session
-        if mark.ahead_until(session.db, session.installation.run_folder):
+        if mark.restored_until(session.db, session.installation.run_folder):
             with self._committing(exclusive=True):
-                if mark.ahead_until(session.db, session.installation.run_folder):
+                if mark.restored_until(session.db, session.installation.run_folder):
                     book = as_saved(session, None)
                     book.touched.update(book.members.values())
                     self.save(book)
@@ -167,6 +169,7 @@ class Keeper:
         self._notes += wording.consequences(book) if self._says_what_follows else []
         # By the clock, so that it also grows where an app deletes a job and uses its key again.
         version = max(book.version + 1, int(session.clock.real().timestamp() * 1e6))
+        self._dealt_with_ahead += by_hand.dealt_with_ahead(book)
         books.save(session.db, book, version, started)
         if book.chain and book.live:
             self._books[book.chain] = book
@@ -176,7 +179,7 @@ class Keeper:
 
     @contextmanager
     def _committing(self, exclusive: bool) -> Iterator[None]:
-        session, self._mark, self._notes = self._session, None, []
+        session, self._mark, self._notes, self._dealt_with_ahead = self._session, None, [], []
         try:
             with session.db.transaction(exclusive):
                 yield
@@ -185,6 +188,6 @@ class Keeper:
             raise
         if self._mark:
             with suppress(DuebookError):
-                mark.write(session.db, run_folder(session.installation), self._mark)
+                mark.write(session.db, run_folder(session.installation), self._mark, self._dealt_with_ahead)
         for note in self._notes:
             session.warn(note)

@@ -4,7 +4,9 @@ python tests/histories.py --histories 10000 --seed 1 [--kind corrections|periods
 """
 
 import argparse
+import math
 import sys
+import time
 from collections import Counter
 from contextlib import ExitStack
 from functools import partial
@@ -20,15 +22,18 @@ def main():
     parser.add_argument("--kind", choices=KINDS, default="book")
     parser.add_argument("--replay", choices=["sqlite", "postgres"], help="also through the store, and compare")
     parser.add_argument("--show", type=int, default=1, help="how many to shrink and print, of each kind that fails")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="stop early, after that long")
     options = parser.parse_args()
+    until, played = time.monotonic() + 60 * options.minutes, 0
     with ExitStack() as stack:
         player, failures = partial(_player(options.replay, stack), kind=options.kind), Counter()
-        for seed in range(options.seed, options.seed + options.histories):
+        while played < options.histories and time.monotonic() < until:
+            seed, played = options.seed + played, played + 1
             if fault := shrinking.fault_of(player, steps := KINDS[options.kind].history(seed)):
                 failures[kind := shrinking.kind_of(fault)] += 1
                 if failures[kind] <= options.show:
                     print(f"seed {seed}:", shrinking.report(*shrinking.shrunk(player, steps, fault)), flush=True)
-    print(f"{options.histories} histories, of which {failures.total()} failed", dict(failures) or "")
+    print(f"{played} histories, of which {failures.total()} failed", dict(failures) or "")
     return 1 if failures else 0
 
 

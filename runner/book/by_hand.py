@@ -1,12 +1,12 @@
 """Runs that people ask for, and their changes to where a job stands in time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
 from ..clock import EPOCH, TICK, show, start_of_day, start_of_minute, zone
 from ..errors import UsageError
 from ..schedule.cursor import restart
-from ..slot import NEVER_OWED, UNSTARTED, Cause, Outcome
+from ..slot import NEVER_OWED, UNSTARTED, Ahead, Cause, Outcome
 from . import finding, needs, series, wording
 from .finding import When
 from .model import BY_TIME, Book, JobSlot, Member, Result, Series, count_slots
@@ -54,7 +54,9 @@ def turn_for_slot(book: Book, member: Member, when: When, is_partial: bool = Fal
 
 def checked_turn(book: Book, member: Member, found: Sequence[JobSlot]) -> Turn:
     """For slots that `finding` gave. Refuses unless their needs are settled."""
-    slots = sorted((finding.take(book, member, each) for each in found), key=lambda each: each.id)
+    # As by the schedule, one that only shares the instant of the last does not hold that up.
+    wanted = [each for each in found if each is found[-1] or each.id not in member.held]
+    slots = sorted((finding.take(book, member, each) for each in wanted), key=lambda each: each.id)
     for own in slots:
         if unsettled := list(needs.unsettled(member, own)):
             other, theirs = min(unsettled, key=lambda need: need.slot.at)
@@ -87,9 +89,9 @@ def to_backfill(
         if all(each.cause is Cause.BEFORE_THE_BOOK for each in offered):
             raise UsageError(f"{text}; choose a later --from")
         warnings.append(f"{text}; they are left out")
-    if member.dependants and any(each.cause is Cause.BEFORE_THE_BOOK for each in offered):
-        others = ", ".join(each.name for each in member.dependants[:_MOST_NAMED])
-        warnings.append(f"dates from before the book start nothing else; `backfill` or `redo` {others} to take them in")
+    if member.followers and any(each.cause is Cause.BEFORE_THE_BOOK for each in offered):
+        others = ", ".join(each.name for each in member.followers[:_MOST_NAMED])
+        warnings.append(f"dates from before the book start nothing else; `backfill` {others} where it lacks them too")
     if waiting := [each for each in found if each.outcome is Outcome.WAITING]:
         left_out = wording.counted(member, waiting, "waiting")
         warnings.append(f"{left_out} left out; `duebook why {name} {waiting[0].day}` says what for")
@@ -199,14 +201,29 @@ def _is_done_or_decided(own: JobSlot) -> bool:
     )
 
 
-def restored(book: Book, known_until: datetime) -> None:
-    """An older copy of the database was put back. What was done from then until that time is not known."""
+def dealt_with_ahead(book: Book) -> list[Ahead]:
+    """The coming slots that the changes have run or settled. A copy of the database from before would run them."""
+    found = []
+    for (key, slot_id), old in book.old_slots.items():
+        own = book.members[key].slots.get(slot_id)
+        if own and own.at > book.now and (own.running or own.outcome.is_settled) and not (old and old.running):
+            found.append(Ahead(key, own.at, own.last_at) if own.id.is_frequent else Ahead(key, own.day, own.day))
+    return found
+
+
+def restored(book: Book, known_until: datetime, ahead: Iterable[Ahead]) -> None:
+    """An older copy of the database was put back. What was done until that time, or to those slots, is not known."""
     series.advance(book, known_until, book.members.values())  # With no review, which would pass some of them over.
     reason = "an older copy of the database was put back, so it is not known whether this slot was done"
+    missed = Result(Outcome.MISSED, book.now, None, reason, Cause.RESTORED)
     for member in book.members.values():
         if member.state.set_for and member.state.set_for <= known_until:
             book.set_state(member, member.state._replace(set_for=None))
         for whole in member.having(*UNSTARTED):
             if own := series.cut(book, member, member.slots[whole.id], EPOCH, known_until):
-                book.record(member, own, Result(Outcome.MISSED, book.now, None, reason, Cause.RESTORED))
+                book.record(member, own, missed)
+    for member, each in ((book.members[each.key], each) for each in ahead if each.key in book.members):
+        for found in finding.find(book, member, each.first, each.last):
+            for own in finding.entered(book, member, found) if found.outcome in UNSTARTED else ():
+                book.record(member, own, missed)
     look(book, book.now)

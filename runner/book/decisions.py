@@ -33,18 +33,22 @@ def waive(book: Book, member: Member, first: When, last: When, by: str, reason: 
     wanted = [each for each in found if not each.outcome.is_settled or (may_be_signed and each.outcome is Outcome.OK)]
     _not_in_use(member, wanted)
     result = Result(Outcome.WAIVED, book.now, by, reason)
-    waived = [book.give_up(member, each, result) for own in wanted for each in _entered(book, member, own)]
+    waived = [book.give_up(member, each, result) for own in wanted for each in finding.entered(book, member, own)]
     for own in (each for each in wanted if stale.is_withdrawn(member, each)):
         stale.follow_up(book, member, own, result)
     runs.end_streak_if_settled(book, member)
     return Decided(waived, _rest(found, wanted))
 
 
-def done(book: Book, member: Member, first: When, last: When, by: str, reason: str | None) -> Decided:
-    """A coming slot must be named by itself, since a range easily reaches one that nobody has done."""
+def done(
+    book: Book, member: Member, first: When, last: When, by: str, reason: str | None, is_named: bool = True
+) -> Decided:
+    """A range, or a sweep over all jobs, easily reaches work that nobody has done. So each takes less than a name."""
     found = _not_running(member, owed_slots(book, member, first, last))
     found = [each for each in found if first == last or each.at <= book.now]
     wanted = [each for each in found if each.outcome is not Outcome.OK]
+    if not is_named:
+        wanted = [each for each in wanted if each.outcome is Outcome.MISSED and not is_asked_first(member)]
     for own in wanted:
         name = f"{member.name} of {wording.describe(member, own)}"
         if member.is_sign_off and own.at > book.now:
@@ -54,7 +58,7 @@ def done(book: Book, member: Member, first: When, last: When, by: str, reason: s
             cause = f"{other.name} {wording.why_pending(other, theirs, book.now)}"
             raise UsageError(f"{name} cannot be done yet, since it needs {wording.of_jobs(unsettled)}. {cause}")
     result = Result(Outcome.OK, book.now, by, reason, trigger=DONE, commit=member.commit)
-    entered = [each for own in wanted for each in _entered(book, member, own)]
+    entered = [each for own in wanted for each in finding.entered(book, member, own)]
     changed = [runs.add_result(book, member, member.slots[each.id], result) for each in entered]
     runs.end_streak_if_settled(book, member)
     return Decided(changed, _rest(found, wanted))
@@ -140,12 +144,6 @@ def ask_again(book: Book, member: Member, found: JobSlot, by: str, reason: str, 
 
 def _done_together(book: Book, member: Member, found: JobSlot) -> list[JobSlot]:
     return [each for each in finding.sharing(book, member, finding.take(book, member, found)) if each.had_ok]
-
-
-def _entered(book: Book, member: Member, found: JobSlot) -> list[JobSlot]:
-    if (own := finding.take(book, member, found)).id not in member.slots:
-        series.enter(book, member, own.slot)
-    return [each for each in member.on(own.day) if each.id.part in own.slot.parts]
 
 
 def _not_running(member: Member, slots: list[JobSlot]) -> list[JobSlot]:

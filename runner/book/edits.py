@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from ..clock import show, start_of_minute
+from ..clock import TICK, show, start_of_day, start_of_minute, zone
 from ..model import Schedule
 from ..schedule.cursor import after_date, after_edit, past, restart
 from ..schedule.identity import has_same_beats
@@ -128,6 +128,8 @@ def protect(book: Book, member: Member, before: Before, has_same_series: bool) -
     had_period, has_period = bool(before.schedule.period), bool(member.schedule.period)
     if has_period and not had_period and not has_same_leaders:
         edit.ask_about_dates_used()
+    if had_period and not has_period:
+        edit.keep_needs_of_whole_periods()
     if period is None:
         return
     if had_period and has_period and member.leaders:
@@ -225,6 +227,14 @@ class _Edit:
                 gap = Slot(SlotId(last), self._minute, first_day=first if first < last else None)
                 reason = "dropped by an edit, since the slots that the job now shares begin after it"
                 _enter_in_doubt(self._book, member, gap, Cause.DROPPED, reason)
+
+    def keep_needs_of_whole_periods(self) -> None:
+        """Its needs now go by time, and a period may have begun before the previous slot ran."""
+        for slot in [each for (key, _), each in self._book.live.items() if key == self._member.key]:
+            begins = start_of_day(slot.first_day or slot.day, zone(self._old.timezone)) - TICK
+            series.change_slot(
+                self._book, self._member, slot._replace(previous_at=min(begins, slot.previous_at or begins))
+            )
 
     def drop_what_was_next(self) -> None:
         if (slot := self._next_owed) and not self._has_slot_left(slot.day):

@@ -66,7 +66,7 @@ def find_one(book: Book, member: Member, when: When) -> list[JobSlot]:
     # After an edit, today's schedule may have a slot of its own beside one that was owed.
     found = [each for each in found if each.id in member.slots or series.has(member, each.slot)] or found
     if not found:
-        raise UsageError(f"{name} has no slot for {when}; `duebook why {name} {when.isoformat()}` says why")
+        raise UsageError(f"{name} has no slot for {when}; {hint_for(member, when)}")
     if not any(each.id.is_frequent for each in found):
         found = [each for each in found if each.is_in_doubt] or found  # A job that gains `period` may have two.
     if found[0].at != found[-1].last_at:
@@ -99,6 +99,23 @@ def take(book: Book, member: Member, found: JobSlot) -> JobSlot:
         if found.id.part in own.slot.parts:
             return series.cut(book, member, own, found.at, found.last_at) or own
     return found
+
+
+def entered(book: Book, member: Member, found: JobSlot) -> list[JobSlot]:
+    """As `take`, but it puts a coming one into the book."""
+    if (own := take(book, member, found)).id not in member.slots:
+        series.enter(book, member, own.slot)
+    return [each for each in member.on(own.day) if each.id.part in own.slot.parts]
+
+
+def hint_for(member: Member, when: When) -> str:
+    """For someone who has named a date that has no slot."""
+    if member.schedule.period and not isinstance(when, datetime):
+        made = (own.slot for own in member.between(when, when + _LONGEST_PERIOD))
+        for slot in itertools.chain(made, itertools.islice(series.on_dates(member, when, when + _LONGEST_PERIOD), 1)):
+            if (slot.first_day or slot.day) <= when < slot.day:
+                return f"that day is in the period that ends on {slot.day}, so name that date"
+    return f"`duebook why {member.name} {when.isoformat()}` says why"
 
 
 def twin_of(member: Member, slot: Slot) -> JobSlot | None:

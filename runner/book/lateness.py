@@ -90,7 +90,7 @@ def news_at(member: Member, own: JobSlot, now: datetime) -> datetime | None:
     if own.lateness is not Lateness.EXCUSED or own.outcome.is_open:
         return None
     if own.outcome is Outcome.WAITING:
-        return None if is_excused(member, own, now) else moment
+        return None if not member.job.deadline and is_excused(member, own, now) else moment
     # What held it up is over. From its release, it has as long again as its deadline gave it, if it can run.
     return (own.came_due_at or now) + (moment - own.at if member.may_run else timedelta())
 

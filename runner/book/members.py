@@ -51,14 +51,14 @@ def first_days_to_load(book: Book, changes: Mapping[str, Edit], now: datetime) -
             if day < found.get(member, date.max):  # A slot that one of them owes again goes to all that lack it.
                 found.update(dict.fromkeys(series.kin_of(member), day))
 
+    for member, membership in _returning(book, changes).items():
+        want([member, *member.roots], member.date_of(membership.until or now) - timedelta(days=62))
     for key, edit in changes.items():
         member, forebears = book.members[key], [book.members[each] for each in edit.forebears]
         for each in [*forebears, member] if forebears else ():
             want([each], date.min if not each.is_frequent else each.date_of(now))  # That could be millions.
         if edit.is_new:
             continue
-        if member.state.membership.until and edit.has_slots:
-            want([member, *member.roots], member.date_of(member.state.membership.until) - timedelta(days=62))
         if member.schedule != edit.job.schedule or member.state.membership.after != edit.after:
             period = edits.period_for(member.schedule, edit.job.schedule)
             first = min(member.date_of(now), (series.first_id(member) or SlotId(date.max)).day) - timedelta(days=2)
@@ -107,16 +107,19 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
                 book.notes[member.key].append(f"{own.day} is MISSED: {own.reason}; {advice}")
 
 
+def _returning(book: Book, changes: Mapping[str, Edit]) -> dict[Member, Membership]:
+    """Those that had lost their slots and have some again, or that such a job goes on from."""
+    members = (
+        book.members[each] for key, edit in changes.items() if edit.has_slots for each in edit.forebears or [key]
+    )
+    return {each: each.state.membership for each in members if each.state.membership.until and each.schedule.exists}
+
+
 def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None:
     """Slots that came due before the edit are owed as they were. A job that returns owes the time it was away."""
     for each in book.members.values():  # A command with a later `--now` may have made slots that are still to come.
         take_back_to_now(book, each)
-    returning = {
-        member: membership
-        for key, edit in changes.items()
-        if (member := book.members.get(key)) and edit.has_slots and not edit.forebears
-        if (membership := member.state.membership).until and member.schedule.exists
-    }
+    returning = _returning(book, changes)
     for member, membership in returning.items():
         book.set_state(member, member.state._replace(membership=membership._replace(until=None)))
     for member, membership in returning.items():
@@ -186,6 +189,10 @@ def _go_on(
         series.move_cursor(book, member, first_cursor(schedule, book.now, edit and edit.anchor))
         if schedule.once and not member.state.series.cursor.at:
             book.notes[member.key].append(f"{schedule.once} has passed, so it runs only by hand")
+        elif schedule.start and not schedule.every and schedule.start < member.date_of(book.now).isoformat():
+            book.notes[member.key].append(
+                "it owes no slot from before now, whatever `start` says; `backfill` runs those"
+            )
     elif has_same_series and roots == [member]:
         edits.edit_series(book, member, before)
     else:
@@ -224,6 +231,8 @@ def _take_over(book: Book, heir: Member, forebears: Sequence[Member]) -> None:
         state = state._replace(membership=state.membership._replace(since=start_of_minute(book.now)))
     heir.job = first.job
     book.set_state(heir, state)
+    for bundle in [own.slot for each in (heir, *forebears) for own in each.slots.values() if own.gaps]:
+        series.aligned(book, [heir, *forebears], bundle)
     found: dict[SlotId, list[tuple[Member, JobSlot]]] = defaultdict(list)
     for forebear in forebears:
         for own in forebear.slots.values():

@@ -380,7 +380,8 @@ class Book:
         return new
 
     def record(self, member: Member, old: JobSlot, result: Result) -> JobSlot:
-        is_settled, has_come = result.outcome in SETTLED, old.at <= self.now
+        # It stays so if the clock goes back, or a run that failed would count as early, and start again unasked.
+        is_settled, has_come = result.outcome in SETTLED, old.at <= self.now or old.came_due_at
         return self.put(
             member,
             JobSlot(

@@ -230,10 +230,10 @@ def _as_time_goes_by(book: Book, member: Member, own: JobSlot) -> JobSlot:
         and member.job.missed == "skip"
         and not (member.switches.is_removed or own.had_ok)
     ):
-        if has_next_slot_come(member, own, now):
+        if (next_at := _next_slot_at(member, own)) and next_at <= now:
             reason = "it was still waiting at its next slot, and the job has `missed: skip`"
             return book.record(member, own, Result(Outcome.MISSED, now, None, reason, Cause.MISSED))
-        times.append(_next_slot_at(member, own))
+        times.append(next_at)
     if not own.outcome.is_settled and (member.job.deadline or own.waiting_since):
         if (at := lateness.news_at(member, own, now)) and at <= now:
             own = book.put(member, own._replace(lateness=Lateness.UNTOLD))

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -105,14 +106,20 @@ def first_id(member: Member) -> SlotId | None:
 
 
 def next_slot_at(member: Member) -> datetime | None:
-    if len(member.roots) == 1 and (first := first_id(member)) and member.is_owing:
-        if member.last_day < first.day and member.roots[0].last_day < first.day:
-            return member.roots[0].state.series.cursor.at
-        holders = [each for each in (member, *member.roots) if each.last_day >= first.day]
-        days = [(each, day) for each in holders for day in each.by_day if day >= first.day]
-        if not any(other >= first or each.slots[other].gaps for each, day in days for other in each.by_day[day]):
-            return member.roots[0].state.series.cursor.at  # Nothing is entered ahead, so no schedule need be read.
+    if len(member.roots) == 1 and member.is_owing and (first := first_id(member)):
+        root = member.roots[0]
+        if not (_has_any_from(member, first) or _has_any_from(root, first)):
+            return root.state.series.cursor.at  # Nothing is entered ahead, so no schedule need be read.
     return next((slot.at for slot in coming(member)), None)
+
+
+def _has_any_from(member: Member, first: SlotId) -> bool:
+    return member.last_day >= first.day and any(
+        each >= first or member.slots[each].gaps
+        for day, ids in member.by_day.items()
+        if day >= first.day
+        for each in ids
+    )
 
 
 def advance(book: Book, until: datetime, members: Iterable[Member]) -> None:
@@ -172,7 +179,7 @@ def enter(book: Book, member: Member, slot: Slot, only_since_joined: bool = Fals
         for each in (down_from(member) if slot.cause not in NEVER_OWED else [member])
         if each is member or (each.is_owing and not (only_since_joined and _is_before_its_book(each, slot)))
     ]
-    for piece in _aligned(book, owing, slot):
+    for piece in aligned(book, owing, slot):
         for each in owing:
             if piece.id not in each.slots:
                 book.put(each, JobSlot(_latest_of(each, piece)))
@@ -210,24 +217,23 @@ def cut(book: Book, member: Member, whole: JobSlot, first: datetime, last: datet
     return next((member.slots[piece.id] for piece in pieces if first <= piece.at <= last), None)
 
 
-def _aligned(book: Book, members: Sequence[Member], slot: Slot) -> list[Slot]:
-    """Where a job has some of these slots bundled in another way, both bundles are taken apart."""
+def aligned(book: Book, members: Sequence[Member], slot: Slot) -> list[Slot]:
+    """Where a job has some of these slots bundled in another way, both bundles are cut until their pieces match."""
     if not slot.id.is_frequent or all((own := each.slots.get(slot.id)) and own.gaps == slot.gaps for each in members):
         return [slot]
-    overlapping = [
-        (each, own)
-        for each in members
-        for own in each.on(slot.day)
-        if own.at <= slot.last_at and slot.at <= own.last_at
-    ]
-    if all((own.id, own.gaps) == (slot.id, slot.gaps) for _, own in overlapping):
+    nearby = (own for each in members for own in each.on(slot.day) if own.at <= slot.last_at and slot.at <= own.last_at)
+    bundles = {(each.id, each.gaps): each for each in (slot, *(own.slot for own in nearby))}
+    if len(bundles) == 1:
         return [slot]
-    for each, own in overlapping:
-        if own.gaps and each.slots[own.id].gaps == own.gaps and (inner := cut(book, each, own, slot.at, slot.last_at)):
-            for other in kin_of(each):
-                for single in theirs.singles() if (theirs := other.slots.get(inner.id)) else ():
-                    book.put(other, single)
-    return slot.singles()
+    homes: dict[int, list[int]] = defaultdict(list)  # By part, the bundles that have it.
+    for number, bundle in enumerate(bundles.values()):
+        for part in bundle.parts:
+            homes[part].append(number)
+    for each in members:
+        for whole in each.on(slot.day):
+            for piece in whole.slot.split(homes.get) if whole.gaps else ():
+                cut(book, each, each.slots[piece.id], piece.at, piece.last_at)
+    return slot.split(homes.get)
 
 
 def _latest_of(member: Member, slot: Slot) -> Slot:

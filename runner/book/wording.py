@@ -160,11 +160,10 @@ def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> 
     if member.is_sign_off:  # A range would also refuse those that have been signed.
         verb, named = f"refuses {them}", _listed(member, slots)
     give_up = f"`duebook waive {name} {named} --reason TEXT{where}` {verb}"
-    text = f"{'; '.join(ways)}, and {give_up}" if ways else give_up
     if held:
         first = f"{describe(member, held[0])} can be {'done' if member.is_sign_off else 'run'}"
-        text += f"; {first} once {of_jobs(needs.unsettled(member, held[0]))} is settled"
-    return text
+        ways.append(f"{first} once {of_jobs(needs.unsettled(member, held[0]))} is settled")
+    return f"{'; '.join(ways)}, and {give_up}" if ways else give_up
 
 
 def runs_with_all(member: Member, own: JobSlot) -> bool:

@@ -11,11 +11,14 @@ EXAMPLE = 'duebook done import 2026-10-13 --reason "typed in by hand"'
 
 def configure(parser: ArgumentParser) -> None:
     add_slots(parser, needs_a_reason=False)
+    parser.add_argument(
+        "--all", action="store_true", help="every job's MISSED slots, but no sign-off or job behind one"
+    )
     parser.add_argument("--as", dest="name", help="whom you act for; the book keeps your login name too")
 
 
 def execute(options: Namespace) -> int:
-    wish = Wish("done", picks_of(options), options.reason, options.name)
+    wish = Wish("done", picks_of(options, options.all), options.reason, options.name)
     with session_of(options) as session:
         answer = decide(session, wish)
     print_answer(answer)

@@ -126,13 +126,13 @@ class _InOrder(Queue):
         super().__init__(requests)
         self._on_refused = on_refused
         self._runner = runner
-        self._runs_what_follows = runs_what_follows
+        self.runs_what_follows = runs_what_follows
         self._told: str | None = None
         self._has_stopped = False
         self.has_refused = False
 
     def on_due(self, keys: Sequence[str]) -> None:
-        if self._runs_what_follows and not self._has_stopped:
+        if self.runs_what_follows and not self._has_stopped:
             self.requests.extendleft(map(Scheduled, reversed(keys)))
 
     def on_held(self, request: Request, held: Held) -> None:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ..book import decisions, forecast, stale, wording
 from ..book.decisions import Decided
-from ..book.finding import When
+from ..book.finding import When, hint_for
 from ..book.model import Book, JobSlot, Member
 from ..book.review import look
 from ..errors import UsageError
@@ -92,8 +92,7 @@ def _apply(session: Session, book: StoredBook, wish: Wish, named: list[list[JobR
                 results[member].left.extend(left)
         owed = (decisions.owed_slots(book, member, pick.first, pick.last) for member in members)
         if pick.name and pick.first == pick.last and not any(owed):
-            why = f"`duebook why {records[0].name} {pick.first.isoformat()}` says why"
-            raise UsageError(f"{pick.name} owes no slot for {pick.first}; {why}")
+            raise UsageError(f"{pick.name} owes no slot for {pick.first}; {hint_for(members[0], pick.first)}")
     look(book, book.now)
     if wish.kind != "waive" and results and not any(each.changed for each in results.values()):
         raise UsageError(_why_nothing(wish.kind, *max(results.items(), key=lambda item: len(item[1].left))))
@@ -123,8 +122,9 @@ def _apply_to(
     if wish.kind == "waive":
         return decisions.waive(book, member, *span, by, reason, is_named=pick.name is not None)
     if wish.kind == "done":
-        decisions.refuse_others(member, wish.as_name or session.installation.user)
-        return decisions.done(book, member, *span, by, reason or None)
+        if pick.name:
+            decisions.refuse_others(member, wish.as_name or session.installation.user)
+        return decisions.done(book, member, *span, by, reason or None, is_named=pick.name is not None)
     taken = {member.run_of(own) for own in so_far.changed} if so_far else set()  # Two picks may mean the same run.
     redone = [own for own in decisions.to_redo(book, member, *span) if member.run_of(own) not in taken]
     for own in redone:

@@ -75,7 +75,7 @@ class Dispatcher:
         self._on_start = on_start
         self._ended: list[ActiveRun] = []
         self._doubtful: list[Claim] = []  # Their commit failed, but the server may have carried it out.
-        self._keeper = Keeper(session, queue.keeps_its_order, queue.upcoming)
+        self._keeper = Keeper(session, not queue.runs_what_follows, queue.upcoming)
         self._setup = RunSetup(session)
         self._files = RunFiles(session.installation)
         self._asking = Asking(lambda: pool.stopped_by, pool.wake)

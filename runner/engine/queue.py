@@ -67,6 +67,7 @@ class Queue:
     """One run that was asked for by name. If it cannot start now, that is an error."""
 
     keeps_its_order = True  # Even while the conditions of its first request are being tried.
+    runs_what_follows = False  # Else people are told what the next start will run.
 
     def __init__(self, requests: Iterable[Request]) -> None:
         self.requests = deque(requests)
@@ -108,7 +109,7 @@ class Queue:
 
 
 class DueJobs(Queue):
-    keeps_its_order = False
+    keeps_its_order, runs_what_follows = False, True
 
     def __init__(self, lookout: Lookout, due: Sequence[DueJob]) -> None:
         self._order = CatchUpOrder(lookout.earliest_catching_up, due)

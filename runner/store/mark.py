@@ -3,16 +3,19 @@
 It is written after a commit and read before a transaction. So if it is ahead, an older copy has been put back.
 """
 
+import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from ..clock import stored_time
 from ..process import native
+from ..slot import Ahead
 from .database import Database
 
-NAME = "mark"
+NAME, AHEAD = "mark", "ahead"  # The second lists what was dealt with before its time, of which no time can tell.
 _SIZE = 512  # It is overwritten in place, which costs a commit next to nothing.
 _FLAGS = os.O_WRONLY | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
@@ -23,22 +26,40 @@ class Mark(NamedTuple):
     at: datetime  # As schedules saw it.
 
 
-def write(db: Database, folder: str, mark: Mark) -> None:
+def write(db: Database, folder: str, mark: Mark, ahead: Sequence[Ahead]) -> None:
+    if ahead:
+        lines = (json.dumps([db.born_at, key, first.isoformat(), last.isoformat()]) for key, first, last in ahead)
+        _put(folder, AHEAD, "".join(f"\n{line}" for line in lines).encode(), os.O_APPEND)
+    _put(folder, NAME, f"{db.born_at}\n{mark.version}\n{mark.at.isoformat()}\n{mark.job_key}\n".encode().ljust(_SIZE))
+
+
+def _put(folder: str, name: str, content: bytes, flags: int = 0) -> None:
     """Without it, a restore counts as an outage. That is no reason to stop."""
-    path = os.path.join(folder, NAME)
-    text = f"{db.born_at}\n{mark.version}\n{mark.at.isoformat()}\n{mark.job_key}\n"
     with suppress(OSError):
-        descriptor = os.open(path, _FLAGS, 0o666)  # The folder keeps it private.
+        descriptor = os.open(path := os.path.join(folder, name), _FLAGS | flags, 0o666)  # The folder keeps it private.
         try:
             if os.fstat(descriptor).st_size == 0:
                 native.give_to_owner_of(path, folder)
-            os.write(descriptor, text.encode().ljust(_SIZE))
+            os.write(descriptor, content)
         finally:
             os.close(descriptor)
 
 
-def ahead_until(db: Database, folder: str) -> datetime | None:
-    """The mark's time, if it is of this database and ahead of it."""
+def slots_ahead(db: Database, folder: str) -> list[Ahead]:
+    found = []
+    with suppress(OSError), open(os.path.join(folder, AHEAD), "rb") as file:
+        for line in file:
+            with suppress(ValueError):  # A line may have been cut short.
+                born_at, key, *span = json.loads(line)
+                first, last = (
+                    datetime.fromisoformat(each) if "T" in each else date.fromisoformat(each) for each in span
+                )
+                found += [Ahead(key, first, last)] if born_at == db.born_at else []
+    return found
+
+
+def restored_until(db: Database, folder: str) -> datetime | None:
+    """The mark's time, if it is of this database and has come further."""
     try:
         with open(os.path.join(folder, NAME), "rb", buffering=0) as file:
             born_at, version, at, key = file.read().decode().rstrip(" ").removesuffix("\n").split("\n", 3)

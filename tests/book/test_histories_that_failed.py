@@ -9,6 +9,47 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a slot that waits does not hold up one that it was moved onto": [
+        ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}, "mail": {"after": ("load",)}}),
+        ("wait", 700),
+        ("edit", {"load": {"hours": (9,)}}),
+        ("wait", 700),
+        ("live", 1, {("load", 2): "RUNNING"}),
+        ("live", 1, {}),
+        ("back_up",),
+        ("live", 2, {}),
+        ("edit", {"load": {"on_closed": "previous", "closed": (-2, 1)}}),
+    ],
+    "items that bundled their slots differently are joined": [
+        ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}}),
+        ("edit", {"load": {"items": ("x", "y")}}),
+        ("wait", 1500),
+        ("resume", ("load", 1), False),
+        ("live", 1, {}),
+        ("revert",),
+    ],
+    "a follower gets back its leader and loses for_each at once": [
+        ("edit", {"load": {"hours": (9,)}, "mail": {"after": ("load",)}}),
+        ("edit", {"mail": {"items": ("x",), "after": ()}}),
+        ("live", 1, {}),
+        ("revert",),
+    ],
+    "a run fails after the clock has gone back": [
+        ("edit", {"load": {"hours": (2,)}, "bill": {"after": ("load",)}, "mail": {"after": ("bill",)}}),
+        ("wait", 1500),
+        ("start", {("mail", 0): "RUNNING"}),
+        ("clock_back", 1500),
+        ("finish", "ERROR"),
+        ("wait", 4400),
+    ],
+    "a slot that was excused gains a deadline": [
+        ("edit", {"load": {"hours": (18,)}, "mail": {"after": ("load",)}}),
+        ("wait", 4400),
+        ("live", 1, {}),
+        ("live", 1, {}),
+        ("edit", {"mail": {"deadline": "06:00"}}),
+        ("live", 1, {}),
+    ],
     "a failing condition gives way to the next slot after an edit": [
         ("edit", {"load": {"hours": (2,)}, "bill": FOLLOWS_LOAD | {"condition": True}}),
         ("conditions_hold", False),

@@ -388,3 +388,19 @@ def test_a_total_of_a_quarter_needs_every_branch(paper):
     assert paper.why("vat", "09-30") == "waits for close.lisboa of September 2026, which is not due yet"
     paper.run("10-06T08:00")
     assert paper.done("vat") == ["09-30"]
+
+
+def test_a_waiting_close_keeps_the_first_days_of_its_month_when_it_loses_period(paper):
+    paper.write(load=DAILY | ALL, close=THIRD_WORKDAY | {"after": ["load"]})
+    paper.fail("load", "10-02")
+    paper.at("10-01T00:00").sync()
+    paper.run("10-02T02:00", "10-05T09:00", "11-04T09:00")
+    paper.write(load=DAILY | ALL, close={"workday": 3, "at": "09:00", "after": ["load"]})
+    paper.run("11-04T10:00")
+    assert paper.book("close")["10-31"] == "WAITING"
+
+
+def test_a_new_job_says_that_an_earlier_start_owes_nothing(paper):
+    paper.write(load=EACH_DAY | {"start": "2026-09-01"}, later=EACH_DAY | {"start": "2026-10-01"})
+    paper.at("10-01T00:00").sync()
+    assert paper.said == "load: it owes no slot from before now, whatever `start` says; `backfill` runs those"

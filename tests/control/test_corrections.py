@@ -380,3 +380,50 @@ def test_the_clock_being_right_names_what_ran_too_early(desk):
     desk.run("10-01T02:00", "10-02T02:00")
     desk.now = "2026-10-01T09:00Z"
     assert "load: it ran too early for 2026-10-02" in desk("sync --clock-is-right")
+
+
+@pytest.mark.parametrize("close", [{"cron": "0 18 L * *"}, {"cron": "0 18 L * *", "period": "month"}])
+def test_days_from_before_a_branch_was_added_make_stale_what_ran_without_them(either_desk, close):
+    def declare(*branches):
+        bill = DAILY | {"for_each": {"branch": branches}}
+        desk.jobs(bill=bill, total={"after": ["bill"]}, close=close | {"after": ["bill"]})
+
+    desk = either_desk
+    declare("north")
+    desk.run("10-30T02:00", "10-31T02:00", "10-31T18:00", "11-01T02:00")
+    declare("north", "south")
+    desk.run("11-01T09:00")
+    desk("backfill bill.south --from 2026-09-29 --to 2026-09-29 --yes")
+    assert desk.unsettled() == {}
+    assert "close is STALE" in desk("backfill bill.south --from 2026-10-31 --to 2026-10-31 --yes")
+    assert desk.unsettled() == {"total 10-31": "STALE", "close 10-31": "STALE"}
+
+
+def test_an_early_day_of_a_new_job_makes_stale_only_the_slot_that_would_have_needed_it(desk):
+    desk.jobs(report={"cron": "0 6 * * *"})
+    desk.run("10-01T06:00", "10-02T06:00", "10-03T06:00")
+    desk.jobs(load=DAILY, report={"cron": "0 6 * * *", "after": ["load"]})
+    desk("start load --for 2026-10-02")
+    assert desk.unsettled() == {"report 10-02": "STALE"}
+
+
+def test_done_for_all_takes_only_what_was_missed_and_no_sign_off(desk):
+    desk.jobs(load=DAILY, sign={"after": ["load"], "done_by": ["ops"]}, sweep=DAILY, mail=DAILY)
+    with desk.broken("mail", "10-01"):
+        desk.run("10-01T02:00", "10-03T02:00")
+    desk("done --all --from 2026-10 --to 2026-10 --reason 'done by hand'")
+    assert desk.unsettled() == {"mail 10-01": "FAILED"} | {f"sign 10-0{day}": "WAITING" for day in (1, 2, 3)}
+
+
+def test_a_day_inside_a_period_is_answered_with_the_date_of_its_slot(desk):
+    desk.jobs(load={"cron": "0 2 * * mon-fri", "period": "previous day"})
+    desk.run("10-02T02:00", "10-05T02:00")
+    for line in ("redo load 2026-10-03 --reason x", "start load --for 2026-10-03", "waive load 2026-10-10 --reason x"):
+        assert re.search("the period that ends on 2026-10-(04|11)", desk.refused(line))
+
+
+def test_backfill_for_all_does_not_leave_to_the_next_start_what_it_runs_itself(desk):
+    desk.jobs(**CHAIN)
+    desk.run("10-01T02:00", "10-03T02:00")
+    assert "next start" not in desk("backfill --all --from 2026-10 --to 2026-10 --yes")
+    assert desk.unsettled() == {}

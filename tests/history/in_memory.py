@@ -52,7 +52,7 @@ class InMemory:
         self.now = None
         self._tables, self._backup, self._mark = Tables(), None, None
         self._books = {}  # By chain. They last for one step, as in a Keeper.
-        self._last_run_id = 0
+        self._last_run_id, self._ahead = 0, ()
 
     def scratch_copy(self):
         other = copy.copy(self)
@@ -148,7 +148,7 @@ class InMemory:
         is_ahead = self._tables.version > self._backup.version
         self._tables, self._books, known_until = self._backup.copy(), {}, self._mark
         if is_ahead:
-            by_hand.restored(book := self._load(self._chains()), known_until)
+            by_hand.restored(book := self._load(self._chains()), known_until, self._ahead)
             book.touched.update(book.members.values())
             self._save(book, is_kept=False)
         return known_until if is_ahead else None
@@ -302,6 +302,7 @@ class InMemory:
 
     def _save(self, book, is_kept=True):
         tables = self._tables
+        self._ahead += (*by_hand.dealt_with_ahead(book),)
         for key, slot_id in book.old_slots:
             if own := book.members[key].slots.get(slot_id):
                 tables.slots[key][slot_id] = _without_context(own, key) if _is_plain(own) else own

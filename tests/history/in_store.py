@@ -110,7 +110,7 @@ class InStore:
                 self._db.execute(f"DELETE FROM {table}")
             copying.copy_tables(backup, self._db)
             work.clear_edits(self._db)
-        known_until = mark.ahead_until(self._db, self._session.installation.run_folder)
+        known_until = mark.restored_until(self._db, self._session.installation.run_folder)
         self._keeper.notice_a_restore()
         return known_until
 

@@ -56,6 +56,15 @@ def test_held_by_its_own_run_or_a_lock(either):
     assert "lock 'one' was held by job" in why(either, "2026-03-10T09:01", job="other")[1]
 
 
+def test_a_run_that_began_after_an_outage_is_not_why_a_slot_was_missed(project):
+    jobs = {"job": {"actions": [{"run": HOLD}]}, "other": {"actions": [{"run": "true"}]}}
+    project.write(json.dumps({"defaults": {"cron": "0 9 * * *", "lock": "one"}, "jobs": jobs}))
+    project.duebook("sync", "--now", "2026-03-08T00:00Z")
+    project.hold()
+    project.run("2026-03-10T09:01Z")
+    assert why(project, "2026-03-09", job="other")[0] == "no_runner"
+
+
 def test_a_slot_that_ran_before_an_edit_moved_it(project):
     project.job("true", at="09:00")
     project.run()

@@ -105,6 +105,20 @@ def test_after_a_restore_what_may_have_been_done_since_is_left_to_a_person(resto
     assert restored.read("out")[6:] == ["load 2026-10-04", "bill 2026-10-04"]
 
 
+def test_nor_does_a_restore_forget_that_a_coming_slot_was_run_or_waived(project):
+    write(project, close={"cron": "0 18 L * *"}, poll={"cron": "0 6,18 31 * *"})
+    days(project, "10-01T02:00")
+    with closing(project.connect()) as live, closing(sqlite3.connect(":memory:")) as backup:
+        at(project, "10-02T09:00", "waive", "close", "2026-12-31", "--reason", "the copy knows of this one")
+        live.backup(backup)
+        at(project, "10-29T09:00", "start", "close", "--for", "2026-10-31")
+        at(project, "10-29T09:00", "waive", "poll", "2026-10-31T18:00", "--reason", "closed")
+        backup.backup(live)
+    days(project, "10-31T06:00", "10-31T18:00", "11-30T18:00")
+    assert project.read("out") == ["close 2026-10-31", "poll 2026-10-31", "close 2026-11-30"]
+    assert project.book("2026-12-31T19:00Z", "close") == {"10-31": "MISSED", "11-30": "OK", "12-31": "WAIVED"}
+
+
 def test_a_restore_without_the_mark_is_an_outage(restored):
     [mark] = restored.folder.glob(".duebook/**/mark")
     mark.unlink()

@@ -8,7 +8,7 @@ from history.model.schedules import NONE, Key, Occurrence, Schedule
 
 SETTLED = {"OK", "WAIVED", "SKIPPED", "COVERED"}
 GIVEN_UP = {"WAIVED", "SKIPPED"}
-OPEN = {"FAILED", "MISSED"}
+OPEN = {"FAILED", "MISSED", "STALE"}
 UNTAKEN = {"DUE", "WAITING"}
 NEVER_OWED = {"before_the_book", "pruned", "not_owed", "twin"}
 GRACE = timedelta(minutes=10)
@@ -103,6 +103,8 @@ class Account:
     is_handed_on: bool = False
     is_paused: bool = False
     is_told_late: bool = False
+    has_replaced: bool = False  # It has run a slot that was settled, or never owed.
+    days_ahead: set = field(default_factory=set)  # The dates that it has run or given up before their time.
     # Since the book was last shown:
     expected: dict = field(default_factory=dict)  # The outcomes that events have given, by slot.
     due: list = field(default_factory=list)  # What came due under a schedule that has just gone.

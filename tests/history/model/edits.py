@@ -23,6 +23,7 @@ def sync(model, file, since):
             new.append(account)
         if not account.is_cumulative:
             account.cumulative_since = since
+        account.happened |= {"had needs"} if account.needs else set()
         account.job, account.needs, account.is_present = job, needs, True
         if schedule and not was_owing:
             _make_up_for_time_away(model, account, since)

@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from history.model import edits, lines, needs, telling
-from history.model.accounts import OPEN, SETTLED, TICK, UNTAKEN, Slot, first_name_of
-from history.model.schedules import ONE_DAY
+from history.model.accounts import NEVER_OWED, OPEN, SETTLED, TICK, UNTAKEN, Slot, first_name_of
+from history.model.schedules import ONE_DAY, on
 
 
 class Model:
@@ -51,6 +51,9 @@ class Model:
             slot = account.slots.get(key) or Slot(key, at, at, account.schedule, self.layout)
             needs.check_start(self, account, slot, is_asked)
             account.expected[key] = {"RUNNING"}
+            account.has_replaced |= (
+                slot.has_ended or slot.doubt in NEVER_OWED or (key not in account.slots and is_asked)
+            )
         if not times:
             needs.check_extra_start(self, account, is_asked)
         account.run_is_for = max(times.values(), default=self.now if is_asked else account.put_off)
@@ -153,7 +156,14 @@ class Model:
 
     def restored(self, copy, known_until):
         successes = {id: account.successes for id, account in self.accounts.items()}
+        days_ahead = {id: account.days_ahead for id, account in self.accounts.items()}
         self.accounts, self.highest = copy.accounts, copy.highest
+        for account in self.present() if known_until else ():
+            account.days_ahead = days_ahead.get(account.id, set())
+            for day in account.days_ahead if account.schedule and not account.is_frequent else ():
+                for key, at in on(account.schedule, day):
+                    if at > max(known_until, account.cursor) and key not in account.slots:
+                        account.expected[key] = {"MISSED"}
         is_any_put_off = known_until and any(each.put_off and each.put_off > known_until for each in self.present())
         for account in self.present() if known_until else ():
             account.successes += [e for e in successes.get(account.id, ()) if account.added < e.at <= known_until]

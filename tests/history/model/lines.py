@@ -22,6 +22,7 @@ def take_in(model, account, lines):
             assert key in due or may_appear(model, account, line), f"{who} never owed {line}"
             at, layout = due.get(key, line).at, model.layout - ("edit" in account.happened)
             account.slots[key] = Slot(key, at, min(at, line.at), _schedule_of(account, key, at), layout)
+            account.slots[key].has_waited = "had needs" in account.happened  # Within the sync, where nobody saw it.
     owed = {key for key, each in due.items() if not is_moved_from_the_past(account, each)} - account.not_owed
     if owed - lines.keys() and account.schedule:
         had = {
@@ -66,6 +67,7 @@ def _take_in_line(model, account, slot, line):
         is_given_up = expected & {"MISSED", *UNTAKEN} and line.outcome in given_up_with_leader(model, account, slot)
         assert line.outcome in expected or is_given_up, f"{account.id}: {line} should be {' or '.join(expected)}"
         slot.is_decided |= bool(expected <= {"RUNNING", "WAIVED", "SKIPPED"})
+        account.days_ahead |= {slot.day} if slot.at > model.now and line.outcome in ("RUNNING", "WAIVED") else set()
         slot.is_early = slot.at > model.now if line.outcome == "RUNNING" else slot.is_early
     elif line.outcome != slot.outcome:
         assert may_become(model, account, slot, line.outcome), f"{account.id}: {slot} became {line.outcome}"
@@ -118,6 +120,8 @@ def may_move(model, account, slot, line):
 
 
 def may_appear(model, account, line):
+    if line.doubt == "restored" and line.day in account.days_ahead:
+        return True
     if line.key in account.expected or leaders_slots(model, account, line):
         return True
     if "return to a chain" in account.happened and (line.at <= account.cursor or line.doubt):
@@ -175,12 +179,14 @@ def may_become(model, account, slot, outcome):
     """Without a run or a decision of its own."""
     if slot.schedule.is_once and "edit" in account.happened and slot.outcome in OPEN and outcome in ("DUE", "WAIVED"):
         return True  # Moving it puts it off, even if it had failed.
+    if outcome == "STALE":  # The test of corrections looks at which.
+        return slot.outcome in ("OK", "SKIPPED") and any(each.has_replaced for each in model.accounts.values())
     if outcome in UNTAKEN:
         return slot.outcome in (None, *UNTAKEN) or may_be_owed_again(model, account, slot)
     if slot.is_early and "clock went back" in account.happened and outcome in ("FAILED", "SKIPPED"):
         return slot.at > model.now  # No runner had seen its time come.
     if outcome in GIVEN_UP:
-        had_other_leader = slot.outcome is None and "return to a chain" in account.happened
+        had_other_leader = slot.outcome in (None, *UNTAKEN) and "return to a chain" in account.happened
         return had_other_leader or (outcome in given_up_with_leader(model, account, slot) and slot.outcome != "OK")
     return outcome == "MISSED" and may_be_missed(model, account, slot)
 

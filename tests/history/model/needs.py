@@ -20,6 +20,10 @@ def needs_of(model, account, slot, also_doubtful=False):
             before = [each for each in other.slots.values() if each.first_at <= slot.first_at]
             before = [each for each in before if each.doubt not in NEVER_OWED]
             yield from (each for each in before if not previous or each.first_at > previous.at)
+            if also_doubtful:  # One that was put off may count at its new time too.
+                yield from (each for each in before if previous and each.at > previous.at)
+            if also_doubtful and previous and previous.at < other.added:  # A new step has no earlier slots.
+                yield from (each for job in jobs_before(model, other) for each in job.slots.values())
             latest = max(before, key=lambda each: each.first_at, default=None)
             if latest and (also_doubtful or not latest.schedule.between(latest.first_at, slot.first_at)):
                 yield latest

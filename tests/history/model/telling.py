@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from history.model.accounts import GRACE, OPEN, UNTAKEN
+from history.model.accounts import GRACE, NEVER_OWED, OPEN, UNTAKEN
 from history.model.needs import jobs_before
 from history.model.schedules import ONE_DAY
 
@@ -19,7 +19,9 @@ def deadline_of(account, slot):
 
 
 def is_late(model, account, slot):
-    if not account.job.enabled or slot.has_ended or slot.outcome not in (*UNTAKEN, "RUNNING"):
+    if not account.job.enabled or slot.doubt in NEVER_OWED:
+        return False
+    if slot.has_ended or slot.outcome not in (*UNTAKEN, "RUNNING"):
         return False
     if account.job.deadline:
         return deadline_of(account, slot) < model.now
@@ -63,7 +65,7 @@ def check_told(model, account, missed, is_told_late):
     has_cause = any(slot.outcome in OPEN or slot.is_late for slot in before)
     for slot in (slot for slot in slots if is_late(model, account, slot)):
         assert slot.is_late, f"{account.id} is not shown as late for {slot}"
-        if account.job.deadline and not account.is_frequent:  # Each slot, whatever the cause.
+        if account.job.deadline and not (account.is_frequent or slot.key.at):  # Each slot, whatever the cause.
             assert slot.was_told_late, f"nobody was told that {account.id} has passed its deadline for {slot}"
         elif has_cause and not account.job.deadline:
             slot.blamed = model.now
