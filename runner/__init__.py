@@ -2,26 +2,15 @@
 
 from typing import TYPE_CHECKING, Any
 
+from .errors import BlockedError, ConfigError, DuebookError
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from .api import (
-        AuditSlot,
-        BlockedError,
-        ConfigError,
-        DuebookError,
-        JobStatus,
-        Run,
-        Simulation,
-        audit,
-        done,
-        redo,
-        run_due,
-        simulate,
-        start,
-        status,
-        waive,
-    )
+    from .api import audit, done, redo, run_due, simulate, start, status, waive
+    from .report.audit import AuditSlot
+    from .report.job_status import JobStatus
+    from .run import Run
+    from .simulation.simulate import Simulation
 
 __all__ = [
     "AuditSlot",

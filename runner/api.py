@@ -12,7 +12,7 @@ from .control import backfill
 from .control import decide as deciding
 from .control import start as starting
 from .engine.runner import Runner
-from .errors import BlockedError, ConfigError, DuebookError
+from .errors import DuebookError
 from .installation import Installation
 from .report import audit as auditing
 from .report.audit import AuditSlot
@@ -21,24 +21,6 @@ from .run import Run
 from .session import Now, open_for_report, require_existing
 from .simulation.simulate import Simulation, play, set_up
 from .sync.gate import open_and_sync
-
-__all__ = [
-    "AuditSlot",
-    "BlockedError",
-    "ConfigError",
-    "DuebookError",
-    "JobStatus",
-    "Run",
-    "Simulation",
-    "audit",
-    "done",
-    "redo",
-    "run_due",
-    "simulate",
-    "start",
-    "status",
-    "waive",
-]
 
 Location = str | os.PathLike[str] | None
 
@@ -152,10 +134,8 @@ def audit(
     to_date: date | str | None = None,
 ) -> list[AuditSlot]:
     """The book's slots in a range of business dates; by default every job's, for this month and last."""
-    first, last = (
-        parse_date(None if value is None else str(value), name, name == "to_date")
-        for name, value in (("from_date", from_date), ("to_date", to_date))
-    )
+    first = None if from_date is None else parse_date(str(from_date), "from_date")
+    last = None if to_date is None else parse_date(str(to_date), "to_date", is_last=True)
     if (session := open_for_report(_installation(config, db), now, _warn)) is None:
         return []
     with session:

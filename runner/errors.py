@@ -1,5 +1,7 @@
 """Errors that users are meant to read. Each kind has its exit status."""
 
+from typing import NamedTuple
+
 EXIT_FAILED = 1
 EXIT_USAGE = 2
 EXIT_DATABASE = 3
@@ -65,14 +67,13 @@ class ActionError(DuebookError):
     exit_status = EXIT_FAILED
 
 
-class Problem:
+class Problem(NamedTuple):
     """One fault in a jobs file. Lines and columns count from 1."""
 
-    def __init__(self, file: str, line: int, column: int, message: str) -> None:
-        self.file = file
-        self.line = line
-        self.column = column
-        self.message = message
+    file: str
+    line: int
+    column: int
+    message: str
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.message}"

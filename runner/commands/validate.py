@@ -28,7 +28,7 @@ def execute(options: Namespace) -> int:
     except ConfigError as error:
         errors = error.problems
     if options.json or options.format == "json":
-        print_json({"valid": not errors, "errors": list(map(vars, errors)), "warnings": list(map(vars, warnings))})
+        print_json({"valid": not errors, "errors": errors, "warnings": warnings})
     else:
         for problem in errors + warnings:
             if options.format == "github":

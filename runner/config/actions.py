@@ -7,24 +7,11 @@ from typing import Any
 
 from ..model import ACTION_KINDS, Action
 from ..spreadsheet import DELIMITERS, report_fault
-from .checks import (
-    Suggester,
-    check_expanded,
-    check_http_url,
-    check_no_password,
-    check_notify_url,
-    check_references,
-    check_shell,
-    checked,
-    read_delay,
-    read_delimiter,
-    read_duration,
-)
-from .params import ParamFields, read_params
+from . import checks
+from .checks import ParamFields, Suggester, checked
 from .raw import Path, Raw, Report, listed, placed
 from .shape import action_keys
 
-_PLAIN_KEYS = ("name", "enabled", "retries", "always", "transaction", "exact", "decimal", "if_empty", "expect")
 _REPORT_KEYS = ("to", "exact", "delimiter", "decimal", "if_empty")
 _APPLIES_TO = {
     **dict.fromkeys(("ok_exit_codes", "skip_exit_codes", "cwd"), ("run", "python")),
@@ -113,39 +100,39 @@ class ActionBuilder:
                 continue
             if kind and key in _APPLIES_TO and kind not in _APPLIES_TO[key]:
                 self._report(place, f"`{key}` applies only to {' and '.join(_APPLIES_TO[key])} actions; remove it")
-            elif key in _PLAIN_KEYS:
-                options[key] = value
             elif key in ("timeout", "retry_delay"):
-                options[key] = checked(read_duration if key == "timeout" else read_delay, value, place, self._report)
+                options[key] = checked(
+                    checks.read_duration if key == "timeout" else checks.read_delay, value, place, self._report
+                )
             elif key in ("ok_exit_codes", "skip_exit_codes", "shell"):
                 options[key] = listed(value)
                 if key == "shell":
-                    check_shell(value, place, self._report)
+                    checks.check_shell(value, place, self._report)
             elif key in ("env", "cwd", "interpreter", "to"):
-                check_expanded(value, place, self._report)
+                checks.check_expanded(value, place, self._report)
                 options[key] = {**base.env, **value} if base and key == "env" else value
             elif key == "delimiter":
-                options[key] = checked(read_delimiter, value, place, self._report) or ","
+                options[key] = checked(checks.read_delimiter, value, place, self._report) or ","
             elif key == "database":
                 options[key] = self._database(value, place)
             elif key == "params":
                 options |= self._params(value, place, base)
             elif key not in (*ACTION_KINDS, "task") and key in action_keys():  # Any other has been reported.
-                self._report(place, f"`{key}` is in the schema, but this version of duebook cannot carry it out")
+                options[key] = value
         return options
 
     def _params(self, raw: Raw, path: Path, task: Action | None) -> ParamFields:
         for name in raw:
             if task and task is not _BROKEN and name not in task.params:
                 self._report((*path, name), f"the task has an {self._unknown('param', name, task.params)}")
-        return read_params(raw, path, self._report, task, self._params_are_data)
+        return checks.read_params(raw, path, self._report, task, self._params_are_data)
 
     def _spec(self, kind: str, raw: Raw, path: Path, options: dict[str, Any]) -> Any:
         spec, place = raw[kind], (*path, kind)
         if kind == "run":
-            check_no_password(spec, place, self._report, reference="$")
+            checks.check_no_password(spec, place, self._report, reference="$")
             if isinstance(spec, list) and not _starts_a_shell(spec):
-                check_references(spec, place, self._report)
+                checks.check_references(spec, place, self._report)
             if isinstance(spec, str) and not spec.strip():
                 self._report(place, "`run` is empty; fill it in or remove the action")
         elif kind == "python":
@@ -153,13 +140,13 @@ class ActionBuilder:
         elif kind == "sql" and "database" not in raw:
             self._report(place, f"`sql` needs `database`, one of: {', '.join(self._databases) or '(none declared)'}")
         elif kind == "http":
-            check_expanded(spec, place, self._report)
+            checks.check_expanded(spec, place, self._report)
             spec = {"url": spec} if isinstance(spec, str) else spec
-            check_http_url(spec.get("url"), (*place, "url"), self._report)
+            checks.check_http_url(spec.get("url"), (*place, "url"), self._report)
             if "json" in spec and "body" in spec:
                 self._report((*place, "body"), "a request has `json` or `body`, not both")
         elif kind == "backup" and spec.get("database") is not None:
-            check_expanded(spec, place, self._report)
+            checks.check_expanded(spec, place, self._report)
             options["database"] = self._database(spec["database"], (*place, "database"))
         elif kind == "send":
             return self._message(spec, place)
@@ -167,9 +154,9 @@ class ActionBuilder:
 
     def _message(self, raw: Raw, path: Path) -> dict[str, str | list[str]]:
         for place, url in placed(raw.get("to"), (*path, "to")):
-            check_notify_url(url, place, self._report)
+            checks.check_notify_url(url, place, self._report)
         content = {key: raw[key] for key in ("title", "body", "attach") if key in raw}
-        check_expanded(content, path, self._report)
+        checks.check_expanded(content, path, self._report)
         if all(value == "" for value in content.values()):
             self._report(path, "`send` needs `title`, `body` or `attach`")
         return {"to": []} | content | {key: list(listed(raw[key])) for key in ("to", "attach") if key in raw}

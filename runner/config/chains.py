@@ -2,14 +2,16 @@
 
 import graphlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
-from ..model import Job, Schedule
+from ..model import Job
 from .checks import Suggester
 from .raw import Path
 
 ReportJob = Callable[[str, Path, str], None]  # A job's name in the file, the path within it, and the message.
+Key = TypeVar("Key")
 _MOST_LINKS = 200_000
 
 
@@ -24,7 +26,7 @@ def link(jobs: Mapping[str, Job], groups: Mapping[str, Job], report: ReportJob) 
                 report(job.declared_as, ("after",), f"the jobs wait for more than {_MOST_LINKS:,} others in all")
                 return dict(jobs)
     try:
-        order = list(graphlib.TopologicalSorter({name: job.after for name, job in linked.items()}).static_order())
+        order = _in_order(linked)
     except graphlib.CycleError as error:
         circle = error.args[1][::-1]
         message = f"these jobs would wait for each other for ever: {' after '.join(circle)}"
@@ -43,41 +45,45 @@ def link(jobs: Mapping[str, Job], groups: Mapping[str, Job], report: ReportJob) 
             if not other.schedule.exists and not other.after:
                 message = f"{other.declared_as} runs only by hand, so it has no slots to wait for; give it a schedule"
                 report(job.declared_as, ("after",), message)
-    _check_sign_offs(linked, order, report)
+    if any(job.done_by for job in jobs.values()):
+        _check_sign_offs(linked, report)
     return linked
 
 
-def roots_of(jobs: Mapping[str, Job]) -> dict[str, dict[Schedule, str]]:
-    """For each job of a chain, the schedules that make its slots, and which job of the file has each."""
-    roots: dict[str, dict[Schedule, str]] = {}
+def _in_order(jobs: Mapping[str, Job]) -> list[str]:
+    """The jobs that are in a chain, each after those that it names."""
     chained = {name: job.after for name, job in jobs.items() if job.after}
-    for job in (jobs[name] for name in graphlib.TopologicalSorter(chained).static_order()):
-        shared = {schedule: root for leader in job.leaders for schedule, root in roots[leader].items()}
-        roots[job.name] = shared or {job.schedule: job.declared_as}
+    return list(graphlib.TopologicalSorter(chained).static_order())
+
+
+def roots_of(jobs: Mapping[str, Job], known_by: Callable[[Job], Key]) -> dict[str, dict[Key, str]]:
+    """For each job of a chain, the jobs that make its slots, with their names in the file."""
+    roots: dict[str, dict[Key, str]] = {}
+    for job in (jobs[name] for name in _in_order(jobs)):
+        shared = {key: root for leader in job.leaders for key, root in roots[leader].items()}
+        roots[job.name] = shared or {known_by(job): job.declared_as}
     return roots
 
 
-def _check_sign_offs(jobs: Mapping[str, Job], order: Sequence[str], report: ReportJob) -> None:
+def _check_sign_offs(jobs: Mapping[str, Job], report: ReportJob) -> None:
     """A job with a slot that its sign-off lacks would run that one unsigned."""
-    roots: dict[str, set[str]] = {}
-    for job in (jobs[name] for name in order) if any(each.done_by for each in jobs.values()) else ():
-        roots[job.name] = set().union(*(roots[each] for each in job.leaders)) or {job.name}
+    roots = roots_of(jobs, lambda job: job.name)
+    for job in (jobs[name] for name in roots):
         signed: dict[str, set[str]] = defaultdict(set)
         for other in (jobs[name] for name in job.after if jobs[name].done_by):
-            signed[other.declared_as] |= roots[other.name]
-        for name in (name for name, theirs in signed.items() if not roots[job.name] <= theirs):
-            advice = f"give it no schedule of its own, and name {name} first in `after`"
-            report(
-                job.declared_as, ("after",), f"{job.declared_as} must share the slots of the sign-off {name}; {advice}"
-            )
+            signed[other.declared_as].update(roots[other.name])
+        for name, theirs in signed.items():
+            if not theirs.issuperset(roots[job.name]):
+                cause = f"{job.declared_as} must share the slots of the sign-off {name}"
+                advice = f"give it no schedule of its own, and name {name} first in `after`"
+                report(job.declared_as, ("after",), f"{cause}; {advice}")
 
 
 def guarded_tasks(jobs: Mapping[str, Job]) -> list[str]:
     """Those of the jobs that a sign-off names, and of those that follow one."""
     behind = {name for name, job in jobs.items() if job.done_by}
     named = {other for name in behind for other in jobs[name].after}
-    order = graphlib.TopologicalSorter({name: job.after for name, job in jobs.items()}).static_order() if behind else ()
-    for name in order:
+    for name in _in_order(jobs) if behind else ():
         if jobs[name].follows and not behind.isdisjoint(jobs[name].after):
             behind.add(name)
     return sorted({action.task for name in behind | named for action in jobs[name].actions if action.task})

@@ -1,19 +1,21 @@
-"""Checks on single values that a JSON Schema cannot express."""
+"""Reads single values, with the checks that a JSON Schema cannot express."""
 
+import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, TypedDict
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from ..clock import FIRST_YEAR, LAST_YEAR
 from ..environment import REFERENCE
 from ..masking import url_passwords
+from ..model import CONTEXT_NAMES, HasParams
 from ..settings import FOREVER
 from ..text import nearest, one_line, parse_duration, unknown
-from .raw import Path, Report, texts
+from .raw import Path, Raw, Report, Spelled, texts
 
 _LONGEST_DURATION = 36500 * 86400
 
@@ -147,3 +149,32 @@ def _apprise_accepts(url: str) -> bool:
     from ..outbound import notifier_for  # Apprise takes longer to import than all the rest.
 
     return notifier_for(url) is not None
+
+
+class ParamFields(TypedDict):
+    """As the model holds them."""
+
+    params: Mapping[str, Any]
+    params_as_typed: Mapping[str, str]
+    expanded_params: Sequence[str]
+
+
+def read_params(raw: Raw, path: Path, report: Report, below: HasParams | None, are_data: bool = False) -> ParamFields:
+    """`raw` on top of those `below`. Params from outside the file `are_data`: expanded, they could read any secret."""
+    values = dict(below.params) if below else {}
+    as_typed = {name: text for name, text in below.params_as_typed.items() if name not in raw} if below else {}
+    expanded = {name for name in below.expanded_params if name not in raw} if below else set()
+    spellings = {name.upper(): name for name in values}
+    for name, value in raw.items():
+        if name in CONTEXT_NAMES:
+            report((*path, name), f"every action is told `{name}` already; give the param another name")
+        elif (twin := spellings.setdefault(name.upper(), name)) != name:
+            report((*path, name), f"`{name}` and `{twin}` would both be PARAM_{name.upper()}; rename one")
+        values[name] = value.value if isinstance(value, Spelled) else value
+        if isinstance(value, Spelled) and value.text != ("" if value.value is None else json.dumps(value.value)):
+            as_typed[name] = value.text
+    check_no_password(dict(raw), path, report)
+    if not are_data:
+        check_references(dict(raw), path, report)
+        expanded |= {name for name in raw if any(REFERENCE.search(text) for _, text in texts(raw[name], ()))}
+    return {"params": values, "params_as_typed": as_typed, "expanded_params": tuple(sorted(expanded))}

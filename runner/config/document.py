@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from ..errors import Problem
@@ -29,7 +31,7 @@ class Document:
                 refused.add(fault.path)
         for path in refused - {()}:
             with suppress(TypeError):  # Its parent was refused as well.
-                _parent(data, path)[path[-1]] = None
+                reduce(getitem, path[:-1], data)[path[-1]] = None
         self.data: dict[str, Any] = {} if () in refused else data
 
     def problem(self, path: Path, message: str, in_key: bool = False) -> Problem:
@@ -47,12 +49,6 @@ class Document:
             else:
                 return key
         return key if in_key or not node.value or not isinstance(node.value, str) else node
-
-
-def _parent(data: Any, path: Path) -> Any:
-    for part in path[:-1]:
-        data = data[part]
-    return data
 
 
 def _to_value(node: Node, schema: Schema) -> Any:

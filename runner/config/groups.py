@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from ..model import NAME_PATTERN, Job, Schedule
-from .params import read_params
+from .checks import read_params
 from .raw import Path, Raw, Report, Spelled, listed, placed
 
 
@@ -38,12 +39,11 @@ def items_of(
                 report((*place, key), f"the item's `name` is its `{key}`; remove this")
             else:
                 seen.add(name.lower())
+                has_own = own and template.schedule.exists
                 yield replace(
                     template,
                     name=name,
-                    schedule=schedule_of(own, (*place, "schedule"))
-                    if own and template.schedule.exists
-                    else template.schedule,
+                    schedule=schedule_of(own, (*place, "schedule")) if has_own else template.schedule,
                     group=template.name,
                     item_param=key,
                     renamed_from=_former_name(template, suffix, former),
@@ -52,15 +52,14 @@ def items_of(
                 )
 
 
-def schedules_by_item(raw: Raw) -> dict[str, Raw]:
-    """`raw` is the value of `for_each`."""
-    mappings = (item for items in raw.values() for item in listed(items) if isinstance(item, dict))
+def written_items(job: Raw) -> list[Any]:
+    """Those of a job's `for_each`, if it has one."""
+    return [item for items in (job.get("for_each") or {}).values() for item in listed(items)]
+
+
+def schedules_by_item(job: Raw) -> dict[str, Raw]:
+    mappings = (item for item in written_items(job) if isinstance(item, dict))
     return {str(_text(item.get("name"))).lower(): item["schedule"] for item in mappings if item.get("schedule")}
-
-
-def schedules_of_items(raw: Raw) -> list[Raw]:
-    """`raw` is the value of `for_each`."""
-    return [item.get("schedule") or {} for items in raw.values() for item in listed(items) if isinstance(item, dict)]
 
 
 def _text(value: object) -> str | None:
@@ -68,7 +67,7 @@ def _text(value: object) -> str | None:
 
 
 def _former_name(template: Job, item: str, former_item: str | None) -> str | None:
-    group = template.renamed_from or template.name
-    return (
-        f"{group}.{(former_item or item).removeprefix(f'{group}.')}" if template.renamed_from or former_item else None
-    )
+    if not (template.renamed_from or former_item):
+        return None
+    prefix = f"{template.renamed_from or template.name}."
+    return prefix + (former_item or item).removeprefix(prefix)

@@ -11,40 +11,16 @@ from ..schedule.cron_syntax import parse_cron
 from ..schedule.feasibility import why_no_slot
 from ..schedule.steps import parse_step
 from ..text import show_duration
+from . import checks
 from .actions import ActionBuilder
-from .checks import (
-    Suggester,
-    check_expanded,
-    check_http_url,
-    check_notify_url,
-    check_shell,
-    checked,
-    read_date,
-    read_delay,
-    read_duration,
-    read_keep,
-    read_zone,
-)
-from .groups import schedules_of_items
-from .params import read_params
+from .checks import Suggester, checked
+from .groups import schedules_by_item
 from .periods import misfit
 from .raw import Path, Raw, Report, listed, placed
 from .shape import job_keys
 
 _SCHEDULE_KINDS = ("cron", "every", "workday", "once")
 _SCHEDULE_KEYS = (*_SCHEDULE_KINDS, "at", "start", "end", "timezone", "calendar", "on_closed", "period")
-_PLAIN_KEYS = (
-    "missed",
-    "enabled",
-    "pause_after",
-    "notify_after",
-    "at",
-    "on_closed",
-    "workday",
-    "period",
-    "cumulative",
-    "renamed_from",
-)
 _NOT_FOR_PEOPLE = {"actions", "missed", "cumulative", "wait_for", "lock", "hosts", "timeout"}
 _SHORTEST_TAKEOVER = 2
 
@@ -85,7 +61,7 @@ class JobBuilder:
                 self._report((*path, "done_by"), "a person signs off slots, so the job needs a schedule or `after`")
             keys = {key: value for key, value in keys.items() if key not in _NOT_FOR_PEOPLE}
         schedule = self._schedule({key: keys.pop(key) for key in _SCHEDULE_KEYS if key in keys}, raw, path)
-        keys |= read_params(raw.get("params") or {}, (*path, "params"), self._report, self._library)
+        keys |= checks.read_params(raw.get("params") or {}, (*path, "params"), self._report, self._library)
         items = placed(raw.get("actions"), (*path, "actions"))
         self._check_action_names(items)
         return Job(name, schedule, tuple(self._actions.build(item, place) for place, item in items), **keys)
@@ -109,19 +85,17 @@ class JobBuilder:
             case "once":
                 return checked(_read_once, value, path, report)
             case "start" | "end":
-                return checked(read_date, value, path, report)
+                return checked(checks.read_date, value, path, report)
             case "timezone":
-                return checked(read_zone, value, path, report)
+                return checked(checks.read_zone, value, path, report)
             case "grace" | "timeout" | "warn_before":
-                return checked(read_duration, value, path, report)
-            case "after":
-                return listed(value)
+                return checked(checks.read_duration, value, path, report)
             case "deadline":
                 return checked(_read_deadline, value, path, report)
             case "wait_for":
                 return tuple(self._condition(item, place) for place, item in placed(value, path))
             case "keep":
-                return checked(read_keep, value, path, report)
+                return checked(checks.read_keep, value, path, report)
             case "takeover":
                 return checked(_read_takeover, value, path, report)
             case "calendar":
@@ -133,23 +107,21 @@ class JobBuilder:
             case "lock":
                 return value.lower()
             case "shell":
-                check_shell(value, path, report)
+                checks.check_shell(value, path, report)
                 return listed(value)
-            case "hosts" | "done_by":
+            case "after" | "hosts" | "done_by":
                 return listed(value)
             case "notify":
                 for place, url in placed(value, path):
-                    check_notify_url(url, place, report)
+                    checks.check_notify_url(url, place, report)
                 return tuple(dict.fromkeys(listed(value)))
             case "env" | "cwd" | "interpreter" | "ping":
-                check_expanded(value, path, report)
-                check_http_url(value if key == "ping" else None, path, report)
+                checks.check_expanded(value, path, report)
+                checks.check_http_url(value if key == "ping" else None, path, report)
                 return value
             case "actions" | "params" | "for_each":
                 return None  # They are read with the whole job.
-        if key not in _PLAIN_KEYS and key in job_keys():
-            raise NotImplementedError(f"the schema has the job key {key!r}, and nothing reads it")
-        return value if key in _PLAIN_KEYS else None  # The schema has reported an unknown key.
+        return value if key in job_keys() else None  # The schema has reported an unknown key.
 
     def _condition(self, raw: Raw, path: Path) -> AwaitedFile | Action:
         if "file" not in raw:
@@ -158,8 +130,8 @@ class JobBuilder:
             return self._actions.build({key: value for key, value in raw.items() if key != "settled"}, path)
         for key in raw.keys() - {"file", "settled"}:
             self._report((*path, key), f"`{key}` does not apply to `file`; remove it")
-        check_expanded(raw["file"], (*path, "file"), self._report)
-        settled = checked(read_delay, raw.get("settled"), (*path, "settled"), self._report)
+        checks.check_expanded(raw["file"], (*path, "file"), self._report)
+        settled = checked(checks.read_delay, raw.get("settled"), (*path, "settled"), self._report)
         return AwaitedFile(raw["file"] or "") if settled is None else AwaitedFile(raw["file"] or "", settled)
 
     def _schedule(self, keys: dict[str, Any], raw: Raw, path: Path) -> Schedule:
@@ -185,7 +157,7 @@ class JobBuilder:
             if "at" in raw and not schedule.is_by_date:
                 self._report((*path, "at"), "`at` goes only with `workday`, or with `every` in d, w or mo; remove it")
             schedule = replace(schedule, at=_hour_and_minute(schedule.at) if schedule.is_by_date else None)
-        items = schedules_of_items(raw.get("for_each") or {})
+        items = schedules_by_item(raw).values()
         if "on_closed" in keys and (schedule.workday or not schedule.calendar):
             if "on_closed" in raw and schedule.workday:
                 self._report((*path, "on_closed"), "a `workday` never falls on a closed day; remove `on_closed`")
@@ -234,7 +206,7 @@ def _read_every(text: str) -> str:
 
 def _read_once(text: str) -> str:
     day, time_of_day = re.split("[ Tt]+", text)
-    return f"{read_date(day)} {_hour_and_minute(time_of_day)}"
+    return f"{checks.read_date(day)} {_hour_and_minute(time_of_day)}"
 
 
 def _hour_and_minute(time_of_day: str) -> str:
@@ -245,7 +217,7 @@ def _hour_and_minute(time_of_day: str) -> str:
 def _read_deadline(value: str | Raw) -> dict[str, object]:
     """As the fields of a job."""
     if isinstance(value, str):
-        return {"deadline": _hour_and_minute(value) if ":" in value else show_duration(read_duration(value), 4)}
+        return {"deadline": _hour_and_minute(value) if ":" in value else show_duration(checks.read_duration(value), 4)}
     if ("day" in value) == ("workday" in value):
         raise ValueError('give either `day` or `workday`, as in {day: 10, at: "17:00"}')
     at = _hour_and_minute(value["at"]) if value.get("at") else END_OF_DAY
@@ -253,6 +225,6 @@ def _read_deadline(value: str | Raw) -> dict[str, object]:
 
 
 def _read_takeover(text: str) -> int:
-    if (seconds := read_duration(text)) < _SHORTEST_TAKEOVER:
+    if (seconds := checks.read_duration(text)) < _SHORTEST_TAKEOVER:
         raise ValueError(f"it must be at least {_SHORTEST_TAKEOVER}s, for the runner to renew its lease in time")
     return seconds

@@ -3,30 +3,35 @@
 import gc
 import glob
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
+from itertools import accumulate
 from typing import Any
 
 from ..actions.sql import FORMS, kind_of
 from ..clock import Clock
 from ..errors import ConfigError, Problem
-from ..model import Job, Library, Schedule
+from ..model import Job, Library, Schedule, canonical
 from ..settings import Settings
 from .actions import ActionBuilder
 from .calendars import build_calendar
 from .chains import guarded_tasks, link, roots_of
-from .checks import check_expanded, check_http_url, checked, read_duration, read_keep, read_zone
-from .copies import TOO_MANY_COPIES, has_too_many_copies
+from .checks import check_expanded, check_http_url, checked, read_duration, read_keep, read_params, read_zone
 from .document import Document
-from .groups import items_of, schedules_by_item
+from .groups import items_of, schedules_by_item, written_items
 from .jobs import JobBuilder, doubtful_keys
 from .nodes import Parser
-from .params import read_params
 from .periods import ambiguity, late_need
 from .raw import Path, Raw, listed, placed
 from .shape import schemas
 from .sources import Disk, Source, Tree, display_path, fingerprint, read_includes, read_source
+
+_MOST_COPIED_BYTES = 32 * 1024 * 1024
+_TOO_MANY_COPIES = (
+    "more than 32 MB once each job or item has its copy of the defaults, tasks, calendars and databases that it uses, "
+    "which is the limit; move long text into a file"
+)
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,7 @@ class _Loader:
         included = read_includes(self._tree, source, includes)
         config = self._build([self._main, *filter(None, map(self._included_document, included))])
         if self._problems:
-            unique = {(each.file, each.line, each.column, each.message): each for each in self._problems}
-            raise ConfigError([unique[key] for key in sorted(unique, key=lambda key: (key[0] != self._main.file, key))])
+            raise ConfigError(sorted(set(self._problems), key=lambda each: (each.file != self._main.file, each)))
         return replace(config, includes=includes, fingerprint=fingerprint([source, *included]), warnings=self._warnings)
 
     def _includes(self, folder: str) -> list[str]:
@@ -117,18 +121,15 @@ class _Loader:
         builder = JobBuilder(library, actions, Clock().real(), self._report)
         raws = {name: raw or {} for name, raw in self._gather("jobs", documents).items()}
         declared = [(builder.build(name, raw), raw) for name, raw in raws.items()]
-        if has_too_many_copies(
-            library,
-            [(job, sum(len(listed(each)) for each in (raw.get("for_each") or {}).values())) for job, raw in declared],
-        ):
-            self._report(("jobs",), TOO_MANY_COPIES)
+        if any(total > _MOST_COPIED_BYTES for total in accumulate(_sizes_of_copies(library, declared))):
+            self._report(("jobs",), _TOO_MANY_COPIES)
             return Config()
         jobs, groups = self._real_jobs(declared, builder), {job.name: job for job, raw in declared if "for_each" in raw}
         jobs = link(jobs, groups, lambda name, path, message: self._report(("jobs", name, *path), message))
-        roots = {} if self._problems else roots_of(jobs)
+        roots = {} if self._problems else roots_of(jobs, lambda job: job.schedule)
         for name in roots:
             self._check_needs(jobs[name], jobs, roots)
-        written = {name: schedules_by_item(raws[name].get("for_each") or {}) for name in groups}
+        written = {name: schedules_by_item(raws[name]) for name in groups}
         for job in (jobs[name] for name in roots if jobs[name].follows):
             self._check_follower(job, roots[job.name], written)
         for job in jobs.values():
@@ -229,7 +230,7 @@ class _Loader:
 
     def _warn(self, path: Path, message: str) -> None:
         warning = self._homes.get(path[:2], self._main).problem(path, f"warning: {message}")
-        if not self._warnings or str(warning) != str(self._warnings[-1]):  # The items of one `for_each` have the same.
+        if not self._warnings or warning != self._warnings[-1]:  # The items of one `for_each` have the same.
             self._warnings.append(warning)
 
 
@@ -237,3 +238,18 @@ def _default_keep(library: Library) -> set[int]:
     """Jobs inserted with SQL have it too."""
     keep = checked(read_keep, library.defaults.get("keep"), ("keep",), lambda *_: None)  # The builder reports a fault.
     return {keep} if keep else set()
+
+
+def _sizes_of_copies(library: Library, jobs: Sequence[tuple[Job, Raw]]) -> Iterator[int]:
+    """Each job is stored whole, with its own copy of all that it shares. A small file could so fill the memory."""
+    task_size = cache(lambda name: _size(library.tasks.get(name)))
+    calendar_size = cache(lambda name: _size(library.calendars.get(name)))
+    yield _size([library.defaults, library.params]) * len(jobs)
+    yield from (calendar_size(job.schedule.calendar.name) for job, _ in jobs if job.schedule.calendar)
+    for actions in (library.tasks.values(), *(job.actions for job, _ in jobs)):
+        yield from (task_size(action.task) if action.task else len(action.database or "") for action in actions)
+    yield from (_size(job) * len(written_items(raw)) for job, raw in jobs if "for_each" in raw)
+
+
+def _size(value: object) -> int:
+    return len(canonical(value).encode(errors="replace"))

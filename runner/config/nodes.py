@@ -78,10 +78,8 @@ class Parser:
             for group in (group for job in _below(jobs) for group in _below(job, "for_each")):
                 self._items += sum(len(items.value) for items in _below(group) if isinstance(items.value, list))
                 if self._items > MOST_ITEMS:
-                    advice = "let one job's action loop over them"
-                    self._refuse(
-                        group, f"more than {MOST_ITEMS:,} `for_each` items in all, which is the limit; {advice}"
-                    )
+                    cause = f"more than {MOST_ITEMS:,} `for_each` items in all, which is the limit"
+                    self._refuse(group, f"{cause}; let one job's action loop over them")
 
     def _node(self, event: Any, level: int) -> Node:
         kind = type(event)
@@ -107,12 +105,8 @@ class Parser:
         if event.tag and event.tag not in ("tag:yaml.org,2002:str", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq"):
             self._report(node, "a leading ! makes a YAML tag, which duebook does not use; quote the value")
         if event.anchor:
-            self._anchors[event.anchor] = (
-                node,
-                self._count - count_before,
-                self._bytes - bytes_before,
-                self._deepest - level,
-            )
+            size, text_bytes = self._count - count_before, self._bytes - bytes_before
+            self._anchors[event.anchor] = node, size, text_bytes, self._deepest - level
             self._deepest = max(self._deepest, deepest_outside)
         return node
 

@@ -5,7 +5,6 @@ import json
 import pytest
 from duebook.config.load import load
 from duebook.config.shape import schema_text, schemas
-from duebook.errors import ConfigError
 
 RUN, SQL = {"run": "true"}, {"sql": "SELECT 1", "database": "a"}
 # For each key: the rest of an action, and two values.
@@ -69,9 +68,9 @@ def test_the_delimiter_goes_with_the_decimal_mark_unless_it_is_named(tmp_path, t
     assert load(str(tmp_path / "jobs.yaml")).jobs["job"].actions[0].delimiter == delimiter
 
 
-def test_a_key_that_only_the_schema_knows_is_a_fault(tmp_path, monkeypatch):
+def test_a_key_that_only_the_schema_knows_is_not_dropped(tmp_path, monkeypatch):
     keys = schemas()[0]["properties"]["tasks"]["additionalProperties"]["properties"]
     monkeypatch.setitem(keys, "novel", {"type": "string"})
     (tmp_path / "jobs.yaml").write_text("tasks: {a: {run: a, novel: b}}\njobs: {}")
-    with pytest.raises(ConfigError, match="`novel` is in the schema, but"):
+    with pytest.raises(TypeError, match="novel"):
         load(str(tmp_path / "jobs.yaml"))

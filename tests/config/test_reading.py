@@ -178,6 +178,6 @@ def test_every_job_key_of_the_schema_has_a_place_in_the_model():
 
 def test_a_job_key_that_only_the_schema_knows_is_not_dropped(tmp_path, monkeypatch):
     monkeypatch.setitem(job_keys(), "colour", {"type": "string"})
-    (tmp_path / "jobs.yaml").write_text("defaults: {colour: red}\njobs: {}")
-    with pytest.raises(NotImplementedError, match="colour"):
+    (tmp_path / "jobs.yaml").write_text("defaults: {colour: red}\njobs: {a: {actions: [{run: a}]}}")
+    with pytest.raises(TypeError, match="colour"):
         load(str(tmp_path / "jobs.yaml"))
