@@ -14,8 +14,7 @@ from .control import start as starting
 from .engine.runner import Runner
 from .errors import DuebookError
 from .installation import Installation
-from .report import audit as auditing
-from .report.audit import AuditSlot
+from .report.audit import AuditSlot, by_job, default_range, lines_of
 from .report.job_status import JobStatus, job_statuses
 from .run import Run
 from .session import Now, open_for_report, require_existing
@@ -140,7 +139,7 @@ def audit(
         return []
     with session:
         names = [jobs] if isinstance(jobs, str) else jobs
-        return list(auditing.audit(session, names, *auditing.default_range(session, first, last), not (first or last)))
+        return list(lines_of(by_job(session, names, *default_range(session, first, last), not (first or last))))
 
 
 def simulate(

@@ -9,7 +9,7 @@ from datetime import date
 from ..actions.reports.formats import CannotHoldError
 from ..clock import parse_date, show
 from ..errors import EXIT_FAILED, UsageError
-from ..report.audit import AuditSlot, JobAudit, by_job, default_range
+from ..report.audit import AuditSlot, JobAudit, by_job, default_range, lines_of
 from ..report.audit_files import as_csv, write_workbook
 from ..slot import OPEN, Outcome
 from ..text import count
@@ -46,16 +46,16 @@ class _Totals:
         for job in audits:
             if job.begins:
                 self.beginnings[job.begins].append(job.name)
-            for slot in job.lines():
+            for slot in job.lines:
                 self.outcomes[slot.outcome] += slot.count
                 self.needing_attention += slot.count * slot.needs_attention
             yield job
 
     def notes(self) -> Iterator[str]:
         for day, names in sorted(self.beginnings.items()):
-            named = ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED:,} more" * bool(
-                names[_MOST_NAMED:]
-            )
+            named = ", ".join(names[:_MOST_NAMED])
+            if len(names) > _MOST_NAMED:
+                named += f" and {len(names) - _MOST_NAMED:,} more"
             yield f"The book of {named} begins on {day}, so it says nothing of earlier days."
 
     def summary(self, first: date, last: date) -> str:
@@ -73,7 +73,7 @@ def execute(options: Namespace) -> int:
     with session_of(options) as session:
         first, last = default_range(session, *typed)
         audits = totals.counted(by_job(session, options.jobs, first, last, typed == (None, None)))
-        slots = (slot for job in audits for slot in job.lines())
+        slots = lines_of(audits)
         if options.json:
             print_json_list("slots", slots, lambda: {"open": totals.open, "notes": list(totals.notes())})
         elif options.csv:

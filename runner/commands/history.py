@@ -41,10 +41,8 @@ def _statuses(text: str) -> list[str]:
 
 def execute(options: Namespace) -> int:
     installation, found = installation_of(options), []
-    first, last = (
-        text and parse_bound(text, name, name == "--to")
-        for name, text in (("--from", options.first), ("--to", options.last))
-    )
+    first = options.first and parse_bound(options.first, "--from")
+    last = options.last and parse_bound(options.last, "--to", is_last=True)
     is_filtered = options.status or first or last
     if session := open_for_report(installation, options.now, complain):
         with session:
@@ -53,11 +51,8 @@ def execute(options: Namespace) -> int:
     if options.json:
         print_json(found)
     elif found:
-        print_table(
-            ["RUN", "JOB", "STATUS", "TRIGGER", "SLOT", "STARTED", "TOOK", "MESSAGE"],
-            list(map(_row, found)),
-            ("STARTED", "TRIGGER"),
-        )
+        header = ["RUN", "JOB", "STATUS", "TRIGGER", "SLOT", "STARTED", "TOOK", "MESSAGE"]
+        print_table(header, list(map(_row, found)), spare=("STARTED", "TRIGGER"))
     else:
         print("No such runs." if is_filtered else "No runs yet.")
     if has_more and is_filtered:

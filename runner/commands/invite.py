@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from ..clock import show
 from ..control.inviting import invite, revoke
 from ..errors import UsageError
-from ..report.invites import Invite, all_invites
-from ..report.job_status import last_start
+from ..report.job_status import file_zone
+from ..report.lookup import Invite, all_invites
 from ..session import Session
 from .console import complain
 from .layout import print_json, print_table
@@ -50,7 +50,7 @@ def execute(options: Namespace) -> int:
 
 
 def _list(session: Session, as_json: bool) -> None:
-    invites, zone_name = all_invites(session), last_start(session).timezone
+    invites, zone_name = all_invites(session), file_zone(session)
     if as_json:
         print_json([each._asdict() | {"timezone": zone_name} for each in invites])
     elif invites:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from ..clock import iso, show, zone
 from ..config.load import load
 from ..report.previews import as_if_synced
-from ..report.upcoming import members_named, upcoming
+from ..report.upcoming import ComingSlot, members_named, upcoming
 from ..schedule.words import describe_job
 from ..session import now_for, open_existing
 from ..text import one_line
@@ -37,18 +37,16 @@ def execute(options: Namespace) -> int:
     members = [member for name in options.jobs for member in members_named(name, known)] or known
     chosen = [upcoming(book, member, options.count, notes.get(member.key, ())) for member in members]
     if options.json:
-        print_json({each.job.name: [iso(at, each.job.schedule.timezone) for at in each.slots] for each in chosen})
+        print_json({job.name: [iso(slot.at, job.schedule.timezone) for slot in slots] for job, slots, _ in chosen})
         return 0
-    for each in chosen:
-        job, zone_name = each.job, each.job.schedule.timezone
-        print(f"{job.name}: {describe_job(job)} ({zone_name})")
-        lines = [
-            f"{at.astimezone(zone(zone_name)):%a} {show(at, zone_name)}{f', for {period}' if period else ''}"
-            for at, period in zip(each.slots, each.periods, strict=True)
-        ]
-        lines = [
-            one_line(f"{line}, needs {needs}") if needs else line for line, needs in zip(lines, each.needs, strict=True)
-        ]
+    for job, slots, remarks in chosen:
+        print(f"{job.name}: {describe_job(job)} ({job.schedule.timezone})")
+        lines = [_line(slot, job.schedule.timezone) for slot in slots]
         lines = lines or ["no coming slot" if job.enabled else "disabled"]
-        print("  " + "\n  ".join([*lines, *map(one_line, each.notes)]))
+        print("  " + "\n  ".join(map(one_line, [*lines, *remarks])))
     return 0
+
+
+def _line(slot: ComingSlot, zone_name: str) -> str:
+    when = f"{slot.at.astimezone(zone(zone_name)):%a} {show(slot.at, zone_name)}"
+    return when + (f", for {slot.period}" if slot.period else "") + (f", needs {slot.needs}" if slot.needs else "")

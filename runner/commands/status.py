@@ -37,11 +37,8 @@ def execute(options: Namespace) -> int:
     if options.json:
         print_json({"last_start": started if started.at else None, "undelivered": waiting, "jobs": jobs})
         return 0
-    print_table(
-        ["JOB", "STATE", "SCHEDULE", "NEXT RUN", "LAST", "STARTED", "NOTE"],
-        list(map(_row, jobs)),
-        ("STARTED", "SCHEDULE"),
-    )
+    header = ["JOB", "STATE", "SCHEDULE", "NEXT RUN", "LAST", "STARTED", "NOTE"]
+    print_table(header, list(map(_row, jobs)), spare=("STARTED", "SCHEDULE"))
     if started.at:
         ago = show_duration(max(0, round((session.clock.now() - started.at).total_seconds())))
         print(f"\nA runner last started at {show(started.at, started.timezone)}, {ago} ago, on {started.host}.")

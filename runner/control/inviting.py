@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import UsageError
-from ..report.invites import hash_of
-from ..report.lookup import find_jobs
+from ..report.lookup import find_jobs, hash_of
 from ..session import Session
 from ..store import files, invites
 from ..store.invites import Invite

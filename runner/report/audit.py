@@ -1,6 +1,6 @@
 """Every slot of the book in a range of business dates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
@@ -10,13 +10,13 @@ from ..book.finding import reach_of
 from ..book.lateness import is_late
 from ..book.model import DONE, KEPT, JobSlot, Member
 from ..book.review import is_overdue
-from ..clock import zone
 from ..errors import UsageError
 from ..schedule.period import Period
 from ..session import Session
 from ..slot import Outcome
-from ..store import books, changes, files, jobs
+from ..store import books, changes, jobs
 from ..store.database import Database
+from .job_status import file_zone, today
 from .lookup import find_history_keys
 
 
@@ -51,8 +51,7 @@ class AuditSlot:
 
 def default_range(session: Session, first: date | None, last: date | None) -> tuple[date, date]:
     """This month and last; or from the month before `last`."""
-    today = session.clock.now().astimezone(zone(files.settings(session.db).timezone)).date()
-    last = last or Period.MONTH.end(max(today, first or today))
+    last = last or Period.MONTH.end(max(today(session), first or date.min))
     first = first or Period.MONTH.start(Period.MONTH.start(last) - timedelta(days=1))
     if last < first:
         raise UsageError("--to is before --from")
@@ -63,29 +62,23 @@ class JobAudit(NamedTuple):
     key: str
     name: str
     timezone: str
-    member: Member | None  # None for a job that has been deleted.
     slots: list[JobSlot]
+    lines: list[AuditSlot]  # One for each of those.
     begins: date | None  # When its book does, if that is inside the range.
-    now: datetime
-
-    def lines(self) -> Iterator[AuditSlot]:
-        return (line_of(self.name, self.member, own, self.now, self.timezone) for own in self.slots)
 
 
-def audit(
-    session: Session, names: Sequence[str], first: date, last: date, also_by_time: bool = False
-) -> Iterator[AuditSlot]:
-    return (line for each in by_job(session, names, first, last, also_by_time) for line in each.lines())
+def lines_of(audits: Iterable[JobAudit]) -> Iterator[AuditSlot]:
+    return (line for job in audits for line in job.lines)
 
 
 def by_job(
     session: Session, names: Sequence[str], first: date, last: date, also_by_time: bool = False
 ) -> Iterator[JobAudit]:
-    """No names means every job, also those that are REMOVED or deleted.
+    """One job is in memory at a time. No names means every job, also those that are REMOVED or deleted.
 
     `also_by_time` adds slots of other business dates that came due in the range.
     """
-    db, file_zone = session.db, files.settings(session.db).timezone
+    db, default_zone = session.db, file_zone(session)
     keys = [key for name in names for key in find_history_keys(session, name)] or None
     book = keeper.view(session, keys and list(jobs.by_key(db, keys).values()))
     known = changes.deleted_jobs(db) | {key: record.name for key, record in book.records.items()}
@@ -95,19 +88,20 @@ def by_job(
         reach = reach_of(member) if member and also_by_time else timedelta()
         slots = [
             own
-            for own in slots_of(db, key, member, first - reach, last + reach)
+            for own in _slots_of(db, key, member, first - reach, last + reach)
             if first <= own.day <= last or (member and first <= member.date_of(own.at) <= last)
             if own.outcome is not Outcome.DUE or own.at <= book.now
         ]
         begins = member and member.schedule.exists and member.date_of(member.state.added_at)
-        zone_name = member.job.schedule.timezone if member else file_zone
+        zone_name = member.job.schedule.timezone if member else default_zone
         is_inside = begins and first < begins <= last and not (slots and slots[0].first_day <= first)
-        return JobAudit(key, known[key], zone_name, member, slots, begins if begins and is_inside else None, book.now)
+        lines = [line_of(known[key], member, own, book.now, zone_name) for own in slots]
+        return JobAudit(key, known[key], zone_name, slots, lines, begins if begins and is_inside else None)
 
     return map(of_job, sorted(known.keys() & (keys or known), key=lambda key: known[key].lower()))
 
 
-def slots_of(db: Database, key: str, member: Member | None, first: date, last: date) -> list[JobSlot]:
+def _slots_of(db: Database, key: str, member: Member | None, first: date, last: date) -> list[JobSlot]:
     """With what has happened since a runner last looked."""
     current = member.between(first, last) if member else []
     found = {own.id: own for own in (*books.read(db, key, first, last), *current)}

@@ -47,13 +47,9 @@ def _line(cells: Iterable[object]) -> str:
 def _as_text(value: object, zone_name: str) -> object:
     if isinstance(value, datetime):
         return iso(value, zone_name)
-    return (
-        spreadsheet.as_text(value)
-        if isinstance(value, str)
-        else str(value).lower()
-        if isinstance(value, bool)
-        else value
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return spreadsheet.as_text(value) if isinstance(value, str) else value
 
 
 def write_workbook(session: Session, path: str, audits: Iterable[JobAudit], first: date, last: date) -> None:
@@ -64,10 +60,9 @@ def write_workbook(session: Session, path: str, audits: Iterable[JobAudit], firs
         with workbook(draft := Path(folder, "audit.xlsx")) as book:
             sheets = [Sheet(book, names, title) for title, names in _SHEETS.items()]
             for each in audits:
-                slots = ([getattr(slot, name) for name in _COLUMNS] for slot in each.lines())
                 rows = (
                     [_totals(each, first, last)],
-                    slots,
+                    ([getattr(slot, name) for name in _COLUMNS] for slot in each.lines),
                     _events(session, each, first, last),
                     _changes(session, each, first),
                 )
@@ -85,7 +80,7 @@ def _as_cell(value: Cell, zone_name: str) -> Cell:
 
 def _totals(job: JobAudit, first: date, last: date) -> Sequence[Cell]:
     totals, late = Counter[str](), 0
-    for slot in job.lines():
+    for slot in job.lines:
         totals[slot.outcome] += slot.count
         late += slot.count * slot.late
     note = job.begins and f"its book begins on {job.begins}"
@@ -96,24 +91,16 @@ def _events(session: Session, job: JobAudit, first: date, last: date) -> Iterato
     """The results of each slot in order, and then the runs that gave none, such as extra runs."""
     days = [first, last, *(own.day for own in job.slots[:1] + job.slots[-1:])]
     runs = {run.run_id: (day, run) for day, run in history.runs_on_dates(session.db, job.key, min(days), max(days))}
-    told = set()
+    listed = set()
     for own in job.slots:
         for result in [*own.results, *filter(None, [own.running])]:
             run = runs.get(result.run_id or 0) if result.is_of_a_run else None
-            told.add(result.run_id if result.is_of_a_run else None)
+            listed.add(result.run_id if result.is_of_a_run else None)
             times = run and run[1].started_at, None if result is own.running else result.made_at
-            yield (
-                job.name,
-                own.day,
-                wording.kind_of(result),
-                result.outcome,
-                *times,
-                result.by,
-                result.reason,
-                result.commit,
-            )
+            what = wording.kind_of(result)
+            yield job.name, own.day, what, result.outcome, *times, result.by, result.reason, result.commit
     for day, other in runs.values():
-        if other.run_id not in told and first <= day <= last:
+        if other.run_id not in listed and first <= day <= last:
             what = f"run {other.run_id} ({other.trigger})"
             yield job.name, day, what, other.status, other.started_at, other.finished_at, other.run_by, other.message
 

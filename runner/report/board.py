@@ -10,8 +10,7 @@ from ..clock import TICK
 from ..session import Session
 from ..store import runs, starts
 from .check import Finding, job_problems
-from .job_status import JobView, job_statuses
-from .pauses import is_paused
+from .job_status import JobView
 from .progress import lost_runner
 from .upcoming import slots_after
 
@@ -32,7 +31,7 @@ class Standing:
         """What an operator came for is first."""
         if self.findings:
             return min(map(rank_of, self.findings))
-        if statuses.RUNNING in self.labels or is_paused(self.job):
+        if statuses.RUNNING in self.labels or self.job.is_paused:
             return 1
         return {statuses.ACTIVE: 4, statuses.REMOVED: 5}.get(self.labels[0], 3)
 
@@ -41,9 +40,9 @@ def rank_of(finding: Finding) -> int:
     return _RANKS.get(finding.kind, -1)
 
 
-def standings(session: Session, key: str | None = None, is_running_due: bool = False) -> list[Standing]:
-    """By name. While due jobs are being run at someone's request, those not reached yet are not overdue."""
-    jobs, by_job = job_statuses(session, key), defaultdict(list)
+def standings(session: Session, jobs: Sequence[JobView], is_running_due: bool = False) -> list[Standing]:
+    """While due jobs are being run at someone's request, those not reached yet are not overdue."""
+    by_job = defaultdict(list)
     for finding in job_problems(session, jobs):
         if not (is_running_due and finding.kind == "overdue"):
             by_job[finding.job].append(finding)

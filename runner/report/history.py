@@ -1,4 +1,4 @@
-"""Past runs, their actions, and a job's changes."""
+"""Past runs and their actions."""
 
 import heapq
 from collections.abc import Sequence
@@ -9,18 +9,14 @@ from ..clock import span_of, zone
 from ..errors import UsageError
 from ..run import ActionAttempt, Run
 from ..session import Session
-from ..store import attempts, changes, files, history, jobs, public
-from ..store.changes import LoggedChange
+from ..store import attempts, files, history, jobs
 from ..store.history import Bound, RunFilter, RunMark
-from ..store.public import ActionRow
 from .lookup import find_history_keys
 
 
-def latest_runs(
-    session: Session, key: str | None, limit: int, before: int | None = None, only: RunFilter | None = None
-) -> list[Run]:
-    """Newest first, of one job or of all. `before` is a run's id."""
-    return history.latest_runs(session.db, key, limit, before, only)
+def latest_runs(session: Session, key: str, limit: int) -> list[Run]:
+    """Newest first."""
+    return history.latest_runs(session.db, key, limit)
 
 
 def find_runs(
@@ -32,7 +28,7 @@ def find_runs(
     last: When | None,
     before: int | None = None,
 ) -> list[Run]:
-    """Newest first. A date is a business date, and a time is a slot's."""
+    """Newest first. A date is a business date, and a time is a slot's. `before` is a run's id."""
     keys: Sequence[str | None] = [None] if name is None else find_history_keys(session, name)
     record = jobs.get(session.db, keys[-1]) if keys[-1] else None
     place = zone(record.job.schedule.timezone if record and record.job else files.settings(session.db).timezone)
@@ -43,7 +39,7 @@ def find_runs(
     if since and until and since.at > until.at:
         raise UsageError("--to is before --from")
     only = RunFilter(statuses, since, until)
-    found = (run for key in keys for run in latest_runs(session, key, limit, before, only))
+    found = (run for key in keys for run in history.latest_runs(session.db, key, limit, before, only))
     return heapq.nlargest(limit, found, key=lambda run: run.run_id)
 
 
@@ -54,11 +50,3 @@ def recent_results(session: Session, key: str, limit: int) -> list[RunMark]:
 
 def attempts_of(session: Session, run_id: int) -> list[ActionAttempt]:
     return attempts.of_run(session.db, run_id)
-
-
-def actions_of(session: Session, key: str) -> list[ActionRow]:
-    return public.action_rows(session.db, [key]).get(key, [])
-
-
-def changes_of(session: Session, key: str, limit: int) -> list[LoggedChange]:
-    return changes.latest(session.db, key, limit)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import date, datetime
 
 from .. import keeper, statuses
 from ..book.lateness import open_slots
 from ..book.model import JobSlot, Member, count_slots
+from ..clock import zone
 from ..model import Job
 from ..run import Run
 from ..session import Session
@@ -49,6 +50,11 @@ class JobView(JobStatus):
     member: Member | None = field(repr=False, compare=False)
     open_entries: Sequence[JobSlot] = field(repr=False, compare=False)
 
+    @property
+    def is_paused(self) -> bool:
+        """Any status that an operator sets stops the schedule."""
+        return self.status not in (statuses.ACTIVE, statuses.INVALID, statuses.REMOVED)
+
     def as_status(self) -> JobStatus:
         return JobStatus(**{each.name: getattr(self, each.name) for each in fields(JobStatus)})
 
@@ -66,7 +72,7 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobView]:
     book = keeper.view(session, None if key is None else list(jobs.by_key(db, [key]).values()))
     rows, records = history.job_statuses(db, key), book.records
     last_runs = history.runs_by_id(db, [row.last_run_id for row in rows if row.last_run_id])
-    disabled, file_zone = public.disabled_actions(db, key), files.settings(db).timezone
+    disabled, zone_name = public.disabled_actions(db, key), file_zone(session)
     found = []
     for row in rows:
         record = records.get(row.key) or JobRecord(row.key)
@@ -80,7 +86,7 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobView]:
                 name=row.name,
                 description=row.description,
                 schedule=record.schedule_text or "-",
-                timezone=record.job.schedule.timezone if record.job else file_zone,
+                timezone=record.job.schedule.timezone if record.job else zone_name,
                 source=row.source,
                 state=statuses.INVALID if is_unreadable else row.state,
                 status=row.status,
@@ -104,8 +110,16 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobView]:
 
 
 def last_start(session: Session) -> LastStart:
-    last, zone_name = starts.latest(session.db), files.settings(session.db).timezone
+    last, zone_name = starts.latest(session.db), file_zone(session)
     return LastStart(last.last_at, last.host, zone_name) if last else LastStart(None, None, zone_name)
+
+
+def file_zone(session: Session) -> str:
+    return files.settings(session.db).timezone
+
+
+def today(session: Session) -> date:
+    return session.clock.now().astimezone(zone(file_zone(session))).date()
 
 
 def undelivered(session: Session) -> int:

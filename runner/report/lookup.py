@@ -1,10 +1,12 @@
-"""From the names and numbers that people type to the records that they mean."""
+"""From the names, numbers and tokens that people give to the records that they mean."""
 
+import hashlib
 from collections.abc import Iterable
 
 from ..errors import UsageError
 from ..session import Session
-from ..store import changes, history, jobs, runs
+from ..store import changes, history, invites, jobs, runs
+from ..store.invites import Invite as Invite
 from ..store.jobs import JobRecord
 from ..store.runs import RunRecord
 from ..text import unknown
@@ -75,3 +77,16 @@ def find_run(session: Session, target: str) -> RunRecord:
     if len(target) > _MOST_DIGITS or not (record := runs.get(session.db, int(target))):
         raise UsageError(f"there is no run {target[:30]}; `duebook history` lists them")
     return record
+
+
+def all_invites(session: Session) -> list[Invite]:
+    return invites.every(session.db)
+
+
+def holder_of(session: Session, token: str) -> Invite | None:
+    return invites.with_hash(session.db, hash_of(token))
+
+
+def hash_of(token: str) -> str:
+    """A token is 256 random bits, so it needs neither salt nor a slow hash."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from .. import statuses
 from ..book import series
 from ..book.lateness import is_late
-from ..book.model import JobSlot
+from ..book.model import JobSlot, Member
 from ..book.review import is_overdue
 from ..model import Schedule
 from ..schedule import owed
@@ -54,12 +54,15 @@ class Month:
     def open_slots(self, job: JobView) -> list[JobSlot]:
         return [own for own in job.open_entries if self.first <= own.day <= self.last]
 
+    def _having(self, member: Member, *outcomes: Outcome) -> list[JobSlot]:
+        return [own for own in member.having(*outcomes) if self.first <= own.day <= self.last]
+
     def standing(self, today: Standing) -> Standing:
         """With the problems of this month in place of today's."""
         job, member = today.job, today.job.member
         kinds = [str(own.outcome) for own in self.open_slots(job)]
-        for own in member.having(*PENDING) if member and today.findings else ():
-            if member and self.first <= own.day <= self.last:
+        if member and today.findings:
+            for own in self._having(member, *PENDING):
                 kinds += [OVERDUE] * is_overdue(member, own, self._now) + ["LATE"] * is_late(member, own, self._now)
         kinds = list(dict.fromkeys(kinds))
         labels = [each for each in today.labels if each in OF_THE_JOB]
@@ -71,12 +74,11 @@ class Month:
         for tally in summaries.tallies(self._session.db, [job.key for job in jobs], self.first, self.last):
             cells[tally.day].counts[tally.outcome] += tally.slots
             cells[tally.day].is_late |= tally.is_late and tally.outcome is not Outcome.WAIVED
-        for job in jobs:
-            for own in job.member.having(*OPEN, *PENDING) if job.member else ():
-                if job.member and self.first <= own.day <= self.last:
-                    shown = show_slot(job.member, own, self._now)
-                    cells[own.day].counts[shown.status] += own.size
-                    cells[own.day].is_late |= shown.is_late
+        for member in (job.member for job in jobs if job.member):
+            for own in self._having(member, *OPEN, *PENDING):
+                shown = show_slot(member, own, self._now)
+                cells[own.day].counts[shown.status] += own.size
+                cells[own.day].is_late |= shown.is_late
         for day in {entry.day for job in jobs for entry in self._planned(job)} - cells.keys():
             cells[day].counts[PLANNED] = 0
         return [cells.get(day) for day in self.days]

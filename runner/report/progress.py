@@ -46,15 +46,10 @@ def steps_of(session: Session, record: RunRecord) -> list[Step]:
         last = tries[-1].attempt
         steps.append(Step(order, last.name, last.command, last.status, tries))
     stored = job_of(session, record) if record.run.status == statuses.RUNNING else None
-    job = stored.job if stored else None
-    # After an edit, today's actions are not this run's.
-    if (
-        not stored
-        or not job
-        or len(job.actions) != len(record.action_digests)
-        or any(job.labels[s.order] != s.name for s in steps)
-    ):
+    if not stored or not (job := stored.job):
         return steps
+    if len(job.actions) != len(record.action_digests) or any(job.labels[each.order] != each.name for each in steps):
+        return steps  # After an edit, today's actions are not this run's.
     if steps and (step := steps[-1]).status in (statuses.ERROR, statuses.TIMEOUT):
         action = job.actions[step.order]
         if len(step.tries) <= action.retries:
@@ -91,8 +86,7 @@ def whole_output(session: Session, run_id: int, order: int, number: int) -> str:
 
 def later_runs(session: Session, record: RunRecord) -> list[Run]:
     """Its retries, and other runs for the same slot since. Oldest first."""
-    at = record.run.scheduled_at
-    later = (
-        [each for each in summaries.run_ids_at(session.db, record.job_key, at) if each > record.run_id] if at else []
-    )
+    if (at := record.run.scheduled_at) is None:
+        return []
+    later = [each for each in summaries.run_ids_at(session.db, record.job_key, at) if each > record.run_id]
     return sorted(history.runs_by_id(session.db, later).values(), key=lambda run: run.run_id)

@@ -15,12 +15,19 @@ from ..slot import OPEN, UNSTARTED
 from ..store import attempts, books, runs
 from .slot_detail import ShownSlot, show_slot
 
+_MOST_SHOWN = 40
+
 
 class Work(NamedTuple):
     slot: ShownSlot
     run: Run | None  # None if a person decided it, or `keep` has pruned it.
     messages: Sequence[str]
     passed_on: StoredValues
+
+
+class SignedWork(NamedTuple):
+    shown: Sequence[Work]
+    more: int
 
 
 def ready_for(name: str, member: Member, now: datetime) -> list[JobSlot]:
@@ -44,7 +51,12 @@ def signed_work(session: Session, member: Member, own: JobSlot) -> list[Need]:
     return found
 
 
-def work_of(session: Session, need: Need) -> Work:
+def work_behind(session: Session, member: Member, own: JobSlot) -> SignedWork:
+    needed = signed_work(session, member, own) if member.is_sign_off else []
+    return SignedWork([_work_of(session, each) for each in needed[:_MOST_SHOWN]], len(needed[_MOST_SHOWN:]))
+
+
+def _work_of(session: Session, need: Need) -> Work:
     shown, result = show_slot(*need, session.clock.now()), need.slot.last_ok or need.slot.result
     if (record := runs.get(session.db, result.run_id) if result and result.run_id else None) is None:
         return Work(shown, None, [], {})

@@ -7,14 +7,15 @@ from datetime import date, datetime
 from .. import keeper
 from ..book import needs, wording
 from ..book.finding import When, find
+from ..book.lateness import is_late
 from ..book.model import Book, JobSlot, Member
+from ..book.review import is_overdue
 from ..clock import zone
 from ..run import Run
 from ..session import Session
 from ..slot import NEVER_OWED, UNSTARTED, Outcome
 from ..store import history, summaries
 from ..store.jobs import JobRecord
-from .audit import line_of
 
 OVERDUE = "OVERDUE"
 PLANNED = "PLANNED"
@@ -37,14 +38,14 @@ class ShownSlot:
 
 
 def show_slot(member: Member, entry: JobSlot, now: datetime) -> ShownSlot:
-    line = line_of(member.name, member, entry, now, member.job.schedule.timezone)
     if entry.cause in NEVER_OWED and not entry.running:
         status = NOT_OWED
     elif entry.outcome is Outcome.DUE and entry.at > now:
         status = PLANNED
     else:
-        status = OVERDUE if line.is_overdue else line.outcome
-    return ShownSlot(member.name, line.timezone, entry, status, line.late, slot_name(member, entry))
+        status = OVERDUE if is_overdue(member, entry, now) else entry.outcome.value
+    late = bool(entry.lateness) or is_late(member, entry, now)
+    return ShownSlot(member.name, member.job.schedule.timezone, entry, status, late, slot_name(member, entry))
 
 
 def day_name(day: date) -> str:

@@ -10,15 +10,15 @@ from ..book import series
 from ..book.finding import reach_of
 from ..book.model import Member
 from ..book.review import is_catching_up
-from ..clock import TICK
+from ..clock import TICK, zone
 from ..schedule import owed
 from ..session import Session
 from ..slot import Outcome, Slot
 from ..store import books, summaries
 from ..store.summaries import Burst
 from .board import scheduled_from
-from .job_status import JobView
-from .pauses import pauses_of
+from .job_detail import pauses_of
+from .job_status import JobView, file_zone
 from .slot_detail import OVERDUE, PLANNED, ShownSlot, show_slot
 from .upcoming import slots_after
 
@@ -56,9 +56,11 @@ class Row:
     long: list[Mark] = field(default_factory=list)
 
 
-def hours(session: Session, zone_offset: timedelta) -> list[datetime]:
-    """Their starts, on the whole hours of a zone with this offset. The present hour is in the middle."""
-    present = (session.clock.now() + zone_offset).replace(minute=0, second=0, microsecond=0) - zone_offset
+def hours(session: Session) -> list[datetime]:
+    """Their starts, on the whole hours of the file's zone. The present hour is in the middle."""
+    now = session.clock.now()
+    offset = now.astimezone(zone(file_zone(session))).utcoffset() or timedelta()
+    present = (now + offset).replace(minute=0, second=0, microsecond=0) - offset
     return [present + distance * HOUR for distance in range(-HOURS_EACH_WAY, HOURS_EACH_WAY + 1)]
 
 

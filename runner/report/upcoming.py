@@ -3,8 +3,8 @@
 import heapq
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
+from typing import NamedTuple
 
 from ..book import needs, series, wording
 from ..book.model import Book, JobSlot, Member
@@ -15,12 +15,15 @@ from ..slot import Outcome, Slot, SlotId
 from ..text import unknown
 
 
-@dataclass(frozen=True)
-class Upcoming:
+class ComingSlot(NamedTuple):
+    at: datetime
+    period: str | None
+    needs: str
+
+
+class Upcoming(NamedTuple):
     job: Job
-    slots: Sequence[datetime]
-    periods: Sequence[str | None]
-    needs: Sequence[str]  # For each slot, what it will need.
+    slots: Sequence[ComingSlot]
     notes: Sequence[str]
 
 
@@ -39,8 +42,8 @@ def upcoming(book: Book, member: Member, number: int, edit_notes: Sequence[str])
         is_news = own.at > book.now and not any(note.startswith(str(own.day)) for note in edit_notes)
         if is_news and (own.outcome is not Outcome.DUE or own.reason):
             notes.append(f"{own.day} is {own.outcome}{f': {own.reason}' if own.reason else ' already'}")
-    periods = [wording.period(member, slot) for slot in slots]
-    return Upcoming(job, [slot.at for slot in slots], periods, [_needs_of(member, slot) for slot in slots], notes)
+    coming = [ComingSlot(slot.at, wording.period(member, slot), _needs_of(member, slot)) for slot in slots]
+    return Upcoming(job, coming, notes)
 
 
 def slots_after(member: Member, after: datetime) -> Iterator[datetime]:

@@ -25,6 +25,7 @@ from .in_the_book import enter_in, load_for
 from .job_update import JobUpdate, Sync
 
 _HOST_MEMORY = timedelta(days=30)
+_WAIT_FOR_GIT = 5
 
 
 def apply_file(session: Session, config: Config, explicit: bool, replace: bool) -> list[JobUpdate] | None:
@@ -33,7 +34,7 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
     settings, library = json.dumps(config.settings._asdict()), canonical(config.library)
     definitions = {name: job.to_json() for name, job in config.jobs.items()}
     digest = hashlib.sha256("\n".join([settings, library, *sorted(definitions.values())]).encode()).hexdigest()
-    commit = current_commit(installation.folder)
+    commit = _current_commit(installation.folder)
     with (keeper := Keeper(session)).transaction(exclusive=True):
         if fingerprint_on_disk(installation.config, config.includes) != config.fingerprint:
             message = f"{installation.config} changed while it was being read, so it was not applied"
@@ -57,21 +58,10 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
             return None
         if current and current.digest != digest and db.shared:
             files.mark_replaced(db, current.digest, installation.host)
-        files.save(
-            db,
-            SyncedFile(digest, installation.config, config.settings),
-            library,
-            max(now, starts.highest_time(db) or now),
-        )
-        edited = set(work.edited_keys(db))
-        updates = updates_for_file(
-            jobs.load(db),
-            edited,
-            config.jobs,
-            definitions,
-            config.library,
-            Sync(now, commit=commit),
-        )
+        synced = SyncedFile(digest, installation.config, config.settings)
+        files.save(db, synced, library, max(now, starts.highest_time(db) or now))
+        edited, sync = set(work.edited_keys(db)), Sync(now, commit=commit)
+        updates = updates_for_file(jobs.load(db), edited, config.jobs, definitions, config.library, sync)
         _write(session, keeper, updates)
         has_new_keep = any(change.field == "keep" for update in updates for change in update.changes)
         if has_new_keep or (current and current.settings.keep != config.settings.keep):
@@ -164,15 +154,12 @@ def _write(session: Session, keeper: Keeper, updates: Sequence[JobUpdate]) -> No
             notices.invalid(session, update.name, update.job, update.new_problem)
 
 
-_LONGEST_WAIT = 5
-
-
-def current_commit(folder: str) -> str | None:
+def _current_commit(folder: str) -> str | None:
     """None without git, a repository or a commit."""
     with suppress(OSError, subprocess.SubprocessError):
         command = ["git", "-C", folder, "rev-parse", "--verify", "--quiet", "HEAD"]
         found = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_LONGEST_WAIT, check=True
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_WAIT_FOR_GIT, check=True
         )
         return found.stdout.decode().strip()
     return None

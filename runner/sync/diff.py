@@ -73,10 +73,10 @@ def updates_for_edits(
         update, record = JobUpdate(each, sync, True), each.record
         if record.is_removed:
             updates.append(update.remove())
+        elif record.job:
+            updates.append(update.declare(record.job, str(record.definition), update.kin))
         else:
-            updates.append(
-                update.declare(record.job, str(record.definition), update.kin) if record.job else update.keep()
-            )
+            updates.append(update.keep())
     inserted = sorted((each for each in stored if not _is_from_file(each)), key=_precedence)
     gone = {each.key for each in updates if each.row is None}
     keys = gone | {each.key for each in inserted}
@@ -88,11 +88,7 @@ def updates_for_edits(
 
 
 def _update_inserted(
-    stored: Iterable[StoredJob],
-    edited: Collection[str],
-    taken: set[str],
-    library: Library,
-    sync: Sync,
+    stored: Iterable[StoredJob], edited: Collection[str], taken: set[str], library: Library, sync: Sync
 ) -> list[JobUpdate]:
     updates = []
     reader = None

@@ -10,6 +10,7 @@ from ..text import show_duration
 from .public_rows import identities, match_actions
 
 _DURATIONS = ("grace", "timeout", "takeover", "retry_delay", "keep")
+_LISTS = ("cron", "notify", "hosts", "after", "wait_for", "calendar.closed", "calendar.open")
 _ABOUT_NAMES = ("renamed_from", "item_renamed_from")
 _ABOUT_PARAMS = ("params_as_typed", "expanded_params", "defaulted_params")
 _PRIVATE_URLS = ("notify", "ping", "send.to")
@@ -21,9 +22,8 @@ def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
     for position, action in enumerate(new.actions):
         field = f"action {action.label(position)}"
         if position in matches:
-            changes += _compare(
-                f"{field}: ", _action_fields(old.actions[matches[position]]), _action_fields(action), by
-            )
+            before = old.actions[matches[position]]
+            changes += _compare(f"{field}: ", _action_fields(before), _action_fields(action), by)
         else:
             changes.append(Change("changed", field, None, action.command, by))
     for position in sorted(set(range(len(old.actions))) - set(matches.values())):
@@ -84,8 +84,6 @@ def _show(name: str, value: object) -> str | None:
         return "forever"
     if name in _DURATIONS and isinstance(value, int):
         return show_duration(value, most_units=4)
-    if name in ("cron", "notify", "hosts", "after", "wait_for", "calendar.closed", "calendar.open") and isinstance(
-        value, list | tuple
-    ):
+    if name in _LISTS and isinstance(value, list | tuple):
         return "; ".join(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)

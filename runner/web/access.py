@@ -9,7 +9,7 @@ from flask import Flask, Response, g, redirect, render_template, request, url_fo
 from werkzeug.exceptions import Forbidden
 from werkzeug.wrappers import Response as BaseResponse
 
-from ..report.invites import holder_of
+from ..report.lookup import holder_of
 from . import current
 from .current import Visitor
 

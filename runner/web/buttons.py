@@ -13,7 +13,7 @@ from ..control.decide import Answer, Kind, Pick, Wish, decide
 from ..control.offers import HAS_CHANGED, as_shown, of_answer
 from ..errors import DuebookError, UsageError
 from ..model import Job
-from ..report.board import standings
+from ..report.job_status import job_statuses
 from ..report.lookup import find_job, find_run
 from ..report.progress import job_of
 from ..session import Session
@@ -153,8 +153,8 @@ def _allow_downstream(chosen: list[Pick]) -> None:
     """Such a redo has other jobs run again."""
     session = current.session()
     for pick in chosen:
-        for each in standings(session, find_job(session, pick.name or "").key):
-            for other in needs.dependants(each.job.member) if each.job.member else ():
+        for each in job_statuses(session, find_job(session, pick.name or "").key):
+            for other in needs.dependants(each.member) if each.member else ():
                 _allow(other.name, other.job)
 
 

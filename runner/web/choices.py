@@ -17,9 +17,8 @@ from ..control.open_runs import plan
 from ..control.start import Extra, ForSlot
 from ..errors import BlockedError, UsageError
 from ..model import Job
+from ..report.job_detail import params_to_give
 from ..report.job_status import JobView
-from ..report.params import params_to_give
-from ..report.pauses import is_paused
 from ..report.slot_detail import NOT_OWED, ShownSlot, slot_name
 from ..run import Run
 from ..session import Session
@@ -150,12 +149,12 @@ def _to_start(session: Session, job: JobView) -> Iterator[Button]:
         errand = Errand("retry", str(last and last.run_id))
         yield replace(_starting(errand, _offer(session, errand), "Retry"), is_primary=True)
     label = "Start an extra run" if job.open_entries else "Start now"
-    is_primary = not (job.open_entries or is_retried or is_paused(job))
+    is_primary = not (job.open_entries or is_retried or job.is_paused)
     yield from _with_params(session, member, Errand("start", job.name), label, is_primary)
 
 
 def _to_pause(session: Session, job: JobView) -> Iterator[Button]:
-    pause, is_new = promises.of_pause(session, job.name), not is_paused(job)
+    pause, is_new = promises.of_pause(session, job.name), not job.is_paused
     if not is_new:
         resume, skip = (promises.of_resume(session, job.name, skips) for skips in (False, True))
         yield Button("Resume", resume.says, url_for("buttons.resume"), {"name": job.name, "seal": resume.seal})

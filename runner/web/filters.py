@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 from flask import Flask, request, url_for
 
 from ..clock import from_stored, show, zone
-from ..report.pauses import is_paused
 from ..report.slot_detail import day_name
 from ..text import count, one_line, printable, show_duration
 from . import current, picks
@@ -55,7 +54,6 @@ def register(app: Flask) -> None:
         day_name=day_name,
         slot_text=picks.link_text,
     )
-    app.jinja_env.tests.update(paused=is_paused)
     app.jinja_env.globals.update(
         site=current.site,
         ticket=lambda: current.site().forms.ticket(current.browser()),

@@ -3,18 +3,19 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 from urllib.parse import urlencode
 
 from flask import Blueprint, Response, render_template, request, send_file
 
 from ..book.model import count_slots
-from ..clock import parse_date, zone
+from ..clock import parse_date
 from ..report import audit
 from ..report.audit_files import as_csv, write_workbook
 from ..report.board import Standing
-from ..report.job_status import JobView, last_start
+from ..report.job_status import JobView, job_statuses, today
 from ..report.month import Month
 from ..report.slot_detail import show_slot
 from ..session import Session
@@ -32,7 +33,7 @@ def month() -> str:
     if (session := current.session_if_synced()) is None:
         return pages.due()
     shown = _month(session)
-    every_job = _standings(session, shown)
+    every_job = _standings(session, shown, job_statuses(session))
     # By name, so that a row stays where it is while its slots are being settled.
     page = choose(every_job, GRID_JOBS_A_PAGE, MEMBER_COST, is_by_name=True)
     listed = [each.job for each in filtered(every_job)]
@@ -48,7 +49,7 @@ def month() -> str:
         open_slots=sum(count_slots(shown.open_slots(job)) for job in listed),
         open_days={own.day for slots in selectable.values() for own in slots},
         ways=choices.WAYS,
-        today=_today(session),
+        today=today(session),
         before=shown.first - timedelta(days=1),
         after=shown.last + timedelta(days=1),
     )
@@ -59,8 +60,9 @@ def settle() -> str:
     """The open slots among those ticked: cells, rows, days, or all that the month's filter lists."""
     session = current.session()
     shown, (cells, rows, days) = _month(session), (set(request.args.getlist(key)) for key in ("cell", "row", "day"))
+    selectable = [job for job in job_statuses(session) if shown.open_slots(job) and _may_be_selected(job)]
     found = []
-    for job in (each.job for each in filtered(_standings(session, shown)) if _may_be_selected(each.job)):
+    for job in (each.job for each in filtered(_standings(session, shown, selectable))):
         for own in shown.open_slots(job):
             assert job.member
             names, day = {job.name, job.member.job.declared_as}, own.day.isoformat()
@@ -91,20 +93,21 @@ def audit_file(kind: str) -> Response:
     first, last = parse_date(span, "of"), parse_date(span, "of", is_last=True)
     assert first and last
     file = tempfile.TemporaryFile()  # noqa: SIM115, since the response closes it.
+    audits = audit.by_job(session, [], first, last)
     if kind == "csv":
-        file.writelines(as_csv(audit.audit(session, [], first, last)))
+        file.writelines(as_csv(audit.lines_of(audits)))
     else:
         with tempfile.TemporaryDirectory() as folder:
             path = os.path.join(folder, "audit.xlsx")
-            write_workbook(session, path, audit.by_job(session, [], first, last), first, last)
+            write_workbook(session, path, audits, first, last)
             with open(path, "rb") as written:
                 shutil.copyfileobj(written, file)
     file.seek(0)
     return send_file(file, as_attachment=True, download_name=f"duebook-audit-{span.strip()}.{kind}")
 
 
-def _standings(session: Session, shown: Month) -> list[Standing]:
-    return [shown.standing(each) for each in pages.current_standings(session)]
+def _standings(session: Session, shown: Month, jobs: Sequence[JobView]) -> list[Standing]:
+    return [shown.standing(each) for each in pages.current_standings(session, jobs)]
 
 
 def _may_be_selected(job: JobView) -> bool:
@@ -113,10 +116,6 @@ def _may_be_selected(job: JobView) -> bool:
     return not is_sign_off and current.visitor().may_act_on(job.name, job.definition)
 
 
-def _today(session: Session) -> date:
-    return session.clock.now().astimezone(zone(last_start(session).timezone)).date()
-
-
 def _month(session: Session) -> Month:
     typed = request.args.get("month")
-    return Month(session, parse_date(f"{typed}-01" if typed else None, "month") or _today(session))
+    return Month(session, parse_date(f"{typed}-01" if typed else None, "month") or today(session))

@@ -1,21 +1,19 @@
 """The pages. They only read."""
 
 import itertools
-from datetime import timedelta
+from collections.abc import Sequence
 
 from flask import Blueprint, Response, render_template, request
 
 from .. import statuses
 from ..book.lateness import deadline_of
-from ..clock import parse_date, parse_typed, zone
+from ..clock import parse_date, parse_typed
 from ..errors import ConfigError, UsageError
 from ..model import Job
-from ..report import history, progress, slot_detail, timeline
+from ..report import history, job_detail, progress, sign_offs, slot_detail, timeline
 from ..report.board import Standing, next_start, standings
-from ..report.chain import chain_of
-from ..report.job_status import last_start
+from ..report.job_status import JobView, file_zone, job_statuses
 from ..report.lookup import find_exact, find_run
-from ..report.pauses import current_pause
 from ..report.previews import due_now
 from ..report.upcoming import slots_after
 from ..run import Run
@@ -39,7 +37,7 @@ def overview() -> str:
     if current.session_if_synced() is None:
         return due()
     session = current.session()
-    every_job, now = current_standings(session), session.clock.now()
+    every_job, now = current_standings(session, job_statuses(session)), session.clock.now()
     page, verdict = choose(every_job, _JOBS_A_PAGE), verdict_on(session, every_job)
     alone = [line.job for line in page.lines if not line.group]
     return render_template(
@@ -51,7 +49,7 @@ def overview() -> str:
         most_named=_MOST_NAMED,
         next_start=lambda jobs: min(filter(None, (next_start(job, now) for job in jobs)), default=None),
         strips={job.key: history.recent_results(session, job.key, _STRIP_LENGTH) for job in alone},
-        pauses={job.key: current_pause(session, job) for job in (*alone, *verdict.paused[:_MOST_NAMED])},
+        pauses={job.key: job_detail.current_pause(session, job) for job in (*alone, *verdict.paused[:_MOST_NAMED])},
     )
 
 
@@ -75,11 +73,12 @@ def due() -> str:
 def timeline_page() -> str:
     if (session := current.session_if_synced()) is None:
         return due()
-    page = choose(current_standings(session), GRID_JOBS_A_PAGE, MEMBER_COST, _MOST_FOLDED_IN_TIMELINE)
-    zone_name = last_start(session).timezone
-    hours = timeline.hours(session, session.clock.now().astimezone(zone(zone_name)).utcoffset() or timedelta())
+    page = choose(
+        current_standings(session, job_statuses(session)), GRID_JOBS_A_PAGE, MEMBER_COST, _MOST_FOLDED_IN_TIMELINE
+    )
+    hours = timeline.hours(session)
     rows = [(line, timeline.row_of(session, line.jobs, hours)) for line in page.lines]
-    return render_template("timeline.html", page=page, hours=hours, rows=rows, zone=zone_name)
+    return render_template("timeline.html", page=page, hours=hours, rows=rows, zone=file_zone(session))
 
 
 @blueprint.get("/slot")
@@ -99,7 +98,7 @@ def slot() -> str:
         job=member.job,
         deadline=deadline_of(member, shown.entry),
         detail=slot_detail.detail_of(session, book, member, shown.entry),
-        work=to_do.work_behind(session, member, shown.entry),
+        work=sign_offs.work_behind(session, member, shown.entry),
         buttons=choices.for_slot(session, member, shown),
     )
 
@@ -109,7 +108,7 @@ def job() -> str:
     """The name is in the query, since `.` and `..` are valid names and not valid parts of a path."""
     session = current.session()
     record = find_exact(session, request.args.get("name", ""))
-    if not (found := current_standings(session, record.key)):
+    if not (found := current_standings(session, job_statuses(session, record.key))):
         return render_template("message.html", heading=record.name, text="Its row has been deleted.")
     status = found[0].job
     try:
@@ -123,7 +122,7 @@ def job() -> str:
         job=status,
         labels=found[0].labels,
         findings=[in_brief(finding, status) for finding in found[0].findings],
-        pause=current_pause(session, status),
+        pause=job_detail.current_pause(session, status),
         open_slots=[
             slot_detail.show_slot(status.member, own, session.clock.now())
             for own in status.open_entries[:_MOST_NAMED]
@@ -132,12 +131,12 @@ def job() -> str:
         buttons=choices.for_job(session, status),
         wrong_filter=wrong_filter,
         run_statuses=statuses.GROUPS,
-        chain=chain_of(session, status),
-        actions=history.actions_of(session, status.key),
+        chain=job_detail.chain_of(session, status),
+        actions=job_detail.actions_of(session, status.key),
         runs=past[:_RUNS_A_PAGE],
         has_older=len(past) > _RUNS_A_PAGE,
         chart=duration_chart(history.latest_runs(session, status.key, RUNS_CHARTED)),
-        changes=history.changes_of(session, status.key, _CHANGES_SHOWN),
+        changes=job_detail.changes_of(session, status.key, _CHANGES_SHOWN),
         slots=list(itertools.islice(coming, _SLOTS_SHOWN)),
     )
 
@@ -183,5 +182,5 @@ def _is_running_due() -> bool:
     return current.site().receipts.is_running_due(within=Job.grace)
 
 
-def current_standings(session: Session, key: str | None = None) -> list[Standing]:
-    return standings(session, key, _is_running_due())
+def current_standings(session: Session, jobs: Sequence[JobView]) -> list[Standing]:
+    return standings(session, jobs, _is_running_due())

@@ -5,21 +5,15 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..book.lateness import deadline_of
-from ..book.model import JobSlot, Member
 from ..report import sign_offs
 from ..report.job_status import JobView
-from ..report.sign_offs import Work
+from ..report.sign_offs import SignedWork
 from ..report.slot_detail import ShownSlot, show_slot
 from ..session import Session
 from . import choices, current
 from .choices import Button
 
-_MOST_IN_FULL, _MOST_WORK = 5, 40
-
-
-class SignedWork(NamedTuple):
-    shown: Sequence[Work]
-    more: int
+_MOST_IN_FULL = 5
 
 
 class SignOff(NamedTuple):
@@ -51,14 +45,9 @@ def of_visitor(session: Session, jobs: Sequence[JobView]) -> ToDo:
             show_slot(member, own, now),
             member.job.description,
             deadline_of(member, own),
-            work_behind(session, member, own),
+            sign_offs.work_behind(session, member, own),
             choices.to_sign(session, member, own),
         )
         for member, own in ready[:_MOST_IN_FULL]
     ]
     return ToDo(first, [show_slot(*each, now) for each in ready[_MOST_IN_FULL:]])
-
-
-def work_behind(session: Session, member: Member, own: JobSlot) -> SignedWork:
-    needed = sign_offs.signed_work(session, member, own) if member.is_sign_off else []
-    return SignedWork([sign_offs.work_of(session, each) for each in needed[:_MOST_WORK]], len(needed[_MOST_WORK:]))

@@ -10,8 +10,7 @@ from ..book import wording
 from ..clock import show
 from ..report.board import Standing, last_tick, rank_of
 from ..report.check import Finding, with_general_problems
-from ..report.job_status import JobView, last_start
-from ..report.pauses import is_paused
+from ..report.job_status import JobView, file_zone
 from ..session import Session
 
 _FEWEST_FOLDED = 3
@@ -42,7 +41,7 @@ def verdict_on(session: Session, every_job: Sequence[Standing]) -> Verdict:
     named = {each.job.name: each.job for each in every_job}
     jobs = [job for job in named.values() if job.status != statuses.REMOVED]
     findings = with_general_problems(session, [finding for each in every_job for finding in each.findings])
-    tick, zone_name = last_tick(session), last_start(session).timezone
+    tick, zone_name = last_tick(session), file_zone(session)
     alike: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for each in findings:
         alike[each.kind, _likeness(each, named.get(each.job or ""))].append(each)
@@ -64,7 +63,7 @@ def verdict_on(session: Session, every_job: Sequence[Standing]) -> Verdict:
         total=len(findings),
         problems=problems,
         running=[each.job for each in every_job if each.job.state == statuses.RUNNING],
-        paused=[job for job in jobs if is_paused(job)],
+        paused=[job for job in jobs if job.is_paused],
         waiting=[job for job in jobs if job.waiting_slots],
         jobs=len(jobs),
         last_tick=tick,
