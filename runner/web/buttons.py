@@ -17,9 +17,9 @@ from ..report.job_status import job_statuses
 from ..report.lookup import find_job, find_run
 from ..report.progress import job_of
 from ..session import Session
-from . import current, picks, promises
-from .errand import Errand, launch
-from .receipts import Receipt, Word
+from . import current, previews
+from .forms import Notice, Submission
+from .press import Press, launch, parse_picks
 
 blueprint = Blueprint("buttons", __name__)
 
@@ -31,8 +31,8 @@ _NOT_YET = "has not started yet: it is waiting for the database, a sync or its c
 def run_due() -> Response:
     if not current.visitor().may_act_on_all:
         abort(403, "Your link is only for some jobs, and this would run any that is due.")
-    errand = Errand("run-due", may_create=not current.site().has_seen_tables)
-    return _send(errand, f"The run of due jobs {_NOT_YET}", url_for("pages.overview"))
+    press = Press("run-due", may_create=not current.site().has_seen_tables)
+    return _send(press, f"The run of due jobs {_NOT_YET}", url_for("pages.overview"))
 
 
 @blueprint.post("/job/start")
@@ -42,22 +42,24 @@ def start() -> Response:
     typed = {key.removeprefix("param."): text for key, text in form.items() if key.startswith("param.")}
     params = {param: text for param, text in typed.items() if text or f"empty.{param}" in form}
     if "has_params" in form and not params:
-        return _once(lambda receipt: receipt.tell(Word("Nothing was started: no param is filled in.", is_trouble=True)))
-    return _send(Errand("start", name, slot=form.get("slot"), params=params), f"{name} {_NOT_YET}")
+        return _once(
+            lambda submission: submission.tell(Notice("Nothing was started: no param is filled in.", is_trouble=True))
+        )
+    return _send(Press("start", name, slot=form.get("slot"), params=params), f"{name} {_NOT_YET}")
 
 
 @blueprint.post("/runs/<int:run_id>/retry")
 def retry(run_id: int) -> Response:
     _allow_run(run_id)
-    errand = Errand("retry", str(run_id), from_action=request.form.get("from"))
-    return _send(errand, f"The retry of run {run_id} {_NOT_YET}")
+    press = Press("retry", str(run_id), from_action=request.form.get("from"))
+    return _send(press, f"The retry of run {run_id} {_NOT_YET}")
 
 
 @blueprint.post("/runs/<int:run_id>/cancel")
 def cancel(run_id: int) -> Response:
     """This run and no other, however old the page is."""
     _allow_run(run_id)
-    return _send(Errand("cancel", str(run_id)), f"Run {run_id} is being cancelled, and has not ended yet.")
+    return _send(Press("cancel", str(run_id)), f"Run {run_id} is being cancelled, and has not ended yet.")
 
 
 @blueprint.post("/job/pause")
@@ -66,7 +68,7 @@ def pause() -> Response:
 
     def change(session: Session) -> list[str]:
         def check() -> None:
-            if promises.of_pause(session, name).seal != _seal():
+            if previews.of_pause(session, name).seal != _fingerprint():
                 raise UsageError(f"someone else has just changed the pause of {name}, so look again")
 
         end = request.form.get("until")
@@ -85,7 +87,7 @@ def resume() -> Response:
         says, skips = list[str](), "skip_missed" in request.form
 
         def check() -> None:
-            says.extend(as_shown(session, _seal(), lambda: promises.of_resume(session, name, skips)).says)
+            says.extend(as_shown(session, _fingerprint(), lambda: previews.of_resume(session, name, skips)).says)
 
         pausing.resume(session, [name], skips, check)
         current.warnings().clear()  # They repeat what follows from it.
@@ -97,7 +99,7 @@ def resume() -> Response:
 @blueprint.post("/slots/run")
 def run_open() -> Response:
     _allowed_picks()
-    return _send(Errand("run-open", picks=request.form["picks"]), f"The first run {_NOT_YET}")
+    return _send(Press("run-open", picks=request.form["picks"]), f"The first run {_NOT_YET}")
 
 
 @blueprint.post("/slots/<any(waive, undo, done, redo):kind>")
@@ -106,14 +108,14 @@ def decision(kind: Kind) -> Response:
     if kind == "redo":
         if with_downstream := "downstream" in request.form:
             _allow_downstream(chosen)
-        errand = Errand("redo", picks=request.form["picks"], reason=reason, with_downstream=with_downstream)
-        return _send(errand, f"The redo {_NOT_YET}")
+        press = Press("redo", picks=request.form["picks"], reason=reason, with_downstream=with_downstream)
+        return _send(press, f"The redo {_NOT_YET}")
 
     def change(session: Session) -> list[str]:
         says = list[str]()
 
         def check(answer: Answer) -> None:
-            if (found := of_answer(session, answer)).seal != _seal():
+            if (found := of_answer(session, answer)).seal != _fingerprint():
                 raise UsageError(HAS_CHANGED)
             says.extend(found.says)
 
@@ -143,7 +145,7 @@ def _allow_run(run_id: int) -> None:
 
 
 def _allowed_picks() -> list[Pick]:
-    chosen = picks.parse(request.form["picks"])
+    chosen = parse_picks(request.form["picks"])
     for name in {each.name or "" for each in chosen}:
         _allow_job(name)
     return chosen
@@ -158,45 +160,49 @@ def _allow_downstream(chosen: list[Pick]) -> None:
                 _allow(other.name, other.job)
 
 
-def _seal() -> str:
-    return request.form.get("seal", "")
+def _fingerprint() -> str:
+    return request.form.get("fingerprint", "")
 
 
-def _send(errand: Errand, meanwhile: str, back: str | None = None) -> Response:
+def _send(press: Press, meanwhile: str, back: str | None = None) -> Response:
     """For what may take long, or start processes."""
 
-    def act(receipt: Receipt) -> None:
-        receipt.tell(Word(meanwhile, is_final=False), is_answer=False)
-        launch(current.installation(), replace(errand, seal=_seal(), user=current.visitor().invited_as), receipt)
+    def act(submission: Submission) -> None:
+        submission.tell(Notice(meanwhile, is_final=False), is_answer=False)
+        launch(
+            current.installation(),
+            replace(press, fingerprint=_fingerprint(), user=current.visitor().invited_as),
+            submission,
+        )
 
-    return _once(act, back, runs_due=errand.kind == "run-due")
+    return _once(act, back, runs_due=press.kind == "run-due")
 
 
 def _change(change: Callable[[Session], list[str]]) -> Response:
     """For what is one transaction."""
 
-    def act(receipt: Receipt) -> None:
-        word = Word("The request failed. The job's page shows how it stands.", is_trouble=True)
+    def act(submission: Submission) -> None:
+        notice = Notice("The request failed. The job's page shows how it stands.", is_trouble=True)
         try:
             says = change(current.session())
-            word = Word("\n".join([*says, *(f"{warning}." for warning in current.warnings())]))
+            notice = Notice("\n".join([*says, *(f"{warning}." for warning in current.warnings())]))
         except DuebookError as error:
             cause = str(error).removeprefix("--until: ").replace("--reason", "the reason")
-            word = Word(f"That was not done: {cause}.", is_trouble=True)
+            notice = Notice(f"That was not done: {cause}.", is_trouble=True)
         finally:
-            receipt.tell(word)
+            submission.tell(notice)
 
     return _once(act)
 
 
-def _once(act: Callable[[Receipt], None], back: str | None = None, runs_due: bool = False) -> Response:
-    receipt, is_first = current.site().receipts.take(request.form["csrf"], current.browser(), runs_due)
+def _once(act: Callable[[Submission], None], back: str | None = None, runs_due: bool = False) -> Response:
+    submission, is_first = current.site().forms.receive(request.form["csrf"], current.browser(), runs_due)
     if is_first:
-        receipt.typed = request.form.to_dict()
-        act(receipt)
-    receipt.is_answered.wait(_LONGEST_WAIT)
-    if (word := receipt.word).run_id is not None:
-        return redirect(url_for("pages.run", run_id=word.run_id), 303)
-    page = (not word.is_trouble and request.form.get("onward")) or request.form.get("back", "")
+        submission.typed = request.form.to_dict()
+        act(submission)
+    submission.is_answered.wait(_LONGEST_WAIT)
+    if (notice := submission.notice).run_id is not None:
+        return redirect(url_for("pages.run", run_id=notice.run_id), 303)
+    page = (not notice.is_trouble and request.form.get("onward")) or request.form.get("back", "")
     # However it was tampered with, this can only lead to this server.
     return redirect(back or f"{request.script_root}/{quote(page.lstrip('/'), safe='/?&=%+:')}", 303)

@@ -24,8 +24,8 @@ from ..run import Run
 from ..session import Session
 from ..slot import Outcome
 from ..text import count
-from . import current, picks, promises
-from .errand import Errand
+from . import current, previews
+from .press import Press, picks_as_text
 
 WAYS = {"run": "Run", "waive": "Waive", "done": "Done by hand"}  # To settle many slots.
 _OPEN_SLOTS_OFFERED = 3
@@ -46,6 +46,7 @@ class Button:
     label: str
     says: Sequence[str]
     action: str | None = None  # None where it would be refused. Then it only says why.
+    fingerprint: str = ""  # Of what it says. A press goes on only if that is still the same.
     fields: Mapping[str, str] = field(default_factory=dict)
     inputs: Sequence[Input] = ()
     is_primary: bool = False
@@ -53,7 +54,7 @@ class Button:
 
 
 def for_due(due: Offer) -> list[Button]:
-    button = Button("Run due jobs", [], url_for("buttons.run_due"), {"seal": due.seal}, is_primary=True)
+    button = Button("Run due jobs", [], url_for("buttons.run_due"), due.seal, is_primary=True)
     return [button] if current.visitor().may_act_on_all else []
 
 
@@ -67,7 +68,7 @@ def for_slot(session: Session, member: Member, slot: ShownSlot) -> list[Button]:
     own, is_owed = slot.entry, slot.status != NOT_OWED
     if own.outcome is Outcome.RUNNING or not current.visitor().may_act_on(member.name, member.job):
         return []
-    pick, is_free, found = [picks.of_slot(member, own)], not any(needs.unsettled(member, own)), list[Button]()
+    pick, is_free, found = [pick_of(member, own)], not any(needs.unsettled(member, own)), list[Button]()
     if member.is_sign_off:
         found += to_sign(session, member, own) if is_owed else []
     elif is_free and own.outcome is not Outcome.OK:
@@ -87,7 +88,7 @@ def for_slot(session: Session, member: Member, slot: ShownSlot) -> list[Button]:
 
 def to_sign(session: Session, member: Member, own: JobSlot) -> list[Button]:
     """Neither needs anything typed, so that each is one press on a phone."""
-    pick, found = [picks.of_slot(member, own)], []
+    pick, found = [pick_of(member, own)], []
     if own.outcome is not Outcome.OK:
         done = _decision(session, "done", pick, "Done", Input("reason", "Note, if any"))
         found.append(replace(done, is_primary=True))
@@ -103,9 +104,10 @@ def for_many(session: Session, chosen: Sequence[Pick], way: str) -> Button:
     if way == "done":
         return _decision(session, "done", chosen, "Done by hand", _reason("How it was done"))
     runs, found = plan(session, chosen)
-    fields = {"picks": picks.as_text(chosen), "seal": found.seal}
-    start = Button(f"Start {count(len(runs), 'run')}", found.says, url_for("buttons.run_open"), fields, is_primary=True)
-    return start if runs else Button("Run", found.says)
+    if not runs:
+        return Button("Run", found.says)
+    label, fields = f"Start {count(len(runs), 'run')}", {"picks": picks_as_text(chosen)}
+    return Button(label, found.says, url_for("buttons.run_open"), found.seal, fields, is_primary=True)
 
 
 def for_run(session: Session, run: Run, name: str, job: Job | None) -> list[Button]:
@@ -115,15 +117,15 @@ def for_run(session: Session, run: Run, name: str, job: Job | None) -> list[Butt
         return [_cancel(run.run_id, "Cancel")]
     found, is_needed = [], False
     if run.status != statuses.OK:
-        answer = _offer(session, errand := Errand("retry", str(run.run_id)))
+        answer = _offer(session, press := Press("retry", str(run.run_id)))
         is_needed = isinstance(answer, Refusal) and answer.needs_a_first_action
         is_settled = isinstance(answer, Offer) and answer.entry and answer.entry.outcome.is_settled
-        found.append(replace(_starting(errand, answer, "Retry"), is_primary=not is_settled))
+        found.append(_starting(press, answer, "Retry", is_primary=not is_settled))
     labels = job.labels if job else []
     actions = [(each if labels.count(each) == 1 else str(n), f"{n}. {each}") for n, each in enumerate(labels, 1)]
     if actions:
-        errand = Errand("retry", str(run.run_id), from_action=actions[0][0])
-        again = _starting(errand, _offer(session, errand), "Run from there")
+        press = Press("retry", str(run.run_id), from_action=actions[0][0])
+        again = _starting(press, _offer(session, press), "Run from there")
         choice = Input("from", "First action", is_required=True, options=actions)
         if again.action:
             found.append(replace(again, inputs=[choice], folded_under=None if is_needed else "Choose where to begin"))
@@ -141,39 +143,39 @@ def _to_start(session: Session, job: JobView) -> Iterator[Button]:
     by_run = itertools.islice(itertools.groupby(first_runs, member.run_of), _OPEN_SLOTS_OFFERED)
     for number, (_, same) in enumerate(by_run):
         own = next(same).singles()[0]
-        answer = _offer(session, errand := _retry_of(own) or _run_for(member, own))
+        answer = _offer(session, press := _retry_of(own) or _run_for(member, own))
         name = slot_name(member, (isinstance(answer, Offer) and answer.entry) or own)
-        label = f"{'Retry' if errand.kind == 'retry' else 'Run'} {name}"
-        yield replace(_starting(errand, answer, label), is_primary=number == 0)
+        label = f"{'Retry' if press.kind == 'retry' else 'Run'} {name}"
+        yield _starting(press, answer, label, is_primary=number == 0)
     if is_retried := bool(not job.open_entries and last and last.failed and not member.schedule.exists):
-        errand = Errand("retry", str(last and last.run_id))
-        yield replace(_starting(errand, _offer(session, errand), "Retry"), is_primary=True)
+        press = Press("retry", str(last and last.run_id))
+        yield _starting(press, _offer(session, press), "Retry", is_primary=True)
     label = "Start an extra run" if job.open_entries else "Start now"
     is_primary = not (job.open_entries or is_retried or job.is_paused)
-    yield from _with_params(session, member, Errand("start", job.name), label, is_primary)
+    yield from _with_params(session, member, Press("start", job.name), label, is_primary)
 
 
 def _to_pause(session: Session, job: JobView) -> Iterator[Button]:
-    pause, is_new = promises.of_pause(session, job.name), not job.is_paused
+    pause, is_new = previews.of_pause(session, job.name), not job.is_paused
     if not is_new:
-        resume, skip = (promises.of_resume(session, job.name, skips) for skips in (False, True))
-        yield Button("Resume", resume.says, url_for("buttons.resume"), {"name": job.name, "seal": resume.seal})
+        resume, skip = (previews.of_resume(session, job.name, skips) for skips in (False, True))
+        yield Button("Resume", resume.says, url_for("buttons.resume"), resume.seal, {"name": job.name})
         if skip.says != resume.says:
-            fields = {"name": job.name, "seal": skip.seal, "skip_missed": "1"}
-            yield Button("Skip missed slots and resume", skip.says, url_for("buttons.resume"), fields)
+            fields = {"name": job.name, "skip_missed": "1"}
+            yield Button("Skip missed slots and resume", skip.says, url_for("buttons.resume"), skip.seal, fields)
     until = f"{job.paused_until.astimezone(zone(job.timezone)):%Y-%m-%dT%H:%M}" if job.paused_until else ""
     inputs = [
         Input("reason", "Reason for the pause", value="" if is_new else job.record.wish.reason or ""),
         Input("until", f"Until ({job.timezone}), if it is to end by itself", "datetime-local", value=until),
     ]
     label = "Pause" if is_new else "Change the pause"
-    yield Button(label, pause.says, url_for("buttons.pause"), {"name": job.name, "seal": pause.seal}, inputs)
+    yield Button(label, pause.says, url_for("buttons.pause"), pause.seal, {"name": job.name}, inputs)
 
 
 def _to_run(session: Session, member: Member, own: JobSlot, is_owed: bool) -> list[Button]:
     found = []
-    if errand := _retry_of(own):
-        found.append(replace(_starting(errand, _offer(session, errand), "Retry"), is_primary=True))
+    if press := _retry_of(own):
+        found.append(_starting(press, _offer(session, press), "Retry", is_primary=True))
     if not own.had_ok:
         is_primary = own.outcome.is_open and is_owed and not (found and found[0].action)
         found += _with_params(session, member, _run_for(member, own), "Run for this date", is_primary)
@@ -183,9 +185,8 @@ def _to_run(session: Session, member: Member, own: JobSlot, is_owed: bool) -> li
 def _to_redo(session: Session, member: Member, own: JobSlot, pick: Sequence[Pick]) -> Iterator[Button]:
     alone = _decision(session, "redo", pick, "Redo", _reason("Reason for the redo"))
     yield replace(alone, is_primary=own.outcome is Outcome.STALE and not member.is_sign_off)
-    if member.dependants and all(
-        current.visitor().may_act_on(each.name, each.job) for each in needs.dependants(member)
-    ):
+    downstream = needs.dependants(member)
+    if member.dependants and all(current.visitor().may_act_on(each.name, each.job) for each in downstream):
         reason = _reason("Reason to do it all again")
         yield _decision(session, "redo", pick, "Redo with its downstream", reason, with_downstream=True)
 
@@ -197,55 +198,70 @@ def _decision(
         found = of_answer(session, preview(session, Wish(kind, chosen, "not typed yet", None, with_downstream)))
     except (UsageError, BlockedError) as error:
         return Button(label, [f"{str(error).rstrip('.')}."])
-    fields = {"picks": picks.as_text(chosen), "seal": found.seal} | ({"downstream": "1"} if with_downstream else {})
-    return Button(label, found.says, url_for("buttons.decision", kind=kind), fields, [reason])
+    fields = {"picks": picks_as_text(chosen)} | ({"downstream": "1"} if with_downstream else {})
+    return Button(label, found.says, url_for("buttons.decision", kind=kind), found.seal, fields, [reason])
 
 
-def _with_params(session: Session, member: Member, errand: Errand, label: str, is_primary: bool) -> Iterator[Button]:
+def _with_params(session: Session, member: Member, press: Press, label: str, is_primary: bool) -> Iterator[Button]:
     """A run with other params is another event, and so has a button of its own."""
-    yield (plain := replace(_starting(errand, _offer(session, errand), label), is_primary=is_primary))
+    yield (plain := _starting(press, _offer(session, press), label, is_primary))
     if not plain.action or not (params := params_to_give(session, member.job)):
         return
     inputs = []
     for name, default, is_secret in params:
         inputs.append(Input(f"param.{name}", name, "password" if is_secret else "text", placeholder=default))
         inputs += [Input(f"empty.{name}", f"Pass {name} even if empty", "checkbox")] if default or is_secret else []
-    other = _starting(errand, _offer(session, errand, {params[0].name: ""}), "Run with these params")
+    other = _starting(press, _offer(session, press, {params[0].name: ""}), "Run with these params")
     if other.action:
-        yield replace(
-            other, fields={**other.fields, "has_params": "1"}, inputs=inputs, folded_under="With other params"
-        )
+        fields = {**other.fields, "has_params": "1"}
+        yield replace(other, fields=fields, inputs=inputs, folded_under="With other params")
 
 
-def _starting(errand: Errand, answer: Offer | Refusal, label: str) -> Button:
+def _starting(press: Press, answer: Offer | Refusal, label: str, is_primary: bool = False) -> Button:
     if isinstance(answer, Refusal):
         return Button(label, [f"{answer.reason.rstrip('.')}."])
-    if errand.kind == "retry":
-        return Button(label, answer.says, url_for("buttons.retry", run_id=int(errand.target)), {"seal": answer.seal})
-    fields = {"name": errand.target, "seal": answer.seal} | ({"slot": errand.slot} if errand.slot else {})
-    return Button(label, answer.says, url_for("buttons.start"), fields)
+    if press.kind == "retry":
+        action, fields = url_for("buttons.retry", run_id=int(press.target)), {}
+    else:
+        action = url_for("buttons.start")
+        fields = {"name": press.target} | ({"slot": press.slot} if press.slot else {})
+    return Button(label, answer.says, action, answer.seal, fields, is_primary=is_primary)
 
 
-def _offer(session: Session, errand: Errand, params: Mapping[str, str] = {}) -> Offer | Refusal:
+def _offer(session: Session, press: Press, params: Mapping[str, str] = {}) -> Offer | Refusal:
     """`params` stand for those that are still to be typed, and so are not checked."""
     try:
-        request = errand.request(session)
+        request = press.request(session)
     except UsageError as error:  # Its run has been pruned.
         return Refusal(str(error))
     return offer(session, replace(request, params=params) if isinstance(request, Extra | ForSlot) else request)
 
 
-def _retry_of(own: JobSlot) -> Errand | None:
-    return Errand("retry", str(own.run_id)) if own.outcome is Outcome.FAILED and own.run_id else None
+def _retry_of(own: JobSlot) -> Press | None:
+    return Press("retry", str(own.run_id)) if own.outcome is Outcome.FAILED and own.run_id else None
 
 
-def _run_for(member: Member, own: JobSlot) -> Errand:
-    return Errand("start", member.name, slot=picks.of_slot(member, own).first.isoformat())
+def _run_for(member: Member, own: JobSlot) -> Press:
+    return Press("start", member.name, slot=pick_of(member, own).first.isoformat())
 
 
 def _cancel(run_id: int, label: str) -> Button:
-    return Button(label, [promises.of_cancel(run_id, statuses.CANCELLED)], url_for("buttons.cancel", run_id=run_id))
+    return Button(label, [previews.of_cancel(run_id, statuses.CANCELLED)], url_for("buttons.cancel", run_id=run_id))
 
 
 def _reason(label: str) -> Input:
     return Input("reason", label, is_required=True)
+
+
+def pick_of(member: Member, entry: JobSlot) -> Pick:
+    """After an edit, a daily slot may share its date with others, which the date would name too."""
+    if entry.id.part or member.is_frequent or any(each.at != entry.at for each in member.on(entry.day)):
+        return Pick(member.name, entry.at, entry.last_at)
+    return Pick(member.name, entry.day, entry.day)
+
+
+def picks_of_a_day(member: Member, day: Sequence[ShownSlot]) -> list[Pick]:
+    """Its open slots. A minutely job's outage is one pick, and not a thousand."""
+    by_state = itertools.groupby(day, lambda each: each.may_be_waived and each.entry.outcome.is_open)
+    stretches = [[each.entry for each in same] for is_open, same in by_state if is_open]
+    return [Pick(member.name, each[0].at, each[-1].at) for each in stretches]

@@ -9,7 +9,7 @@ from ..errors import DatabaseError, DatabaseLostError, UsageError
 from ..installation import Installation
 from ..model import Job
 from ..session import Session, nothing_synced, open_existing
-from .receipts import Forms, Receipts
+from .forms import Forms
 
 _PATIENCE = 5.0  # Seconds to wait for a lock. A page that says so is better than one that hangs.
 
@@ -21,7 +21,6 @@ class Site:
     is_read_only: bool
     has_seen_tables: bool = False
     forms: Forms = field(default_factory=Forms)
-    receipts: Receipts = field(default_factory=Receipts)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from urllib.parse import urlencode
 
 from flask import Flask, request, url_for
 
+from ..book.model import JobSlot
 from ..clock import from_stored, show, zone
 from ..report.slot_detail import day_name
 from ..text import count, one_line, printable, show_duration
-from . import current, picks
+from . import current
 
 # Each status has a shape as well as a colour.
 SIGNS = {
@@ -52,13 +53,13 @@ def register(app: Flask) -> None:
         counted=count,
         changed_value=_changed_value,
         day_name=day_name,
-        slot_text=picks.link_text,
+        slot_text=_slot_text,
     )
     app.jinja_env.globals.update(
         site=current.site,
-        ticket=lambda: current.site().forms.ticket(current.browser()),
-        notices=lambda: current.site().receipts.notices_for(current.browser()),
-        refused_form=lambda: current.site().receipts.refused_form(current.browser()),
+        form_token=lambda: current.site().forms.token(current.browser()),
+        notices=lambda: current.site().forms.notices_for(current.browser()),
+        refused_form=lambda: current.site().forms.refused_form(current.browser()),
         this_page=lambda: request.full_path,
         kept_query=kept_query,
         same_page=_same_page,
@@ -89,3 +90,8 @@ def kept_query(**changed: object) -> str:
 
 def _same_page(**changed: object) -> str:
     return f"{url_for(request.endpoint or 'pages.overview')}?{kept_query(**changed)}".removesuffix("?")
+
+
+def _slot_text(entry: JobSlot) -> str:
+    """As `parse_typed` reads it. A date with several slots leads to the list of those."""
+    return entry.at.isoformat(timespec="minutes") if entry.id.part else entry.day.isoformat()

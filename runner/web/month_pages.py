@@ -19,7 +19,7 @@ from ..report.job_status import JobView, job_statuses, today
 from ..report.month import Month
 from ..report.slot_detail import show_slot
 from ..session import Session
-from . import choices, current, pages, picks
+from . import choices, current, pages
 from .filters import kept_query
 from .listing import GRID_JOBS_A_PAGE, MEMBER_COST, choose, filtered
 
@@ -71,7 +71,7 @@ def settle() -> str:
     chosen, back = found[:_MOST_SETTLED], f"/month?{kept_query()}"
     way, buttons = request.args.get("way", "run"), []
     if chosen:
-        button = choices.for_many(session, [picks.of_slot(*each) for each in chosen], way)
+        button = choices.for_many(session, [choices.pick_of(*each) for each in chosen], way)
         buttons.append(replace(button, fields={**button.fields, "onward": back}))
     return render_template(
         "settle.html",

@@ -19,10 +19,10 @@ from ..report.upcoming import slots_after
 from ..run import Run
 from ..session import Session
 from ..text import printable
-from . import choices, current, picks, promises, to_do
+from . import choices, current, previews
 from .chart import RUNS_CHARTED, duration_chart
 from .listing import GRID_JOBS_A_PAGE, MEMBER_COST, choose
-from .verdict import in_brief, verdict_on
+from .overview import in_brief, to_do_list, verdict_on
 
 blueprint = Blueprint("pages", __name__)
 
@@ -44,7 +44,7 @@ def overview() -> str:
         "overview.html",
         page=page,
         verdict=verdict,
-        to_do=to_do.of_visitor(session, [each.job for each in every_job]),
+        to_do=to_do_list(session, [each.job for each in every_job]),
         is_running_due=_is_running_due(),
         most_named=_MOST_NAMED,
         next_start=lambda jobs: min(filter(None, (next_start(job, now) for job in jobs)), default=None),
@@ -57,13 +57,13 @@ def overview() -> str:
 def due() -> str:
     session = current.session_if_synced()
     try:
-        found = due_now(current.installation(), session, promises.MOST_DUE_JOBS)
+        found = due_now(current.installation(), session, previews.MOST_DUE_JOBS)
     except ConfigError as error:
         return render_template("message.html", heading="The jobs file is missing or broken", text=str(error))
     return render_template(
         "due.html",
         due=found,
-        offer=(offer := promises.of_due(found)),
+        offer=(offer := previews.of_due(found)),
         buttons=choices.for_due(offer),
         is_synced=session is not None,
     )
@@ -88,7 +88,7 @@ def slot() -> str:
     book, member, found = slot_detail.slots_for(session, record, when)
     if len({each.entry.at for each in found}) != 1:  # Slots that a calendar moved onto one instant are as one.
         may_act = current.visitor().may_act_on(member.name, member.job) and not member.is_sign_off
-        chosen = picks.of_a_day(member, found) if may_act else []
+        chosen = choices.picks_of_a_day(member, found) if may_act else []
         buttons = [choices.for_many(session, chosen, way) for way in choices.WAYS if chosen]
         return render_template("slots.html", name=record.name, when=when, slots=found, buttons=buttons)
     shown = found[-1]
@@ -179,7 +179,7 @@ def _filtered_runs(session: Session, name: str) -> list[Run]:
 
 
 def _is_running_due() -> bool:
-    return current.site().receipts.is_running_due(within=Job.grace)
+    return current.site().forms.is_running_due(within=Job.grace)
 
 
 def current_standings(session: Session, jobs: Sequence[JobView]) -> list[Standing]:

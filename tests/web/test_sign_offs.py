@@ -73,12 +73,12 @@ def test_another_invites_link_is_no_way_round(payments, visitor):
         ("job/start", {"name": "pay"}, "has no extra runs"),
         ("job/start", {"name": "pay", "slot": "2026-03-03"}, "since it needs sign-off"),
     ):
-        assert refusal in visitor.post(payments.base + path, fields | ticket(visitor, payments)).text
+        assert refusal in visitor.post(payments.base + path, fields | form_token(visitor, payments)).text
     payments.duebook("run")
     assert payments.read("paid") == []
 
 
-def ticket(visitor, project):
+def form_token(visitor, project):
     return {"csrf": re.search(r'name="csrf" value="(.*?)"', visitor.get(project.base).text)[1]}
 
 
@@ -95,6 +95,6 @@ def test_a_link_for_some_jobs_sees_all_and_acts_on_no_other(payments, visitor):
         (path, fields) for path in (*paths, *(f"slots/{each}" for each in ("run", "waive", "undo", "done", "redo")))
     ]
     for path, sent in (*posts, ("slots/redo", {"picks": own, "reason": "x", "downstream": "1"})):
-        answer = visitor.post(payments.base + path, sent | ticket(visitor, payments))
+        answer = visitor.post(payments.base + path, sent | form_token(visitor, payments))
         assert (answer.status_code, "Your link" in answer.text) == (403, True), path
     assert payments.dump("job_schedule", "job_run", "job_slot") == before

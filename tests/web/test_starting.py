@@ -27,7 +27,7 @@ from duebook.control.offers import as_shown
 from duebook.errors import UsageError
 from duebook.installation import Installation
 from duebook.session import require_existing
-from duebook.web.promises import of_resume
+from duebook.web.previews import of_resume
 from playwright.sync_api import expect
 from support import HOLD, eventually
 

@@ -1,19 +1,40 @@
-"""What the top of the overview says."""
+"""What the top of the overview says: the sign-offs that wait for the visitor, and the problems."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from .. import statuses
 from ..book import wording
+from ..book.lateness import deadline_of
 from ..clock import show
+from ..report import sign_offs
 from ..report.board import Standing, last_tick, rank_of
 from ..report.check import Finding, with_general_problems
 from ..report.job_status import JobView, file_zone
+from ..report.sign_offs import SignedWork
+from ..report.slot_detail import ShownSlot, show_slot
 from ..session import Session
+from . import choices, current
+from .choices import Button
 
+_MOST_IN_FULL = 5
 _FEWEST_FOLDED = 3
+
+
+class SignOff(NamedTuple):
+    slot: ShownSlot
+    description: str | None
+    deadline: datetime | None
+    work: SignedWork
+    buttons: Sequence[Button]
+
+
+class ToDo(NamedTuple):
+    first: Sequence[SignOff]
+    others: Sequence[ShownSlot]
 
 
 @dataclass(frozen=True)
@@ -35,6 +56,30 @@ class Verdict:
     jobs: int
     last_tick: datetime | None
     timezone: str
+
+
+def to_do_list(session: Session, jobs: Sequence[JobView]) -> ToDo:
+    """The nearest deadline first."""
+    visitor, now = current.visitor(), session.clock.now()
+    members = [job.member for job in jobs if job.member and job.member.is_sign_off]
+    ready = [
+        (member, own)
+        for member in members
+        if visitor.may_act_on(member.name, member.job)
+        for own in sign_offs.ready_for(visitor.name, member, now)
+    ]
+    ready.sort(key=lambda pair: deadline_of(*pair) or pair[1].at)
+    first = [
+        SignOff(
+            show_slot(member, own, now),
+            member.job.description,
+            deadline_of(member, own),
+            sign_offs.work_behind(session, member, own),
+            choices.to_sign(session, member, own),
+        )
+        for member, own in ready[:_MOST_IN_FULL]
+    ]
+    return ToDo(first, [show_slot(*each, now) for each in ready[_MOST_IN_FULL:]])
 
 
 def verdict_on(session: Session, every_job: Sequence[Standing]) -> Verdict:

@@ -23,18 +23,17 @@ from ..run import Run
 from ..session import open_existing, require_existing
 from ..sync.gate import open_and_sync
 from ..text import count, one_line
-from . import picks
-from .errand import Errand
-from .promises import MOST_DUE_JOBS, listed, of_cancel, of_due, still_due
-from .receipts import Word
+from .forms import Notice
+from .press import Press, parse_picks
+from .previews import MOST_DUE_JOBS, listed, of_cancel, of_due, still_due
 
 
 def main() -> int:
-    errand = Errand(**json.load(sys.stdin))
-    work = _Work(errand, Installation(user=errand.user))
+    press = Press(**json.load(sys.stdin))
+    work = _Work(press, Installation(user=press.user))
     try:
         ways = {"run-due": work.run_due, "run-open": work.run_open, "redo": work.redo, "cancel": work.cancel}
-        ways.get(errand.kind, work.start_one)()
+        ways.get(press.kind, work.start_one)()
     except DuebookError as error:
         work.fail(error.cause if isinstance(error, RetryError) else str(error))
         return error.exit_status
@@ -45,8 +44,8 @@ def main() -> int:
 
 
 class _Work:
-    def __init__(self, errand: Errand, installation: Installation) -> None:
-        self._errand = errand
+    def __init__(self, press: Press, installation: Installation) -> None:
+        self._press = press
         self._installation = installation
         self._started: list[Run] = []
         self._warnings: list[str] = []
@@ -59,21 +58,22 @@ class _Work:
 
         with self._runner() as runner:
             runner.on_start = on_start
-            start_as_offered(runner, self._errand.request(runner.session), self._errand.seal, self._note_offer)
+            start_as_offered(runner, self._press.request(runner.session), self._press.fingerprint, self._keep)
 
     def run_open(self) -> None:
         with self._runner() as runner:
             runner.recover()
-            found = plan(runner.session, picks.parse(self._errand.picks))
-            self._note_offer(found.offer, self._errand.seal)
+            found = plan(runner.session, parse_picks(self._press.picks))
+            self._accept(found.offer)
             self._run_in_order(runner, found.runs)
 
     def redo(self) -> None:
-        errand = self._errand
-        wish = Wish("redo", picks.parse(errand.picks), errand.reason, with_downstream=errand.with_downstream)
+        press = self._press
+        wish = Wish("redo", parse_picks(press.picks), press.reason, with_downstream=press.with_downstream)
         with self._runner() as runner:
             runner.recover()
-            self._note_offer(of_answer(runner.session, answer := preview(runner.session, wish)), errand.seal)
+            answer = preview(runner.session, wish)
+            self._accept(of_answer(runner.session, answer))
             self._run_in_order(runner, redo(runner, wish, answer)[1])
 
     def run_due(self) -> None:
@@ -91,12 +91,16 @@ class _Work:
 
     def cancel(self) -> None:
         with require_existing(self._installation, None, self._warnings.append) as session:
-            run = cancel(session, self._errand.target)
+            run = cancel(session, self._press.target)
         self._say([of_cancel(run.run_id, run.status) if run else "The run had ended already."])
 
-    def _note_offer(self, offer: Offer, seal: str | None = None) -> None:
-        if seal is not None and offer.seal != seal:
+    def _accept(self, offer: Offer) -> None:
+        """Refuses unless it is what the page showed."""
+        if offer.seal != self._press.fingerprint:
             raise UsageError(HAS_CHANGED)
+        self._keep(offer)
+
+    def _keep(self, offer: Offer) -> None:
         self._says = offer.says
 
     def _run_in_order(self, runner: Runner, requests: Sequence[Request]) -> None:
@@ -119,11 +123,11 @@ class _Work:
         self._say([*lines, *notes], runner, is_trouble)
 
     def fail(self, cause: str) -> None:
-        if self._errand.kind == "cancel":
+        if self._press.kind == "cancel":
             lead = "The run has not been cancelled"
         else:
             lead = f"After {count(len(self._started), 'run')} had started" if self._started else "Nothing was started"
-        _print(Word(f"{lead}: {one_line(cause).rstrip('.')}.", is_trouble=True))
+        _print(Notice(f"{lead}: {one_line(cause).rstrip('.')}.", is_trouble=True))
 
     def _refuse_if_more_is_due(self) -> None:
         session = open_existing(self._installation, None, self._warnings.append)
@@ -132,13 +136,14 @@ class _Work:
             return of_due(due_now(self._installation, session, MOST_DUE_JOBS))
 
         if session is None:
-            return self._note_offer(work_out(), self._errand.seal)
+            self._accept(work_out())
+            return
         with session:
-            is_idle = not work_out().says
-            return None if is_idle else self._note_offer(as_shown(session, self._errand.seal, work_out))
+            if work_out().says:
+                self._keep(as_shown(session, self._press.fingerprint, work_out))
 
     def _runner(self) -> Runner:
-        may_create = self._errand.may_create
+        may_create = self._press.may_create
         return Runner(*open_and_sync(self._installation, None, self._warnings.append, False, may_create=may_create))
 
     def _say(
@@ -152,9 +157,9 @@ class _Work:
         if error := runner and runner.synced.error:
             lines = [*lines, f"The jobs file was not applied, so the last good jobs stand: {one_line(str(error))}"]
         notes = listed([f"Note: {one_line(each)}." for each in dict.fromkeys(self._warnings)]) if is_final else []
-        _print(Word("\n".join([*lines, *notes]), is_trouble or bool(error), is_final, run_id))
+        _print(Notice("\n".join([*lines, *notes]), is_trouble or bool(error), is_final, run_id))
 
 
-def _print(word: Word) -> None:
+def _print(notice: Notice) -> None:
     with suppress(OSError):  # The server has ended, and the work goes on.
-        os.write(sys.stdout.fileno(), json.dumps(asdict(word)).encode() + b"\n")
+        os.write(sys.stdout.fileno(), json.dumps(asdict(notice)).encode() + b"\n")
