@@ -9,7 +9,7 @@ from ..store.changes import Change
 from ..text import show_duration
 from .public_rows import identities, match_actions
 
-_DURATIONS = ("grace", "timeout", "takeover", "retry_delay", "keep")
+_DURATIONS = ("grace", "timeout", "takeover", "retry_delay", "keep", "warn_before")
 _LISTS = ("cron", "notify", "hosts", "after", "wait_for", "calendar.closed", "calendar.open")
 _ABOUT_NAMES = ("renamed_from", "item_renamed_from")
 _ABOUT_PARAMS = ("params_as_typed", "expanded_params", "defaulted_params")

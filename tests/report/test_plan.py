@@ -177,3 +177,10 @@ def test_a_year_that_is_too_large_is_not_played(project):
     before = {"a": "cron: '* * * * *'", "b": "cron: '0 2 * * *', after: [a]"}
     assert year_after(project, before, before | {"b": "cron: '0 2 * * mon', after: [a]"}) is None
     assert "The coming year is too large to play" in project.duebook("plan", "--against", "HEAD", *NOW)
+
+
+def test_warn_before_is_shown_as_a_duration(project):
+    project.job("true", deadline="12h", warn_before="1h")
+    project.duebook("sync", *NOW)
+    project.job("true", deadline="12h", warn_before="90m")
+    assert "warn_before: 1h -> 1h30m" in project.duebook("plan", *NOW)
