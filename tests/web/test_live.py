@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from browsing import NEVER, ago, button, daily_at, form_of, heading, look_again, notice
+from browsing import NEVER, ago, button, daily_at, form, form_of, heading, look_again, notice
 from playwright.sync_api import expect
 from postgres_server import PostgresServer, free_port
 from support import HOLD, eventually
@@ -144,3 +144,19 @@ def test_output_stays_where_someone_has_scrolled_to(project, show, page):
     assert page.locator("pre").bounding_box()["y"] == top
     page.locator(".output").evaluate("output => output.scrollTop = 0")
     expect(page.locator("pre")).to_contain_text("200")
+
+
+def test_what_was_typed_outlasts_a_change_of_the_buttons_answer(project, show, page):
+    project.job("true", cron=NEVER)
+    project.duebook("sync")
+    project.duebook("pause", "job", "--reason", "audit")
+    show(project, "job?name=job")
+    pause = form(page, "Change the pause")
+    before = pause.get_attribute("data-key")
+    pause.locator("[name=until]").fill("2099-01-01T00:00")
+    project.duebook("pause", "job", "--reason", "stocktaking")
+    look_again(page)
+    expect(pause).not_to_have_attribute("data-key", before)
+    expect(pause.locator("[name=until]")).to_have_value("2099-01-01T00:00")
+    expect(pause.locator("[name=reason]")).to_have_value("stocktaking")  # Nothing was typed there.
+    expect(pause.locator(":focus")).to_have_count(0)  # Else Enter would send an answer that nobody has read.

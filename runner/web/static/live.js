@@ -3,6 +3,7 @@
 const LONGEST_WAIT = 10; // Seconds, after which the server counts as frozen.
 const HIDDEN_EVERY = 60; // The title of a tab in the background must be true as well.
 const ARMED_AFTER = 600; // Milliseconds. The second half of a double click must not press a button that has just appeared.
+const TYPED_INTO = '.act :is(input:not([type="hidden"]), select)';
 
 const page = document.getElementById("page");
 const banner = document.getElementById("offline");
@@ -53,7 +54,7 @@ function patch(shown, fresh) {
 function isLeftAlone(shown, fresh) {
   if (shown.id === "notices") return !fresh.children.length;
   if (shown.matches(".output")) return shown.scrollTop < -1; // Someone has scrolled back to read.
-  return shown.matches('.act :is(input:not([type="hidden"]), select), .strip:is(:hover, :focus-within)');
+  return shown.matches(`${TYPED_INTO}, .strip:is(:hover, :focus-within)`);
 }
 
 // Whatever grows or shrinks above it, the control under the pointer, or else the one with the focus, stays in place.
@@ -75,6 +76,28 @@ function withoutMoving(change) {
 
 function topOf(node) {
   return node.getBoundingClientRect().top;
+}
+
+// A button whose answer has changed is another form. It gets what was typed, but not the focus: it is to be read first.
+function keepingTyped(change) {
+  const before = controlsByPurpose();
+  change();
+  for (const [purpose, control] of controlsByPurpose()) {
+    const old = before.get(purpose);
+    if (!old || old === control) continue;
+    if (old.type === "checkbox") control.checked = old.checked;
+    else if (old.value !== old.defaultValue) control.value = old.value;
+  }
+}
+
+function controlsByPurpose() {
+  const controls = new Map();
+  for (const control of page.querySelectorAll(TYPED_INTO)) {
+    const { form, name } = control;
+    const card = form.parentElement.closest("[data-key]"); // Each sign-off of the overview has the same buttons.
+    controls.set([card?.dataset.key, form.action, form.elements.button.value, name].join(), control);
+  }
+  return controls;
 }
 
 function holdBack(node) {
@@ -109,7 +132,7 @@ async function refresh() {
   const fresh = parsed?.getElementById("page");
   if (answer?.status === 403) signedOut(parsed.querySelector(".lines")?.textContent ?? "You are not signed in.");
   else if (fresh) {
-    withoutMoving(() => patch(page, fresh));
+    withoutMoving(() => keepingTyped(() => patch(page, fresh)));
     [document.title, banner.hidden, page.inert, freshAt] = [parsed.title, true, false, new Date()];
   } else outOfDate(answer ? `The server answers with error ${answer.status}.` : "The server does not answer.");
   wait();
