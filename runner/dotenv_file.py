@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ _ESCAPES = {
     "'": {r"\'": "'", r"\\": "\\"},
     '"': {r"\'": "'", r"\\": "\\", r"\"": '"', r"\n": "\n", r"\t": "\t"},
 }
-_WINDOWS_PATH = re.compile(r"([A-Za-z]:|\\\\[\w.-]+)\\(?!\\)")  # As typed, and not with its backslashes doubled.
+_FULL_PATH = r"([A-Za-z]:|\\\\[\w.-]+)\\(?!\\)"  # As typed, and not with its backslashes doubled.
+_LEFT_OPEN = re.compile(rf"""\s*(?:export\s+)?({NAME})\s*=\s*(["']).*\\\2""")
 
 
 class Dotenv(NamedTuple):
@@ -33,7 +35,10 @@ def parse(text: str, environment: Mapping[str, str]) -> Dotenv:
     faults: dict[str, str] = {}
     unreadable = []
     for entry in parse_stream(io.StringIO(text, newline=None)):
-        if entry.error:
+        if entry.error and (setting := _LEFT_OPEN.match(entry.original.string)):
+            values.pop(setting[1], None)
+            faults[setting[1]] = f".env:{_line(entry)}: a backslash hides the closing quote; remove the quotes"
+        elif entry.error:
             unreadable.append(_line(entry))
         elif entry.key and entry.value is not None:
             quoted = _QUOTED.match(entry.original.string)
@@ -52,13 +57,19 @@ def parse(text: str, environment: Mapping[str, str]) -> Dotenv:
 def _unescape(typed: str, escapes: Mapping[str, str]) -> str:
     """python-dotenv's own value will not do: it makes control characters of the \\b and \\f in D:\\backup\\files."""
     found = set(_BACKSLASHED.findall(typed))
-    has_plain_backslash = found - escapes.keys() or _WINDOWS_PATH.match(typed)
+    has_plain_backslash = found - escapes.keys() or _may_be_a_path(typed)
     if has_plain_backslash and (doubtful := sorted(found & escapes.keys() - {r"\'", r"\""})):
         raise ValueError(
             f"in these quotes {doubtful[0]} is an escape, which would spoil a path; "
-            "remove the quotes, or double each backslash that is meant as one"
+            "remove the quotes, double each backslash that is meant as one, or type a tab or line break as itself"
         )
     return _BACKSLASHED.sub(lambda match: escapes.get(match[0], match[0]), typed)
+
+
+def _may_be_a_path(typed: str) -> bool:
+    """Nothing tells logs\\new from one\\ntwo, so the system decides. A key in PEM form begins with a dash."""
+    letters = "nt" if sys.platform == "win32" else "t"
+    return bool(re.match(rf"{_FULL_PATH}|(?!-)(.*[\w.}})])?\\[{letters}]\w", typed))
 
 
 def _expand(value: str, known: Mapping[str, str]) -> str:

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from duebook.dotenv_file import parse
 
@@ -20,6 +22,10 @@ from duebook.dotenv_file import parse
         (r'A="D:\\new\\temp\\"', "D:\\new\\temp\\"),
         (r'A="\\\\nas\\temp"', r"\\nas\temp"),
         (r'A="Note:\n\t\"it\'s\" \\n"', 'Note:\n\t"it\'s" \\n'),
+        (r'A="one\ntwo"', "one\ntwo"),
+        (r'A="\t"', "\t"),
+        (r'A="logs\\today"', r"logs\today"),
+        (r"A='logs\today'", r"logs\today"),
         (r'A="say \"\d\""', r'say "\d"'),
         (r"A='it\'s \\ \\n'", r"it's \ \n"),
     ],
@@ -31,7 +37,11 @@ def test_values(line, value):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("A=${LATER}", "${LATER} is not set"), ("A=s3${cr3t", "write a reference"), ("A=${B:-${C}}", "write a reference")],
+    [
+        ("A=${LATER}", "${LATER} is not set"),
+        ("A=s3${cr3t", "write a reference"),
+        ("A=${B:-${C}}", "write a reference"),
+    ],
 )
 def test_faults_name_their_own_line(line, cause):
     parsed = parse(f'A="one\r\ntwo"\r\n\r\n  \r\n{line}\n\nnot a setting\nLATER=1', {})
@@ -40,11 +50,34 @@ def test_faults_name_their_own_line(line, cause):
 
 
 @pytest.mark.parametrize(
-    "value", [r'"D:\new"', r'"c:\temp\new"', r'"${HOME}\backup\new"', r'"\\nas\temp"', r"'\\nas\share'", r'"a\r\nb"']
+    "value",
+    [
+        r'"logs\today"',
+        r'"..\temp"',
+        r'"\temp"',
+        r'"${HOME}\temp"',
+        r'"my logs\new\today"',
+        r'"D:\new"',
+        r'"c:\temp\new"',
+        r'"${HOME}\backup\new"',
+        r'"\\nas\temp"',
+        r"'\\nas\share'",
+        r'"a\r\nb"',
+    ],
 )
 def test_a_path_that_its_quotes_would_spoil_is_refused(value):
     parsed = parse(f"A={value}", {"HOME": "C:"})
     assert parsed.values == {} and "remove the quotes" in parsed.faults["A"]
+
+
+def test_on_windows_a_line_break_inside_a_word_is_a_path_too_but_not_in_a_key(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    parsed = parse('A="logs\\new"\nB="-----BEGIN KEY-----\\nMII\\ntwo"\nC="one\ntwo"', {})
+    assert (list(parsed.faults), parsed.values) == (["A"], {"B": "-----BEGIN KEY-----\nMII\ntwo", "C": "one\ntwo"})
+
+
+def test_a_last_backslash_that_hides_the_closing_quote_loses_no_value_in_silence():
+    assert list(parse('A="D:\\backup\\"\nB="x"', {}).faults) == ["A"]
 
 
 def test_no_job_runs_with_a_spoilt_path(project):
