@@ -90,7 +90,8 @@ def connect(address: Address) -> "Connection[Cursor]":
             charset="utf8mb4",
             autocommit=True,
             conv=dict(pymysql.converters.encoders.items()),
-            client_flag=CLIENT.FOUND_ROWS,  # An UPDATE counts the rows that it matches, as in the other databases.
+            # An UPDATE counts the rows that it matches, as in the other databases. Statements may follow a body's END.
+            client_flag=CLIENT.FOUND_ROWS | CLIENT.MULTI_STATEMENTS,
             program_name="duebook",
         )
     except (pymysql.Error, OSError, RuntimeError) as error:  # The last is for a login that needs another package.

@@ -55,6 +55,8 @@ def test_a_time_is_in_the_sessions_zone(target):
         (f"{INSERT}; CREATE TABLE t (a int); DELETE FROM note; SELECT nope", "up to an implicit commit", [(1, "x")]),
         (f"{INSERT}; DROP TABLE gone", "up to an implicit commit", [(1, "x")]),
         (f"{INSERT}; COMMIT; SELECT 1", "would break", []),
+        (f"DELIMITER //\n{INSERT}; COMMIT; SELECT 1//", "would break", []),
+        ("DELIMITER //\nCREATE PROCEDURE p() BEGIN DO 1; END; SELECT nope//", "Unknown column", []),
         (f"{INSERT}; SELECT :jbo", "did you mean ':job'", []),
         ("LOAD DATA LOCAL INFILE 'x' INTO TABLE note", "needs the mysql program", []),
     ],
@@ -127,6 +129,9 @@ TWO_PATHS = r"INSERT INTO note VALUES (1, 'C:\'); INSERT INTO note VALUES (2, ':
         f"use DB\nBEGIN; {INSERT}; COMMIT;",
         f"DELIMITER '$$'\n{PROCEDURE.format('BEGIN')}$$\ndelimiter \";\"\nCALL p();",
         f"DELIMITER //\n{PROCEDURE.format('outer_block :begin')} outer_block//\nCALL p()//",
+        f"DELIMITER $$\nDROP PROCEDURE IF EXISTS p; {PROCEDURE.format('BEGIN')}; CALL p(); -- done\n$$\n"
+        f"{INSERT}; BEGIN NOT ATOMIC {INSERT}; END$$ IF 1 THEN {INSERT}; END IF; {INSERT};$$",
+        f"DELIMITER //\nBEGIN; {INSERT}; {INSERT}; COMMIT//",
         f"--------\n--heading\n{INSERT}\\g {INSERT}\\G\n{INSERT}",
         f"SET sql_mode = '{NO_ESCAPES}'; {TWO_PATHS}",
         rf"SET sql_mode = REPLACE(@@sql_mode, '{NO_ESCAPES}', ''); INSERT INTO note VALUES (3, 'it\'s;');",

@@ -1,6 +1,7 @@
 """Splits a MySQL script into statements as the mysql program does: at each delimiter outside strings and comments."""
 
 import re
+from itertools import islice
 
 from ..mysql_client import quoted
 from .script import QUOTED, Statement, is_code, numbered
@@ -19,6 +20,12 @@ _ARGUMENT = r"""[ \t]+(?:(?P<quote>['"`])(?P<quoted>(?:(?!(?P=quote)).)+)(?P=quo
 _NEW_DELIMITER = re.compile(rf"DELIMITER{_ARGUMENT}(?!\S)", re.IGNORECASE)
 # Before a statement, the program passes over the line with which MariaDB's dumps begin, and dashes without a space.
 _PASSED_OVER = re.compile(r"/\*M?!999999\\-.*?\*/|--\S.*")
+# A stored program, or one of MariaDB's compound statements. Only the server can tell where its body ends.
+_HAS_BODY = re.compile(
+    r"(CREATE|ALTER) .*\b(PROCEDURE|FUNCTION|TRIGGER|EVENT|PACKAGE)\b"
+    r"|(IF|CASE|LOOP|WHILE|REPEAT|FOR|DECLARE|BEGIN(?! WORK$)|<) |\S+ :",
+    re.DOTALL,
+)
 _SETS_MODE = re.compile(r"SET (?:.*, )?(?:@ @ )?(?:(?:SESSION|LOCAL) (?:\. )?)?SQL_MODE (?:: )?= ", re.DOTALL)
 
 
@@ -35,7 +42,7 @@ def split(script: str, escapes: bool = True) -> list[Statement]:
             pieces[-1] += ["USE", " ", quoted(found["quoted"] or found["bare"])]
             pieces.append([])
             position = found.end()
-        elif ending := _ending_at(script, position, delimiter):
+        elif ending := _ending_at(script, position, delimiter, pieces[-1]):
             escapes = _escapes_after(pieces[-1], escapes)
             pieces.append([])
             position, has_code = position + len(ending), False
@@ -55,16 +62,19 @@ def reads_alike(statement: Statement, escapes: bool) -> bool:
     return strings == [token for token in _TOKENS[escapes].findall(text) if token.startswith(quotes)]
 
 
-def _ending_at(script: str, position: int, delimiter: str) -> str | None:
+def _ending_at(script: str, position: int, delimiter: str, tokens: list[str]) -> str | None:
+    """Under another delimiter, the server would split at a semicolon. Done here, each statement gets its checks."""
     for ending in (delimiter, "\\g", "\\G"):
         if script.startswith(ending, position):
             return ending
+    if script[position] == ";" and not _HAS_BODY.match(" ".join(islice(filter(is_code, tokens), 40)).upper()):
+        return ";"
     return None
 
 
 def _use(delimiter: str) -> re.Pattern[str]:
     """`use` is a command of the program, so the end of its line ends it too."""
-    return re.compile(rf"USE{_ARGUMENT}(?=[ \t]*(?:{re.escape(delimiter)}|--\s|#|\r?\n|\Z))", re.IGNORECASE)
+    return re.compile(rf"USE{_ARGUMENT}(?=[ \t]*(?:{re.escape(delimiter)}|;|--\s|#|\r?\n|\Z))", re.IGNORECASE)
 
 
 def _escapes_after(tokens: list[str], escapes: bool) -> bool:

@@ -13,7 +13,7 @@ QUOTED = r"""'[^']*(?:'|\Z)|"[^"]*(?:"|\Z)"""
 NO_TRANSACTION = "set `transaction: false`"
 _OPENS = re.compile(r"BEGIN( DEFERRED| IMMEDIATE| EXCLUSIVE)?( TRANSACTION| WORK)?|START TRANSACTION")
 _COMMITS = re.compile(r"(COMMIT|END)( TRANSACTION| WORK)?")
-_CONTROLS = re.compile(r"(BEGIN|START|COMMIT|END|ABORT|PREPARE TRANSACTION|ROLLBACK(?!( \w+)? TO))\b")
+_CONTROLS = re.compile(r"(BEGIN(?! NOT ATOMIC)|START|COMMIT|END|ABORT|PREPARE TRANSACTION|ROLLBACK(?!( \w+)? TO))\b")
 
 
 @dataclass(frozen=True)
