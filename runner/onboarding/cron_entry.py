@@ -1,16 +1,17 @@
 """The user's own crontab: the entry of `install cron`, and imported lines that are still in it."""
 
 import os
-import re
 import shlex
-from collections.abc import Iterable
 
 from ..config.load import load
 from ..errors import UsageError
+from ..model import Job
+from .crontab_names import work_of
 from .crontab_reader import read_crontab
 from .entry import Entry, call
 
 _LONGEST_COMMAND = 998  # Debian's cron refuses more.
+_STAYS = "not in duebook"
 
 
 def render(entry: Entry) -> str:
@@ -46,28 +47,29 @@ def read_own_crontab() -> bytes:
 
 
 def refuse_leftovers(config: str, crontab: bytes) -> None:
-    """With an entry beside them, their jobs would run twice."""
+    """With an entry beside them, their jobs would run twice. Times and options may have been edited on either side."""
     names = {
-        _identity(times, (action.command for action in job.actions)): job.name
+        work: job.name
         for job in load(config).jobs.values()
-        if job.enabled
-        for times in job.schedule.cron
+        if job.enabled and (job.schedule.exists or job.after)
+        for work in (*work_of(_shell_text(job)), job.name)
     }
     twice = [
-        f"line {job.line} is {names[identity]}"
-        for job in read_crontab(os.fsdecode(crontab), None)[0]
-        if (identity := _identity(job.times, filter(None, [job.guard, job.command]))) in names
+        f"line {line.line} looks like {names[same[0]]}"
+        for line in read_crontab(os.fsdecode(crontab), None)[0]
+        if _STAYS not in line.description and (same := [work for work in work_of(line.command) if work in names])
     ]
     if twice:
         raise UsageError(
-            f"your crontab still has jobs of this file, which would run twice: {', '.join(twice)}. "
-            "Remove those lines with `crontab -e`, or give the jobs `enabled: false`"
+            f"your crontab seems to have jobs of this file, which would run twice: {', '.join(twice)}. "
+            "Remove those lines with `crontab -e`, or give the jobs `enabled: false`. "
+            f"Above a line that is other work, put `# {_STAYS}`"
         )
 
 
-def _identity(times: str, commands: Iterable[str]) -> tuple[str, ...]:
-    """The variable of a secret is numbered by the lines above it, which may be gone."""
-    return times.lower(), *(re.sub(r"\$\{\w+:?\?\}", "", command) for command in commands)
+def _shell_text(job: Job) -> str:
+    specs = [action.spec for action in job.actions if action.kind == "run"]
+    return "\n".join(spec if isinstance(spec, str) else shlex.join(spec) for spec in specs)
 
 
 def _quote(word: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from .crontab_names import name_jobs
-from .crontab_reader import Note, asks_for_the_date, read_crontab
+from .crontab_reader import Note, read_crontab
 from .crontab_yaml import ImportedJob, render_jobs
 
 
@@ -28,13 +28,13 @@ def convert(text: str, zone_name: str, system_user: str | None) -> Imported:
 def _advice(jobs: Mapping[str, ImportedJob]) -> Iterator[str]:
     if cumulative := [name for name, job in jobs.items() if job.cumulative]:
         yield (
-            f"`cumulative: true` was given to what runs every day and names no date: {', '.join(cumulative)}. "
-            "A success then settles earlier failures; remove it from a job that does only its own day's work"
+            f"`cumulative: true` was given to what polls all day and names no date: {', '.join(cumulative)}. "
+            "A success then settles earlier failures; remove it from a job whose runs each have work of their own"
         )
-    if dated := [name for name, job in jobs.items() if asks_for_the_date(job)]:
+    if len(cumulative) < len(jobs):
         yield (
-            f"these seem to ask the clock for the date: {', '.join(dated)}. A retry or a backfill would then do the "
-            "day on which it runs; use $DUEBOOK_BUSINESS_DATE instead"
+            "a failed or missed slot stays open until it is run or waived; "
+            "give `cumulative: true` to a job whose next run makes up for it, as a backup's does"
         )
     if jobs:
         yield (

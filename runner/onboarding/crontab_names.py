@@ -53,6 +53,13 @@ def name_jobs(lines: Sequence[tuple[str, str]]) -> list[str]:
     return unique
 
 
+def work_of(command: str) -> list[str]:
+    """The names of what it runs, without what only serves that, such as a `cd`."""
+    commands = working_commands(Word.of(command))
+    best = min(map(_rank, commands), default=0)
+    return [name for texts in commands if _rank(texts) == best and (name := _name_of(texts))]
+
+
 def _tell_apart(names: list[str], words: list[list[str]]) -> list[str]:
     """Adds to each shared name the first of its words that the fewest of the others have."""
     groups = defaultdict[str, list[int]](list)

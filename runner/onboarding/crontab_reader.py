@@ -12,8 +12,11 @@ from ..config.checks import read_zone
 from ..config.load import load
 from ..environment import NAME
 from ..errors import ConfigError
+from ..model import Schedule
 from ..schedule.cron_syntax import parse_cron
+from ..schedule.period import is_very_frequent
 from ..text import one_line
+from .crontab_dates import asks_the_clock, pin_to_slot
 from .crontab_guards import may_exit_1, split_guard
 from .crontab_secrets import SecretNames, hide_in_comment, holds_secret
 from .crontab_yaml import CRON_PATH, CRON_SHELL, ImportedJob, render_jobs
@@ -21,8 +24,6 @@ from .programs import user_column
 
 _SETTING = re.compile(r"""(["']?)([^\s="']+)\1\s*=\s*(.*)""")
 _TIMES = re.compile(r"(@\w+|[0-9*]\S*(?:[ \t]+\S+){4})[ \t]+(\S.*)")
-# `date`, and its like in SQL and in one-liners. To find one too many only leaves a failed day open.
-_A_DATE = re.compile(r"(?i)(?<![a-z])((g|cur|get|sys)?date(time)?|today|yesterday|now|strftime)(?![a-z])|%\(.*\)T")
 
 
 class Setting(NamedTuple):
@@ -144,8 +145,8 @@ class _Reader:
         self._timezone = read_zone(value) if value else None
         if value:
             self._note(
-                f"CRON_TZ became `timezone: {value}` for the jobs below. Debian's and Ubuntu's cron ignore it, "
-                "and go by the machine's zone; if yours did, remove `timezone` there, or the jobs will move"
+                f"CRON_TZ became `timezone: {value}` for the jobs below. Debian's and Ubuntu's cron ignore it; "
+                "if yours did, put the machine's zone there, or the jobs will move"
             )
 
     def _set_shell(self, value: str) -> None:
@@ -170,22 +171,32 @@ class _Reader:
             return
         text, has_input = to_shell_text(command)
         text, variables = self._secrets.hide_in_command(text)
+        text, rest = pin_to_slot(text)
+        is_pinned, reads_the_clock = text != rest, any(map(asks_the_clock, [rest, *self._env.values()]))
         guard, text = split_guard(text)
         job = ImportedJob(
             line=self._number,
             times=line.times,
             guard=guard,
             command=text,
-            description=one_line(comment, 200),
+            description=comment,
             env=dict(self._env),
             shell=self._shell,
             timezone=self._timezone,
             secrets=[*self._env_secrets, *variables],
-            cumulative=_runs_every_day(line.times) and not _A_DATE.search(" ".join([guard, text, *self._env.values()])),
+            cumulative=_polls(line.times) and not is_pinned and not reads_the_clock,
+            reads_the_clock=reads_the_clock,
         )
         _check(job)
         self.jobs.append(job)
         self._note_secrets(variables)
+        if is_pinned:
+            self._note("`date` now counts from the slot's time, so a retry or a backfill works on the slot's own day")
+        if reads_the_clock:
+            self._note(
+                "it seems to ask the clock for the date, so its `wait_for` lets a slot run only on its own day. "
+                "To catch up later, have the command use $DUEBOOK_BUSINESS_DATE, and remove that `wait_for`"
+            )
         if has_input:
             self._note("cron ends a command at a bare % and feeds it the rest as input; so does this")
         if may_exit_1(text):
@@ -219,13 +230,10 @@ class _Reader:
             self._note(f"a secret was left out; put it in .env as {name}='…'")
 
 
-def asks_for_the_date(job: ImportedJob) -> bool:
-    return bool(_A_DATE.search(f"{job.guard} {job.command}"))
-
-
-def _runs_every_day(times: str) -> bool:
+def _polls(times: str) -> bool:
     cron = parse_cron(times)
-    return all(cron.fires_on(date(2024, 1, 1) + timedelta(days)) for days in range(366))
+    is_daily = all(cron.fires_on(date(2024, 1, 1) + timedelta(days)) for days in range(366))
+    return is_daily and is_very_frequent(Schedule(cron=(times,)))
 
 
 def _is_crontab_line(comment: str) -> bool:

@@ -1,14 +1,22 @@
 """Writes imported jobs as a jobs file."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import yaml
 
+from ..text import one_line
+
 CRON_PATH = "/usr/bin:/bin"
 CRON_SHELL: tuple[str, ...] = ("/bin/sh", "-c")
 _MOST_WORKERS = 16
+# A condition and no first action, since a retry passes over the actions that had ended well.
+_ON_ITS_OWN_DAY = {
+    "run": 'test "$DUEBOOK_RUN_DATE" = "$DUEBOOK_SCHEDULED_DATE" || '
+    '{ echo "the command takes its date from the clock, so it cannot do another day"; exit 1; }'
+}
 
 
 @dataclass(frozen=True)
@@ -23,16 +31,18 @@ class ImportedJob:
     timezone: str | None
     secrets: Sequence[str]  # The variables that it needs from `.env`.
     cumulative: bool
+    reads_the_clock: bool  # For its date, so that it can do no other day's work.
 
 
-def render_jobs(named: Mapping[str, ImportedJob], zone_name: str) -> str:
-    """Settings that all of several jobs have go to `defaults`."""
+def render_jobs(named: Mapping[str, ImportedJob], machine_zone: str) -> str:
+    """Settings that all of several jobs have go to `defaults`. The file's zone is the one that most jobs have."""
     jobs = list(named.values())
-    shell, timezone, env = CRON_SHELL, None, {}
+    zones = Counter(job.timezone or machine_zone for job in jobs)
+    zone = max(zones, key=lambda name: zones[name], default=machine_zone)
+    shell, env = CRON_SHELL, {}
     if len(jobs) > 1:
         first = jobs[0]
         shell = first.shell if all(job.shell == first.shell for job in jobs) else shell
-        timezone = first.timezone if all(job.timezone == first.timezone for job in jobs) else None
         env = {name: value for name, value in first.env.items() if all(job.env.get(name) == value for job in jobs)}
     # What cron gives a job when the crontab sets nothing. It does not catch up either.
     defaults = {
@@ -43,19 +53,20 @@ def render_jobs(named: Mapping[str, ImportedJob], zone_name: str) -> str:
         "env": {"PATH": CRON_PATH, **env},
     }
     document = _filled(
-        timezone=zone_name,
+        timezone=zone,
         workers=max(1, min(len(jobs), _MOST_WORKERS)),  # cron runs jobs side by side.
         secrets=sorted({name for job in jobs for name in job.secrets}),
-        defaults=defaults | _filled(timezone=timezone),
+        defaults=defaults,
     )
     document["jobs"] = {
         name: _filled(
-            description=job.description,
+            description=one_line(job.description, 200),
             cron=job.times,
             cumulative=job.cumulative,
-            timezone=job.timezone if job.timezone != timezone else None,
+            timezone=own if (own := job.timezone or machine_zone) != zone else None,
             shell=job.shell if job.shell != shell else None,
             env={name: value for name, value in job.env.items() if name not in env},
+            wait_for=[_ON_ITS_OWN_DAY] if job.reads_the_clock else None,
             actions=[*([{"run": job.guard, "skip_exit_codes": [1]}] if job.guard else []), {"run": job.command}],
         )
         for name, job in named.items()

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 from duebook.config.load import load
+from duebook.onboarding import crontab_dates
 from duebook.onboarding.crontab_import import convert
 
 
@@ -192,26 +193,18 @@ def test_a_test_that_says_no_is_no_failure(project, command, status, out):
 @pytest.mark.parametrize(
     ("lines", "is_cumulative"),
     [
-        ("@daily back-up", True),
-        ("*/5 * * * * update-index --validate", True),
-        ("0 2 1-31 * 0-6 back-up", True),
+        ("@hourly poll", True),
+        ("*/5 * 1-31 * 0-6 update-index --validate", True),
+        ("@daily pay", False),
         ("0 6 1 * * pay", False),
-        ("@weekly pay", False),
-        ("0 6 * * 1-5 pay", False),
-        ("0 6 */2 * * pay", False),
-        ("0 6 * 1-11 * pay", False),
+        ("0 * * * 1-5 pay", False),
+        ("0 * * 1-11 * pay", False),
         ("0 * 1 * * pay", False),
-        (r"@daily pay $(date +\%F)", False),
         ("@hourly pay `/bin/date -I`", False),
-        ("@daily ssh host 'pay $(gdate -I)'", False),
-        (r'@daily [ "$(date +\%d)" = 01 ] && pay', False),
-        ("DAY=date -I\n@daily pay $($DAY)", False),
-        ("@daily psql -c 'call pay(current_date)'", False),
-        ("@daily pay --for yesterday", False),
-        (r"@daily pay $(printf '\%(\%F)T')", False),
+        ("@hourly pay --for yesterday", False),
     ],
 )
-def test_only_a_job_of_every_day_that_names_no_date_is_cumulative(tmp_path, lines, is_cumulative):
+def test_only_a_job_that_polls_all_day_and_names_no_date_is_cumulative(tmp_path, lines, is_cumulative):
     jobs, result = imported(tmp_path, lines)
     [job] = jobs.values()
     assert job.cumulative is is_cumulative
@@ -219,7 +212,7 @@ def test_only_a_job_of_every_day_that_names_no_date_is_cumulative(tmp_path, line
 
 
 def test_november_does_not_cover_a_failed_october_and_the_choices_are_told(project):
-    project.write(f"CRON_TZ=UTC\nHOME={project.folder}\n0 6 1 * * ls mended\n0 6 * * * true", "crontab")
+    project.write(f"CRON_TZ=UTC\nHOME={project.folder}\n0 6 1 * * ls mended\n0 * * * * true", "crontab")
     printed, told = project.spawn("import-crontab", "crontab", stderr=subprocess.PIPE).communicate()
     assert all(advice in text for text in (printed, told) for advice in ("names no date: true", "`missed: once`"))
     project.write(printed)
@@ -227,3 +220,68 @@ def test_november_does_not_cover_a_failed_october_and_the_choices_are_told(proje
     project.touch("mended")
     project.run("2026-11-01T06:00Z")
     assert list(project.book("2026-11-01T06:01Z", "ls").values())[:2] == ["FAILED", "OK"]
+
+
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [
+        ("echo $(date +%F)", "2026-03-01"),
+        ('echo "`date -d yesterday +%Y%m%d`/`/bin/date -I`"', "20260228/2026-03-01"),
+        ("""DATE=$(date --date='1 month ago' "+%b %y"); echo --date=$DATE""", "--date=Feb 26"),
+        ('echo $(date -u +"%d %H:%M" -d "-2 days") $(date +%-d)', "26 23:30 1"),
+        ('[ "$(date -d tomorrow +%d)" = 02 ] && echo yes', "yes"),
+    ],
+)
+def test_date_tells_the_slots_day_on_any_later_one(tmp_path, command, printed):
+    jobs, result = imported(tmp_path, "30 0 * * * " + command.replace("%", r"\%"))
+    [job] = jobs.values()
+    assert not job.wait_for and "counts from the slot's time" in result.notes[0].text
+    env = {"DUEBOOK_SCHEDULED_AT": "2026-03-01T00:30:00+01:00", "TZ": "Europe/Rome"}
+    text = " && ".join(action.spec for action in job.actions)
+    assert subprocess.check_output(["/bin/sh", "-c", text], env=env, text=True).strip() == printed
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *["pay $(date)", "pay $(date +%s)", "pay $(date -d monday +%F)", "pay $(date -r a +%F)", "pay $(date +$F)"],
+        *["pay $(date -d $DAY +%F)", "pay $(date 2>log +%F)", "ssh host 'pay $(date -I)'", "pay $(gdate -I)"],
+        *["psql -c 'call pay(current_date)'", "pay --date=yesterday", ". ./days; pay $TODAY", "pay $(printf '%(%F)T')"],
+    ],
+)
+def test_any_other_look_at_the_clock_stays_and_ties_the_job_to_its_day(tmp_path, command):
+    jobs, result = imported(tmp_path, "@daily " + command.replace("%", r"\%"))
+    [job] = jobs.values()
+    assert job.actions[0].spec == command and job.wait_for and "only on its own day" in result.notes[0].text
+
+
+def test_so_does_a_date_in_a_setting_or_one_that_takes_no_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(crontab_dates, "_date_takes_a_time", lambda: False)
+    jobs, _ = imported(tmp_path, "@daily pay $(date -I)\nDAY=date -I\n@daily bill $($DAY)")
+    assert jobs["pay"].actions[0].spec == "pay $(date -I)" and jobs["pay"].wait_for and jobs["bill"].wait_for
+
+
+def test_a_missed_or_failed_day_is_never_done_on_another_days_date(project):
+    crontab = f"HOME={project.folder}\nTZ=UTC\n0 6 * * * echo $(date -I) >> out\n0 6 * * * ls mended # for today"
+    project.write(convert(crontab, "UTC", None).yaml)
+    project.run("2026-03-01T06:00Z", status=1)
+    project.touch("mended")
+    project.run("2026-03-03T06:00Z")
+    now = ("--now", "2026-03-03T09:00Z")
+    project.duebook("backfill", "echo", "--from", "2026-03-02", "--to", "2026-03-02", "--yes", *now)
+    assert project.read("out") == ["2026-03-01", "2026-03-03", "2026-03-02"]
+    for words in (["retry", "ls"], ["backfill", "ls", "--from", "2026-03-02", "--to", "2026-03-02", "--yes"]):
+        assert "cannot do another day" in project.duebook(*words, *now, status=None)
+    assert project.book(now[1], "ls") == {"03-01": "FAILED", "03-02": "MISSED", "03-03": "OK"}
+
+
+@pytest.mark.parametrize(
+    ("crontab", "zones"),
+    [
+        ("CRON_TZ=Asia/Tokyo\n@daily a", ["Asia/Tokyo"]),
+        ("@daily a\nCRON_TZ=Asia/Tokyo\n@daily b\n@daily c", ["Asia/Tokyo", "Europe/Rome"]),
+    ],
+)
+def test_the_files_zone_is_that_of_most_jobs(crontab, zones):
+    lines = convert(crontab, "Europe/Rome", None).yaml.splitlines()
+    assert [line.split()[1] for line in lines if line.strip().startswith("timezone:")] == zones

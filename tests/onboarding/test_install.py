@@ -1,10 +1,13 @@
 import os
 import shutil
 import subprocess
+from contextlib import nullcontext
 from xml.etree import ElementTree
 
 import pytest
 from duebook.commands import COMMANDS
+from duebook.errors import UsageError
+from duebook.onboarding.cron_entry import refuse_leftovers
 from duebook.onboarding.crontab_reader import parse_line, to_shell_text
 from support import DUEBOOK, HOLD, eventually, is_alive, unavailable
 
@@ -78,10 +81,36 @@ def test_no_entry_is_written_beside_the_lines_that_were_imported(awkward, cronta
     crontab.write_text(f"@daily mysql -pone\n{left}")
     awkward.write(awkward.duebook("import-crontab", stderr=subprocess.DEVNULL))
     crontab.write_text(left)
-    assert "run twice: line 1 is mysqldump" in awkward.duebook("install", scheduler, "--write", env=env, status=2)
+    assert "run twice: line 1 looks like mysqldump" in awkward.duebook(
+        "install", scheduler, "--write", env=env, status=2
+    )
     assert crontab.read_text() == left and not (awkward.folder / "systemd").exists()
     crontab.write_text(f"# {left}")
     awkward.duebook("install", scheduler, "--write", env=env)
+
+
+@pytest.mark.parametrize(
+    ("line", "job"),
+    [
+        ("15 3 * * * cd /srv && nice python3 manage.py send_invoices --all >> log 2>&1", "bill"),
+        (r"@daily /opt/tidy; /opt/export.sh $(date +\%F)", "upload"),
+        ("@daily pg_dump shop", "pg_dump"),
+        ("@daily cd /srv && python3 manage.py expire_carts; echo done", None),
+        ("@daily /opt/by-hand", None),
+        ("# not in duebook: the blog's\n@daily /opt/export.sh blog", None),
+    ],
+)
+def test_a_line_is_known_by_its_work_whatever_was_edited(project, line, job):
+    file = project.write("""
+        databases: {shop: shop.db}
+        jobs:
+          bill: {cron: "0 2 * * *", actions: [{run: cd /srv; python manage.py send_invoices; echo done}]}
+          upload: {after: [bill], actions: [{run: [./export.sh, "${DUEBOOK_BUSINESS_DATE}"]}]}
+          pg_dump: {every: 1d, actions: [{backup: {database: shop, to: copies}}]}
+          by-hand: {actions: [{run: /opt/by-hand}]}
+    """)
+    with pytest.raises(UsageError, match=f"line 1 looks like {job}") if job else nullcontext():
+        refuse_leftovers(str(file), line.encode())
 
 
 def test_a_release_link_stays_unresolved_and_no_password_is_printed(project, tmp_path):
