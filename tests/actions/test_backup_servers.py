@@ -137,12 +137,13 @@ def test_a_password_among_the_options_stays_out_of_the_command_line(project, pos
 
 def test_mysql_over_a_socket_or_verified_tls_and_a_table_outside_the_snapshot(project, mysql):
     target = Target(project, mysql.new_database())
-    target.rows("ALTER TABLE note ENGINE = MyISAM")
+    target.rows("ALTER TABLE note ENGINE = MyISAM, ADD price float")
     project.write("[client]\npassword=another\n[mysqldump]\nno-data", ".my.cnf")
     project.env["HOME"] = str(project.folder)
     back_up(target, options=f"?unix_socket={mysql.socket}")
     assert len(back_up(target, options=f"?ssl_ca={mysql.certificate}")) == 2
     assert "outside the snapshot: note" in project.attempts("output")[0]
+    assert "make them DOUBLE: note.price" in project.attempts("output")[0]
     back_up(target, 1, options=f"?ssl_ca={mysql.certificate}&ssl_verify_identity=false")
     assert "mariadb-dump cannot verify a certificate without its name" in project.message()
 

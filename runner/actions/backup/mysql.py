@@ -24,6 +24,10 @@ _TABLES = """
     LEFT JOIN information_schema.engines AS e ON e.engine = t.engine
     WHERE t.table_schema = DATABASE() AND t.table_type NOT IN ('VIEW', 'SEQUENCE') ORDER BY 1
 """
+_FLOATS = """
+    SELECT CONCAT(table_name, '.', column_name) FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND data_type = 'float' AND numeric_scale IS NULL ORDER BY 1
+"""
 _OPTIONS = (
     "--no-defaults",  # It must be first. An option file could name another login, or leave out the rows.
     "--single-transaction",
@@ -77,6 +81,8 @@ def _look_over(cursor: "Cursor", failure: str) -> _Database:
         raise ActionError(NO_TABLES)
     if loose := [table for table, _, has_transactions in tables if has_transactions != "YES"]:
         print(f"warning: these tables have no transactions, so they are outside the snapshot: {', '.join(loose)}")
+    if floats := [column for (column,) in rows(cursor, _FLOATS)]:
+        print(f"warning: the copy has only six digits of these FLOAT columns; make them DOUBLE: {', '.join(floats)}")
     return _Database(is_mariadb, collation, has_history=any(kind == "SYSTEM VERSIONED" for _, kind, _ in tables))
 
 
