@@ -5,7 +5,7 @@ import re
 
 from .shell_words import Command, Word, split_commands
 
-_MAY_EXIT_1 = re.compile(
+MAY_EXIT_1 = re.compile(
     r"(^|[;&|]\s*)(\[|test\s|command -v|pgrep\s|grep -q)[^;|]*&&|\bflock\s+(\S+\s+)*?(-\w*n|--nonblock|--nb)\b"
 )
 
@@ -28,10 +28,6 @@ def split_guard(text: str) -> tuple[str, str]:
         return "", text
     first, last = commands[tests - 1].operator.origins
     return text[: first.start].strip(), text[last.end :].strip()
-
-
-def may_exit_1(text: str) -> bool:
-    return bool(_MAY_EXIT_1.search(text))
 
 
 def _is_test(command: Command) -> bool:

@@ -7,8 +7,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from .crontab_secrets import looks_random
 from .programs import ASSIGNMENT, working_commands
-from .secret_places import looks_random
 from .shell_words import EXPANSION, Word, split_commands
 
 # Programs that name a job only if it has no other, the least telling first.

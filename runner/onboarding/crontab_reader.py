@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from ..schedule.cron_syntax import parse_cron
 from ..schedule.period import is_very_frequent
 from ..text import one_line
 from .crontab_dates import asks_the_clock, pin_to_slot
-from .crontab_guards import may_exit_1, split_guard
+from .crontab_guards import MAY_EXIT_1, split_guard
 from .crontab_secrets import SecretNames, hide_in_comment, holds_secret
 from .crontab_yaml import CRON_PATH, CRON_SHELL, ImportedJob, render_jobs
 from .programs import user_column
@@ -62,8 +61,7 @@ def to_shell_text(command: str) -> tuple[str, bool]:
     return f"printf '%s\\n' {shlex.join(lines)} | (\n{text.strip()}\n)", True
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     line: int
     text: str
     is_lost: bool = False
@@ -116,12 +114,11 @@ class _Reader:
 
     def _set(self, setting: Setting) -> None:
         name, value = setting
+        if name == "MAILTO" and value:
+            raise ValueError("MAILTO: duebook stores output instead of mailing it; to hear of failures, set `notify`")
         if name in ("MAILTO", "MAILFROM"):
-            if value and name == "MAILTO":
-                raise ValueError(
-                    "MAILTO: duebook stores output instead of mailing it; to hear of failures, set `notify`"
-                )
-        elif name == "CRON_TZ":
+            return
+        if name == "CRON_TZ":
             self._set_zone(value)
         elif name == "SHELL":
             self._set_shell(value)
@@ -199,7 +196,7 @@ class _Reader:
             )
         if has_input:
             self._note("cron ends a command at a bare % and feeds it the rest as input; so does this")
-        if may_exit_1(text):
+        if MAY_EXIT_1.search(text):
             advice = "give the test an action of its own with `skip_exit_codes: [1]`, or use `lock`"
             self._note(f"it may exit 1 in normal use, which is recorded as ERROR; {advice}")
         elif guard:
@@ -246,8 +243,7 @@ def _is_crontab_line(comment: str) -> bool:
         return False
 
 
-@dataclass(frozen=True)
-class _OneFile:
+class _OneFile(NamedTuple):
     data: bytes
 
     def read(self, path: str) -> bytes:

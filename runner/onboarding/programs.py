@@ -46,10 +46,6 @@ _COMMAND = re.compile(r"(cd|\[|\.|source|test(?= [-!])|curl|wget|find|rsync|run-
 _PROGRAM_PATH = re.compile(r"(?!`|\$\()((.*/)?s?bin/[^/]+|.*/[^/]+\.(sh|py|php|pl|rb))")
 
 
-def is_wrapper(texts: list[str]) -> bool:
-    return _wrapper_of(texts) is not None
-
-
 def working_commands(script: Word) -> list[list[str]]:
     """The words of each command from its real program on, with scripts opened. Those in $(…) come last."""
     commands = sorted(split_commands(script), key=lambda command: command.is_substituted)
@@ -63,10 +59,10 @@ def user_column(command: str, search_path: str) -> str | None:
         return None
     first, rest = words[0], list(dropwhile(ASSIGNMENT.match, words[1:])) or words[1:]
     second = rest[0]
-    if is_wrapper(words) or _SHELL_WORDS.fullmatch(first):
+    if _wrapper_of(words) or _SHELL_WORDS.fullmatch(first):
         return None
     is_account = first in _USUAL_USERS or not os.path.expanduser(f"~{first}").startswith("~")
-    is_wrapped = is_wrapper(rest) and second not in ("exec", "env")  # Many programs have these as subcommands.
+    is_wrapped = _wrapper_of(rest) and second not in ("exec", "env")  # Many programs have these as subcommands.
     starts_a_command = is_wrapped or _COMMAND.match(" ".join([posixpath.basename(second), *rest[1:], ""]))
     is_program = "/" in second and (_PROGRAM_PATH.fullmatch(second) or shutil.which(second))
     if shutil.which(first, path=search_path):  # Some are both, as `mysql` and `git` may be.

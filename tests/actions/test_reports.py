@@ -255,9 +255,8 @@ def test_dates_are_wide_enough_to_read_and_a_full_sheet_is_an_error(tmp_path):
     with report_file(tmp_path / "n.xlsx") as file:
         file.write([Column("a")], repeat([None], 1_048_576))
         with pytest.raises(ActionError, match="a sheet holds 1,048,575 rows"):
-            file.check()
+            file.set_aside()
         file.write([Column("a")], [*repeat([None], 1_048_574), [date(2026, 3, 10)]])
-        file.check()
         file.set_aside()
         file.publish()
     written = openpyxl.load_workbook(tmp_path / "n.xlsx").active

@@ -19,6 +19,7 @@ _ALL = "ALL PRIVILEGES"
 _LISTS_ROUTINES = {_ALL, "EXECUTE", "ALTER ROUTINE", "CREATE ROUTINE", "SHOW CREATE ROUTINE", "SHOW_ROUTINE"}
 _DENIED = (1044, 1142, 1143)  # To a database, a table and a column.
 _NO_SUCH_TABLE = 1146
+_ROUTINE_TABLE = "SELECT * FROM mysql.proc LIMIT 0"  # MySQL has none since version 8.
 _ANY_VIEW = "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'VIEW' LIMIT 1"
 _ANY_CLOSED_ROUTINE = """
     SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE() AND routine_definition IS NULL LIMIT 1
@@ -40,15 +41,15 @@ def missing_privileges(cursor: "Cursor", database: str, is_mariadb: bool) -> lis
     # Where a harmless statement needs the privilege, the server's own answer is surer than a reading of the grants.
     has = {
         # Only who may read every table is told that one does not exist.
-        "SELECT": _may(cursor, "SELECT 1 FROM `duebook: no such table` LIMIT 0"),
+        "SELECT": _error_of(cursor, "SELECT 1 FROM `duebook: no such table` LIMIT 0") not in _DENIED,
         "SHOW VIEW": bool(granted & {_ALL, "SHOW VIEW"}) or not rows(cursor, _ANY_VIEW),
         "TRIGGER": bool(granted & {_ALL, "TRIGGER"}),
-        "EVENT": _may(cursor, "SHOW EVENTS"),
+        "EVENT": _error_of(cursor, "SHOW EVENTS") not in _DENIED,
     }
     missing = []
     if names := [name for name, is_held in has.items() if not is_held]:
         missing.append(f"{', '.join(names)} on {quoted(database)}.*")
-    lists_routines = granted & _LISTS_ROUTINES or "SELECT" in held.on_server or _reads_routine_table(cursor)
+    lists_routines = granted & _LISTS_ROUTINES or "SELECT" in held.on_server or not _error_of(cursor, _ROUTINE_TABLE)
     if not lists_routines or rows(cursor, _ANY_CLOSED_ROUTINE):
         missing.append(f"{'SELECT on mysql.proc' if is_mariadb else 'SHOW_ROUTINE on *.*'}, for stored routines")
     return missing
@@ -80,15 +81,6 @@ def _matches(pattern: str, database: str) -> bool:
     wildcards = {"%": ".*", "_": "."}
     parts = [wildcards.get(part, re.escape(part[-1])) for part in re.findall(r"\\?.", pattern)]
     return bool(re.fullmatch("".join(parts), database))
-
-
-def _may(cursor: "Cursor", statement: str) -> bool:
-    return _error_of(cursor, statement) not in _DENIED
-
-
-def _reads_routine_table(cursor: "Cursor") -> bool:
-    """MySQL has none since version 8."""
-    return _error_of(cursor, "SELECT * FROM mysql.proc LIMIT 0") is None
 
 
 def _error_of(cursor: "Cursor", statement: str) -> int | None:

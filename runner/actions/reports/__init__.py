@@ -80,12 +80,10 @@ class ReportFile:
         except OSError as error:
             self._fault = error.strerror or str(error)
 
-    def check(self) -> None:
-        if self._fault:
-            raise ActionError(f"cannot write {shown(self._final)}: {self._fault}")
-
     def set_aside(self) -> None:
         """Before the commit, and out of reach of any clearing up: the script may have deleted the rows it returned."""
+        if self._fault:
+            raise ActionError(f"cannot write {shown(self._final)}: {self._fault}")
         if self.is_skipped:
             return
         try:

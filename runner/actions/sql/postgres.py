@@ -86,18 +86,14 @@ class _Session:
         with self._explained(sql, values):
             return postgres_results.run(self._connection, sql, list(map(_as_literal, bound)), take_rows)
 
-    @property
-    def _encoding(self) -> str:
-        return self._connection.info.encoding
-
     def _zoneless_times(self, sql: str, bound: Sequence[Value]) -> list[int]:
         """The positions of times that the server would read as `timestamp`, which drops their offset unheeded."""
         transformer = psycopg.adapt.Transformer(self._connection)
         transformer.dump_sequence(list(map(_as_literal, bound)), [psycopg.adapt.PyFormat.AUTO] * len(bound))
-        link = self._connection.pgconn
-        prepared = link.prepare(b"", sql.encode(self._encoding), transformer.types)
+        link, encoding = self._connection.pgconn, self._connection.info.encoding
+        prepared = link.prepare(b"", sql.encode(encoding), transformer.types)
         if prepared.status != pq.ExecStatus.COMMAND_OK:
-            raise errors.error_from_result(prepared, self._encoding)
+            raise errors.error_from_result(prepared, encoding)
         described = link.describe_prepared(b"")
         times = [position for position, value in enumerate(bound) if isinstance(value, datetime)]
         return [position for position in times if described.param_type(position) == _TYPES["timestamp"].oid]

@@ -37,7 +37,7 @@ class Results:
         return self._returned
 
     def conclude(self) -> None:
-        """Raises ActionError if the work must not be committed."""
+        """Just before the commit. Raises ActionError if the work must not be committed."""
         if self._returned is None and (self._expect or self._file):
             raise ActionError(f"`{'expect' if self._expect else 'to'}` needs a query, and the script has none")
         if self._expect == "no_rows" and self._returned:
@@ -45,7 +45,7 @@ class Results:
         if self._expect == "rows" and not self._returned:
             raise ActionError("expected rows, but got none")
         if self._file:
-            self._file.check()
+            self._file.set_aside()
 
     def _shown(self, columns: Sequence[Column], rows: Iterable[Cells]) -> Iterator[Cells]:
         are_offenders = self._expect == "no_rows"
@@ -133,8 +133,6 @@ def run_script(
             raise ActionError("the script began a transaction and did not commit it, so it was rolled back")
         try:
             results.conclude()
-            if file:
-                file.set_aside()
         except ActionError as error:
             raise ActionError(f"{error} ({session.abandon()})" if plan.inside else str(error)) from None
         if plan.inside:

@@ -57,11 +57,8 @@ def is_code(token: str) -> bool:
 
 def numbered(pieces: Sequence[Sequence[str]]) -> list[Statement]:
     """The pieces of a script that hold more than comments."""
-    statements: list[Statement] = []
-    for tokens in pieces:
-        if (statement := Statement(len(statements) + 1, tokens)).code:
-            statements.append(statement)
-    return statements
+    with_code = (tokens for tokens in pieces if any(is_code(token) and token != ";" for token in tokens))
+    return [Statement(number, tokens) for number, tokens in enumerate(with_code, 1)]
 
 
 def in_one_transaction(statements: Sequence[Statement], is_setting: Callable[[Statement], bool]) -> Plan:
