@@ -1,8 +1,11 @@
 """The database that a `sql` action works on."""
 
+import os
 import sqlite3
 from contextlib import closing
+from unittest.mock import patch
 
+import duebook
 import psycopg
 from mysql_server import MysqlServer
 from postgres_server import PASSWORD
@@ -38,6 +41,9 @@ class Target:
         self.project.job({"sql": sql, "database": "app", **keys}, top={"databases": {"app": database}}, **self.job_keys)
 
     def run(self, sql, status=0, **keys):
+        """From this process, since starting the command would take longer than the action does."""
         self.write(sql, **keys)
-        self.project.duebook("start", "job", "--now", "2026-03-10T09:00Z", status=status)
-        return self.project.message()
+        with patch.dict(os.environ, self.project.env, clear=True):
+            run = duebook.start("job", self.project.folder / "jobs.yaml", now="2026-03-10T09:00Z")
+        assert run.failed == bool(status), run.message
+        return run.message
