@@ -86,8 +86,10 @@ def _describe(command: str) -> tuple[str, list[str]]:
 
 
 def _rank(texts: list[str]) -> int:
-    program = posixpath.basename(texts[0])
-    if _FETCHERS.fullmatch(program) and re.search(rf"ping\b|/start\b|/{EXPANSION}", " ".join(texts)):
+    program = re.sub(r"^(/usr)?/s?bin/", "", texts[0])  # Elsewhere, an `export` is the user's own.
+    if _FETCHERS.fullmatch(posixpath.basename(program)) and re.search(
+        rf"ping\b|/start\b|/{EXPANSION}", " ".join(texts)
+    ):
         return 1  # It tells a monitor.
     if texts[0].startswith("-"):
         return len(_LESSER) + 1

@@ -112,3 +112,7 @@ def test_any_line_gives_a_job_or_a_note_and_the_names_are_valid():
     names = list(yaml.safe_load(result.yaml)["jobs"])
     assert len(names) + sum(note.is_lost for note in result.notes) == 401 and len(names) > 300
     assert all(re.fullmatch(r"(?!\d+$)[\w.-]{1,64}", name) for name in names)
+
+
+def test_a_program_of_ones_own_may_have_the_name_of_a_shells():
+    assert name_jobs([("@daily", "/bin/sleep 5; /opt/export $(date -I)")]) == ["export"]
