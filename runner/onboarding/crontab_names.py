@@ -7,8 +7,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from .crontab_secrets import looks_random
 from .programs import ASSIGNMENT, working_commands
-from .secret_places import looks_random
 from .shell_words import EXPANSION, Word, split_commands
 
 # Programs that name a job only if it has no other, the least telling first.
@@ -53,6 +53,13 @@ def name_jobs(lines: Sequence[tuple[str, str]]) -> list[str]:
     return unique
 
 
+def work_of(command: str) -> list[str]:
+    """The names of what it runs, without what only serves that, such as a `cd`."""
+    commands = working_commands(Word.of(command))
+    best = min(map(_rank, commands), default=0)
+    return [name for texts in commands if _rank(texts) == best and (name := _name_of(texts))]
+
+
 def _tell_apart(names: list[str], words: list[list[str]]) -> list[str]:
     """Adds to each shared name the first of its words that the fewest of the others have."""
     groups = defaultdict[str, list[int]](list)
@@ -79,8 +86,10 @@ def _describe(command: str) -> tuple[str, list[str]]:
 
 
 def _rank(texts: list[str]) -> int:
-    program = posixpath.basename(texts[0])
-    if _FETCHERS.fullmatch(program) and re.search(rf"ping\b|/start\b|/{EXPANSION}", " ".join(texts)):
+    program = re.sub(r"^(/usr)?/s?bin/", "", texts[0])  # Elsewhere, an `export` is the user's own.
+    if _FETCHERS.fullmatch(posixpath.basename(program)) and re.search(
+        rf"ping\b|/start\b|/{EXPANSION}", " ".join(texts)
+    ):
         return 1  # It tells a monitor.
     if texts[0].startswith("-"):
         return len(_LESSER) + 1

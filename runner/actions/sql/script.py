@@ -13,7 +13,7 @@ QUOTED = r"""'[^']*(?:'|\Z)|"[^"]*(?:"|\Z)"""
 NO_TRANSACTION = "set `transaction: false`"
 _OPENS = re.compile(r"BEGIN( DEFERRED| IMMEDIATE| EXCLUSIVE)?( TRANSACTION| WORK)?|START TRANSACTION")
 _COMMITS = re.compile(r"(COMMIT|END)( TRANSACTION| WORK)?")
-_CONTROLS = re.compile(r"(BEGIN|START|COMMIT|END|ABORT|PREPARE TRANSACTION|ROLLBACK(?!( \w+)? TO))\b")
+_CONTROLS = re.compile(r"(BEGIN(?! NOT ATOMIC)|START|COMMIT|END|ABORT|PREPARE TRANSACTION|ROLLBACK(?!( \w+)? TO))\b")
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,8 @@ def is_code(token: str) -> bool:
 
 def numbered(pieces: Sequence[Sequence[str]]) -> list[Statement]:
     """The pieces of a script that hold more than comments."""
-    statements: list[Statement] = []
-    for tokens in pieces:
-        if (statement := Statement(len(statements) + 1, tokens)).code:
-            statements.append(statement)
-    return statements
+    with_code = (tokens for tokens in pieces if any(is_code(token) and token != ";" for token in tokens))
+    return [Statement(number, tokens) for number, tokens in enumerate(with_code, 1)]
 
 
 def in_one_transaction(statements: Sequence[Statement], is_setting: Callable[[Statement], bool]) -> Plan:
