@@ -153,11 +153,7 @@ def simulate(
     down: Sequence[tuple[date | str, date | str]] = (),
 ) -> Simulation:
     """What `duebook simulate --json` gives. It runs nothing, sends nothing and writes nothing."""
-    last_day = parse_date(str(until), "until", is_last=True)
-    assert last_day
-    fails = [(name, parse_typed(str(when), "fail")) for name, when in fail]
-    outages = [(parse_typed(str(first), "down"), parse_typed(str(last), "down")) for first, last in down]
-    return play(set_up(_installation(config, db), now, _warn, last_day, list((takes or {}).items()), fails, outages))
+    return play(set_up(_installation(config, db), now, _warn, until, list((takes or {}).items()), fail, down))
 
 
 def status(config: Location = None, db: Location = None, now: Now = None) -> list[JobStatus]:

@@ -36,11 +36,11 @@ def view(session: Session, records: Sequence[JobRecord] | None = None) -> Stored
 
 
 def as_saved(session: Session, records: Sequence[JobRecord] | None, definitions: Mapping[str, Job] = {}) -> StoredBook:
-    restored_at = mark.restored_until(session.db, session.installation.run_folder)
+    restored_at = mark.restored_until(session.db, mark.read(session.installation.run_folder))
     chains = None if records is None else list({each.chain for each in records})
     book = books.load(session.db, chains, session.clock.now(), definitions)
     if restored_at:
-        by_hand.restored(book, restored_at, mark.slots_ahead(session.db, session.installation.run_folder))
+        by_hand.restored(book, restored_at, mark.lost_ahead(session.db, session.installation.run_folder))
     return book
 
 
@@ -102,24 +102,28 @@ class Keeper:
         self._books: dict[str, StoredBook] = {}
         self._notes: list[str] = []
         self._mark: Mark | None = None
-        self._dealt_with_ahead: list[Ahead] = []
+        self._dealt_with_ahead: list[tuple[int, Ahead]] = []
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[None]:
-        self.notice_a_restore()
+        seen = mark.read(self._session.installation.run_folder)
         with self._committing(exclusive):
-            yield
+            if not (is_restored := mark.restored_until(self._session.db, seen)):
+                yield
+        if is_restored:
+            self.notice_a_restore()
+            with self._committing(exclusive):
+                yield
 
     def notice_a_restore(self) -> None:
         session = self._session
-        if mark.restored_until(session.db, session.installation.run_folder):
-            with self._committing(exclusive=True):
-                if mark.restored_until(session.db, session.installation.run_folder):
-                    book = as_saved(session, None)
-                    book.touched.update(book.members.values())
-                    self.save(book)
-                    self._books, self._ahead = {}, {}
-                    self._notes.append(_RESTORED)
+        with self._committing(exclusive=True):
+            if mark.restored_until(session.db, mark.read(session.installation.run_folder)):
+                book = as_saved(session, None)
+                book.touched.update(book.members.values())
+                self.save(book)
+                self._books, self._ahead = {}, {}
+                self._notes.append(_RESTORED)
 
     def open(self, key: str, waits: bool = True) -> StoredBook | None:
         """The job's chain, locked. None if the job is gone, or another runner has the chain and this does not wait."""
@@ -169,12 +173,12 @@ class Keeper:
         self._notes += wording.consequences(book) if self._says_what_follows else []
         # By the clock, so that it also grows where an app deletes a job and uses its key again.
         version = max(book.version + 1, int(session.clock.real().timestamp() * 1e6))
-        self._dealt_with_ahead += by_hand.dealt_with_ahead(book)
+        self._dealt_with_ahead += [(version, each) for each in by_hand.dealt_with_ahead(book)]
         books.save(session.db, book, version, started)
         if book.chain and book.live:
             self._books[book.chain] = book
         if touched:
-            self._mark = Mark(touched[0].key, version, book.now)
+            self._mark = Mark(session.db.born_at, touched[0].key, version, book.now)
         return [each.key for each in touched if each.may_run and books.is_due(book, each)]
 
     @contextmanager
@@ -188,6 +192,6 @@ class Keeper:
             raise
         if self._mark:
             with suppress(DuebookError):
-                mark.write(session.db, run_folder(session.installation), self._mark, self._dealt_with_ahead)
+                mark.write(run_folder(session.installation), self._mark, self._dealt_with_ahead)
         for note in self._notes:
             session.warn(note)

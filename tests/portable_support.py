@@ -34,6 +34,7 @@ class Result(NamedTuple):
 
 
 class PortableProject(Project):
+    forks = False
     command = (sys.executable, "-m", "duebook")
     patience = 600
 

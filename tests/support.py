@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+import forking
 import psutil
 import pytest
 
@@ -57,6 +58,7 @@ def minute(value):
 
 class Project:
     command = (DUEBOOK,)
+    forks = True  # Else each command is the installed program, from its first line.
     patience = 120  # Seconds for one command.
 
     def __init__(self, folder, url=None):
@@ -100,9 +102,15 @@ class Project:
         return self._processes[-1]
 
     def duebook(self, *words, status=0, **options):
-        process = self.spawn(*words, **options)
-        printed = process.communicate(timeout=self.patience)[0]
-        assert status in (None, process.returncode), f"exit {process.returncode}:\n{printed}"
+        env, errors = self.env | (options.get("env") or {}), options.get("stderr")
+        is_plain = options.keys() <= {"env", "cwd", "stderr"} and errors in (None, subprocess.DEVNULL)
+        if self.forks and is_plain and forking.can_run(env):
+            cwd = options.get("cwd", self.folder)
+            got, printed = forking.run([*map(str, words)], env, cwd, errors is None, self.patience)
+        else:
+            process = self.spawn(*words, **options)
+            printed, got = process.communicate(timeout=self.patience)[0], process.returncode
+        assert status in (None, got), f"exit {got}:\n{printed}"
         return printed
 
     def as_other_user(self, *words):

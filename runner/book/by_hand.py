@@ -219,11 +219,15 @@ def restored(book: Book, known_until: datetime, ahead: Iterable[Ahead]) -> None:
     for member in book.members.values():
         if member.state.set_for and member.state.set_for <= known_until:
             book.set_state(member, member.state._replace(set_for=None))
-        for whole in member.having(*UNSTARTED):
+        for whole in filter(_would_run, member.having(*UNSTARTED, Outcome.FAILED, Outcome.SKIPPED)):
             if own := series.cut(book, member, member.slots[whole.id], EPOCH, known_until):
                 book.record(member, own, missed)
     for member, each in ((book.members[each.key], each) for each in ahead if each.key in book.members):
         for found in finding.find(book, member, each.first, each.last):
-            for own in finding.entered(book, member, found) if found.outcome in UNSTARTED else ():
+            for own in finding.entered(book, member, found) if _would_run(found) else ():
                 book.record(member, own, missed)
     look(book, book.now)
+
+
+def _would_run(own: JobSlot) -> bool:
+    return own.outcome in UNSTARTED or own.comes_due_again

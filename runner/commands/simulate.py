@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ..clock import parse_date, parse_typed, show
+from ..clock import show
 from ..errors import EXIT_FAILED
 from ..progress import progress
 from ..simulation.simulate import Simulation, Trouble, play, set_up
@@ -40,17 +40,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    last_day = parse_date(options.until, "--until", is_last=True)
-    assert last_day
-    fails = [(name, parse_typed(when, "--fail")) for name, when in options.fail]
-    down = [(parse_typed(first, "--down"), parse_typed(last, "--down")) for first, last in options.down]
-    setting = set_up(installation_of(options), options.now, complain, last_day, options.takes, fails, down)
+    setting = set_up(
+        installation_of(options), options.now, complain, options.until, options.takes, options.fail, options.down
+    )
     with progress("days", setting.days) as advance:
         played = play(setting, advance)
     if options.json or options.format == "json":
         print_json(played)
     else:
-        _print(played, str(last_day), is_markdown=options.format == "github")
+        _print(played, options.until, is_markdown=options.format == "github")
     return 0 if played.is_all_well else EXIT_FAILED
 
 

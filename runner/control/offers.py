@@ -31,7 +31,7 @@ HAS_CHANGED = "the job or its slot has changed since the page showed it, so look
 
 class Offer(NamedTuple):
     says: list[str]  # The same sentences stand beside the button, and in the notice after it.
-    seal: str  # It changes with anything that would make this another piece of work.
+    fingerprint: str  # It changes with anything that would make this another piece of work.
     entry: JobSlot | None = None  # The slot that a run is told.
 
 
@@ -70,7 +70,7 @@ def offer(session: Session, request: Request) -> Offer | Refusal:
         says += what_follows(book)
     slots = [(own.id, own.outcome.is_settled and own.outcome) for own in turn.slots]
     earlier_runs = summaries.run_ids_at(db, member.key, turn.at)
-    return Offer(says, seal_of(says, record.key, record.definition, off, slots, earlier_runs), turn.own)
+    return Offer(says, fingerprint_of(says, record.key, record.definition, off, slots, earlier_runs), turn.own)
 
 
 def play(session: Session, book: Book, member: Member, turn: Turn) -> None:
@@ -108,14 +108,14 @@ def _cautions(book: Book, turn: Turn) -> Iterator[str]:
 
 
 def of_answer(session: Session, answer: Answer) -> Offer:
-    """For a person's decision. The seal of a sign-off covers the results that are being signed."""
+    """For a person's decision. The fingerprint of a sign-off covers the results that are being signed."""
     says = [*answer.said, *(f"{each}." for each in answer.follows)]
     facts = [
         (member.key, member.job.to_json(), own.id, len(own.results), _signed(session, member, own))
         for member, slots in answer.changed.items()
         for own in slots
     ]
-    return Offer(says, seal_of(says, facts))
+    return Offer(says, fingerprint_of(says, facts))
 
 
 def _signed(session: Session, member: Member, own: JobSlot) -> list[object]:
@@ -123,17 +123,17 @@ def _signed(session: Session, member: Member, own: JobSlot) -> list[object]:
     return [(other.key, theirs.id, len(theirs.results)) for other, theirs in needed]
 
 
-def start_as_offered(runner: Runner, request: Request, seal: str, on_offer: Callable[[Offer], None]) -> Run:
+def start_as_offered(runner: Runner, request: Request, fingerprint: str, on_offer: Callable[[Offer], None]) -> Run:
     runner.recover()
-    return run_one(runner, _AsOffered(request, seal, on_offer), None)
+    return run_one(runner, _AsOffered(request, fingerprint, on_offer), None)
 
 
 @dataclass(frozen=True)
 class _AsOffered:
-    """The seal is compared inside the claim, so that two people cannot both act on what they saw."""
+    """The fingerprint is compared inside the claim, so that two people cannot both act on what they saw."""
 
     request: Request
-    seal: str
+    fingerprint: str
     on_offer: Callable[[Offer], None]
 
     @property
@@ -146,25 +146,25 @@ class _AsOffered:
 
     def decide(self, session: Session, book: Book, member: Member) -> Decision | Held | None:
         decision = self.request.decide(session, book, member)
-        self.on_offer(as_shown(session, self.seal, lambda: offer(session, self.request)))
+        self.on_offer(as_shown(session, self.fingerprint, lambda: offer(session, self.request)))
         return decision
 
 
-def as_shown(session: Session, seal: str, work_out: Callable[[], Offer | Refusal]) -> Offer:
+def as_shown(session: Session, fingerprint: str, work_out: Callable[[], Offer | Refusal]) -> Offer:
     """The offer as it is now. Refuses unless it is the one that was shown, or only the minute has turned since."""
     if isinstance(found := work_out(), Refusal):
         raise UsageError(found.reason)
-    if found.seal != seal:
+    if found.fingerprint != fingerprint:
         clock, fixed = session.clock, session.clock.fixed
         clock.fixed = clock.now() - timedelta(minutes=1)
         try:
             earlier = work_out()
         finally:
             clock.fixed = fixed
-        if isinstance(earlier, Refusal) or earlier.seal != seal:
+        if isinstance(earlier, Refusal) or earlier.fingerprint != fingerprint:
             raise UsageError(HAS_CHANGED)
     return found
 
 
-def seal_of(*facts: object) -> str:
+def fingerprint_of(*facts: object) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:20]

@@ -17,7 +17,7 @@ from ..session import Session
 from ..slot import Outcome
 from .backfill import Backfill, Redo
 from .decide import Pick
-from .offers import Offer, play, seal_of, what_follows
+from .offers import Offer, fingerprint_of, play, what_follows
 from .retry import Retry
 
 MOST_RUNS = 500
@@ -84,4 +84,4 @@ def plan(session: Session, picks: Sequence[Pick]) -> Plan:
         says.append(f"{member.name} of {wording.describe(member, each.slot)} is left out: {cause.rstrip('.')}.")
     says += [f"{later:,} more are left for another time."] if later > 0 else []
     facts = [(book.records[each.key].definition, each.slot.id, each.slot.run_id) for each in runs]
-    return Plan(runs, Offer(says, seal_of(says, facts)))
+    return Plan(runs, Offer(says, fingerprint_of(says, facts)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from .. import keeper, statuses
+from ..actions.digests import action_digests, are_same
 from ..actions.values import check_given
 from ..attempt import PassedOn
 from ..book import by_hand, decisions, finding
@@ -11,7 +12,6 @@ from ..book.model import Book, JobSlot, Member
 from ..book.runs import Turn
 from ..clock import EPOCH
 from ..engine.claim import context_of
-from ..engine.digests import action_digests, are_same
 from ..engine.runner import Runner
 from ..engine.triggers import Decision
 from ..errors import RetryError, UsageError
@@ -74,9 +74,9 @@ class Retry:
         if earlier is None:
             raise UsageError(f"run {self.run_id} has been pruned")
         at = earlier.run.scheduled_at or book.now
-        keeper.load_range(session, book, member, at, at)
-        if earlier.business_date:
-            keeper.load_range(session, book, member, earlier.business_date, earlier.business_date)
+        # An open slot is loaded already, but not the others that a calendar may have moved into its run.
+        if earlier.slot not in member.by_outcome[Outcome.FAILED] or member.job.schedule.calendar:
+            keeper.load_range(session, book, member, earlier.business_date or at, earlier.business_date or at)
         if (own := _slot_of(member, earlier)) and own.had_ok and own.outcome is not Outcome.FAILED:
             turn = decisions.redo_turn(book, member, own, session.installation.user, None, with_downstream=False)
         elif own:
@@ -162,7 +162,9 @@ def _where_it_failed(session: Session, earlier: RunRecord, member: Member, turn:
         )
     if first and any(own.cause is Cause.REPLACED for own in turn.slots):
         raise RetryError(f"run {run.run_id} did its earlier actions on a result that has been replaced", _advice(job))
-    current = action_digests(session, job, context_of(member, turn, session.clock.now()))
+    current = action_digests(
+        job, session.folder, session.installation.variables, context_of(member, turn, session.clock.now())
+    )
     if not are_same(digests[:first], current[:first]) or first >= len(job.actions):
         raise RetryError(f"the job's earlier actions have changed since run {run.run_id}", _advice(job))
     return first

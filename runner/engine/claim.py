@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from .. import statuses
+from ..actions.digests import action_digests
 from ..actions.values import without_secrets
 from ..alerts import notices
 from ..book import runs as rules
@@ -18,6 +19,7 @@ from ..causes import Causes, Held, why_held
 from ..clock import iso, show, uptime
 from ..errors import BlockedError, ClaimError, UsageError
 from ..folders import run_folder
+from ..installation import Installation
 from ..keeper import Keeper, member_of
 from ..model import Job
 from ..process import native
@@ -32,8 +34,6 @@ from ..store.runs import RunRecord
 from ..supervisor.protocol import Context, Order
 from ..text import count, show_duration
 from .conditions import LONGEST_TRY, Answer, Question
-from .digests import action_digests
-from .run_files import RunFiles
 from .triggers import Decision, Request
 
 LEASE_SHARE = 2 / 3  # The part of `takeover` after which a runner that cannot renew ends its action.
@@ -62,6 +62,30 @@ class Passed(Enum):
 
 
 Tried = Claim | Held | Passed | Question | Run  # A Run is the SKIPPED row of a slot that came too late.
+
+
+class RunFiles:
+    """Renaming a file that has just served costs a fraction of making a new one."""
+
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
+        self._spare: list[RunFile] = []
+
+    def for_run(self, job_name: str) -> RunFile:
+        while self._spare:
+            if (file := self._spare.pop()).pass_on_to(job_name):
+                return file
+            file.remove()
+        return RunFile.create(run_folder(self._installation), job_name)
+
+    def take_back(self, file: RunFile) -> None:
+        """Its run's result is committed, and no process of that run is left."""
+        file.remove_those_beside()
+        self._spare.append(file)
+
+    def remove_spare(self) -> None:
+        while self._spare:
+            self._spare.pop().remove()
 
 
 def claim(
@@ -228,7 +252,9 @@ class _Claiming:
     def _begin(self, decision: Decision, run_files: RunFiles) -> Tried:
         db, job, turn = self._db, self._job, decision.turn
         context = context_of(self._member, turn, self._book.now)
-        new = self._new_run(decision, action_digests(self._session, job, context))
+        new = self._new_run(
+            decision, action_digests(job, self._session.folder, self._session.installation.variables, context)
+        )
         if turn.is_too_late:
             return self._skip(new, turn)
         takeover = job.takeover if db.shared else None

@@ -22,12 +22,11 @@ from ..store import attempts, files, runs
 from ..store.database import PATIENCE
 from ..supervisor.protocol import Setup
 from ..sync.gate import sync_edits
-from .claim import Claim, Passed, Tried, claim
+from .claim import Claim, Passed, RunFiles, Tried, claim
 from .conditions import Asking, Question
 from .pool import ActiveRun, Leases, Pool
 from .queue import Queue
 from .results import lock_chains, note_unreached, record_result
-from .run_files import RunFiles
 from .triggers import Request
 from .workers import on_stop_signal
 
@@ -36,7 +35,6 @@ _PATIENCE_WHEN_STOPPED = 5.0
 _LOCK_WAIT = 1.0  # For one try. Between tries, the runner listens to its supervisors.
 _RETRY_PAUSE = 0.2
 _A_WHILE = 0.5  # Shorter runs are over before an upgrade could remove what is needed to end them.
-_A_MOMENT = 0.001  # About what a commit takes on a fast disk.
 _MOST_TRIED_AT_ONCE = 50  # Keeps a transaction short when many requests come to nothing.
 _MOST_SYNCS_FOR_A_JOB = 3
 
@@ -124,15 +122,12 @@ class Dispatcher:
         seconds = 1.0 if step_at is None else min(1.0, step_at - monotonic())
         if any(monotonic() - run.began > _A_WHILE for run in self._pool.busy.values()):
             native.load_ahead()
-        self._take_in(max(seconds, _RETRY_PAUSE if self._failing_since else 0.0))
-        self._queue.requests.extendleft(self._asking.answered())
-
-    def _take_in(self, seconds: float) -> None:
-        for run in self._pool.listen(seconds):
+        for run in self._pool.listen(max(seconds, _RETRY_PAUSE if self._failing_since else 0.0)):
             assert run.result
             self._ended.append(run)
             self._failing_since = self._failing_since and monotonic()  # A new result gets its full minute.
             self._queue.on_ended(run.claim, run.result["status"] in statuses.GOOD_ENDS)
+        self._queue.requests.extendleft(self._asking.answered())
 
     def _try_step(self) -> None:
         step_at = self._step_at()
@@ -173,11 +168,6 @@ class Dispatcher:
                 self._leases.renew(self._pool.busy)
                 self._write_news(batch)
                 self._claim_some(batch, self._pool.room if self._may_claim() else 0)
-                # A commit costs as much as a claim and a result, so a lone pair waits a moment for another.
-                if len(batch.recorded) == len(batch.tried) == len(batch.claims) == 1 and self._pool.busy:
-                    self._take_in(_A_MOMENT)
-                    self._write_news(batch)
-                    self._claim_some(batch, self._pool.room)
         except BaseException:
             self._queue.requests.extendleft(reversed(batch.tried))
             self._doubtful += batch.claims
@@ -200,7 +190,7 @@ class Dispatcher:
                 if self._leases.is_ours(run):
                     attempts.save(session.db, run.claim.run_id, run.unsaved)
                 batch.saved.append(run)
-        for run in self._ended[len(batch.recorded) :]:
+        for run in self._ended:
             assert run.result
             job = run.claim.job
             recorded, due = record_result(session, self._keeper, run.claim.record, job, run.unsaved, run.result)
@@ -210,7 +200,7 @@ class Dispatcher:
                 note_unreached(session, batch.recorded[-1], job, "not reached")
 
     def _claim_some(self, batch: _Batch, wanted: int) -> None:
-        if wanted <= len(batch.claims):
+        if not wanted:
             return
         try:
             self._setup.refresh()

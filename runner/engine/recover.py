@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from .. import statuses
+from ..actions.digests import declares_same
 from ..alerts import notices
 from ..attempt import Attempt
 from ..causes import why_stuck
@@ -22,7 +23,6 @@ from ..store import jobs, runs
 from ..store.runs import LEASE, RunRecord
 from ..supervisor.protocol import Event, Result
 from ..text import show_duration
-from .digests import declares_same
 from .results import note_unreached, record_result, without_output
 
 

@@ -13,7 +13,7 @@ from .. import statuses
 from ..book import finding, lateness, series, wording
 from ..book.finding import When
 from ..book.model import Book, JobSlot, Member
-from ..clock import show, span_of, zone
+from ..clock import parse_date, parse_typed, show, span_of, zone
 from ..config.load import load
 from ..errors import UsageError
 from ..installation import Installation
@@ -81,11 +81,15 @@ def set_up(
     installation: Installation,
     now: Now,
     warn: Warn,
-    last_day: date,
+    typed_until: date | str,
     takes: Sequence[tuple[str, str]],
-    fails: Sequence[tuple[str, When]],
-    down: Sequence[tuple[When, When]],
+    typed_fails: Sequence[tuple[str, date | str]],
+    typed_down: Sequence[tuple[date | str, date | str]],
 ) -> Setting:
+    last_day = parse_date(str(typed_until), "--until", is_last=True)
+    assert last_day
+    fails = [(name, parse_typed(str(when), "--fail")) for name, when in typed_fails]
+    down = [(parse_typed(str(first), "--down"), parse_typed(str(last), "--down")) for first, last in typed_down]
     config, session = load(installation.config), open_existing(installation, now, warn)
     place = zone(config.settings.timezone)
     try:

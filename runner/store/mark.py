@@ -21,16 +21,21 @@ _FLAGS = os.O_WRONLY | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "
 
 
 class Mark(NamedTuple):
+    born_at: str  # It tells the database from another.
     job_key: str
     version: int  # What that job's record had reached.
     at: datetime  # As schedules saw it.
 
 
-def write(db: Database, folder: str, mark: Mark, ahead: Sequence[Ahead]) -> None:
+def write(folder: str, mark: Mark, ahead: Sequence[tuple[int, Ahead]]) -> None:
+    """Each of `ahead` has the version that its job reached with it."""
     if ahead:
-        lines = (json.dumps([db.born_at, key, first.isoformat(), last.isoformat()]) for key, first, last in ahead)
+        lines = (
+            json.dumps([mark.born_at, version, each.key, each.first.isoformat(), each.last.isoformat()])
+            for version, each in ahead
+        )
         _put(folder, AHEAD, "".join(f"\n{line}" for line in lines).encode(), os.O_APPEND)
-    _put(folder, NAME, f"{db.born_at}\n{mark.version}\n{mark.at.isoformat()}\n{mark.job_key}\n".encode().ljust(_SIZE))
+    _put(folder, NAME, f"{mark.born_at}\n{mark.version}\n{mark.at.isoformat()}\n{mark.job_key}\n".encode().ljust(_SIZE))
 
 
 def _put(folder: str, name: str, content: bytes, flags: int = 0) -> None:
@@ -45,29 +50,34 @@ def _put(folder: str, name: str, content: bytes, flags: int = 0) -> None:
             os.close(descriptor)
 
 
-def slots_ahead(db: Database, folder: str) -> list[Ahead]:
+def read(folder: str) -> Mark | None:
+    try:
+        with open(os.path.join(folder, NAME), "rb", buffering=0) as file:
+            born_at, version, at, key = file.read().decode().rstrip(" ").removesuffix("\n").split("\n", 3)
+        return Mark(born_at, key, int(version), stored_time(at))
+    except (OSError, ValueError):
+        return None
+
+
+def restored_until(db: Database, mark: Mark | None) -> datetime | None:
+    """The mark's time, if it is of this database and has come further."""
+    return mark.at if mark and _is_unknown(db, mark.born_at, mark.job_key, mark.version) else None
+
+
+def lost_ahead(db: Database, folder: str) -> list[Ahead]:
+    """What was dealt with before its time, of which the database does not know."""
     found = []
     with suppress(OSError), open(os.path.join(folder, AHEAD), "rb") as file:
         for line in file:
             with suppress(ValueError):  # A line may have been cut short.
-                born_at, key, *span = json.loads(line)
-                first, last = (
-                    datetime.fromisoformat(each) if "T" in each else date.fromisoformat(each) for each in span
-                )
-                found += [Ahead(key, first, last)] if born_at == db.born_at else []
+                born_at, version, key, *span = json.loads(line)
+                first, last = ((datetime if "T" in each else date).fromisoformat(each) for each in span)
+                found += [Ahead(key, first, last)] if _is_unknown(db, born_at, key, version) else []
     return found
 
 
-def restored_until(db: Database, folder: str) -> datetime | None:
-    """The mark's time, if it is of this database and has come further."""
-    try:
-        with open(os.path.join(folder, NAME), "rb", buffering=0) as file:
-            born_at, version, at, key = file.read().decode().rstrip(" ").removesuffix("\n").split("\n", 3)
-        mark = Mark(key, int(version), stored_time(at))
-    except (OSError, ValueError):
-        return None
+def _is_unknown(db: Database, born_at: str, key: str, version: int) -> bool:
     # A job with no record is from after the copy, unless it has been deleted.
     query = """SELECT COALESCE((SELECT version FROM duebook_job WHERE "key" = :key),
                                (SELECT :version FROM job_change WHERE job_schedule_key = :key LIMIT 1), 0)"""
-    is_ahead = born_at == db.born_at and db.value(query, {"key": key, "version": mark.version}) < mark.version
-    return mark.at if is_ahead else None
+    return born_at == db.born_at and db.value(query, {"key": key, "version": version}) < version

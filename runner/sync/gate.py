@@ -41,7 +41,7 @@ def open_and_sync(
     try:
         if not replace:
             refuse_other_name(session)
-        if mark.restored_until(session.db, installation.run_folder):
+        if mark.restored_until(session.db, mark.read(installation.run_folder)):
             from ..keeper import Keeper
 
             Keeper(session).notice_a_restore()

@@ -68,7 +68,7 @@ def pause() -> Response:
 
     def change(session: Session) -> list[str]:
         def check() -> None:
-            if previews.of_pause(session, name).seal != _fingerprint():
+            if previews.of_pause(session, name).fingerprint != _fingerprint():
                 raise UsageError(f"someone else has just changed the pause of {name}, so look again")
 
         end = request.form.get("until")
@@ -115,7 +115,7 @@ def decision(kind: Kind) -> Response:
         says = list[str]()
 
         def check(answer: Answer) -> None:
-            if (found := of_answer(session, answer)).seal != _fingerprint():
+            if (found := of_answer(session, answer)).fingerprint != _fingerprint():
                 raise UsageError(HAS_CHANGED)
             says.extend(found.says)
 

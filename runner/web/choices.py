@@ -54,7 +54,7 @@ class Button:
 
 
 def for_due(due: Offer) -> list[Button]:
-    button = Button("Run due jobs", [], url_for("buttons.run_due"), due.seal, is_primary=True)
+    button = Button("Run due jobs", [], url_for("buttons.run_due"), due.fingerprint, is_primary=True)
     return [button] if current.visitor().may_act_on_all else []
 
 
@@ -107,7 +107,7 @@ def for_many(session: Session, chosen: Sequence[Pick], way: str) -> Button:
     if not runs:
         return Button("Run", found.says)
     label, fields = f"Start {count(len(runs), 'run')}", {"picks": picks_as_text(chosen)}
-    return Button(label, found.says, url_for("buttons.run_open"), found.seal, fields, is_primary=True)
+    return Button(label, found.says, url_for("buttons.run_open"), found.fingerprint, fields, is_primary=True)
 
 
 def for_run(session: Session, run: Run, name: str, job: Job | None) -> list[Button]:
@@ -159,17 +159,17 @@ def _to_pause(session: Session, job: JobView) -> Iterator[Button]:
     pause, is_new = previews.of_pause(session, job.name), not job.is_paused
     if not is_new:
         resume, skip = (previews.of_resume(session, job.name, skips) for skips in (False, True))
-        yield Button("Resume", resume.says, url_for("buttons.resume"), resume.seal, {"name": job.name})
+        yield Button("Resume", resume.says, url_for("buttons.resume"), resume.fingerprint, {"name": job.name})
         if skip.says != resume.says:
             fields = {"name": job.name, "skip_missed": "1"}
-            yield Button("Skip missed slots and resume", skip.says, url_for("buttons.resume"), skip.seal, fields)
+            yield Button("Skip missed slots and resume", skip.says, url_for("buttons.resume"), skip.fingerprint, fields)
     until = f"{job.paused_until.astimezone(zone(job.timezone)):%Y-%m-%dT%H:%M}" if job.paused_until else ""
     inputs = [
         Input("reason", "Reason for the pause", value="" if is_new else job.record.wish.reason or ""),
         Input("until", f"Until ({job.timezone}), if it is to end by itself", "datetime-local", value=until),
     ]
     label = "Pause" if is_new else "Change the pause"
-    yield Button(label, pause.says, url_for("buttons.pause"), pause.seal, {"name": job.name}, inputs)
+    yield Button(label, pause.says, url_for("buttons.pause"), pause.fingerprint, {"name": job.name}, inputs)
 
 
 def _to_run(session: Session, member: Member, own: JobSlot, is_owed: bool) -> list[Button]:
@@ -199,7 +199,7 @@ def _decision(
     except (UsageError, BlockedError) as error:
         return Button(label, [f"{str(error).rstrip('.')}."])
     fields = {"picks": picks_as_text(chosen)} | ({"downstream": "1"} if with_downstream else {})
-    return Button(label, found.says, url_for("buttons.decision", kind=kind), found.seal, fields, [reason])
+    return Button(label, found.says, url_for("buttons.decision", kind=kind), found.fingerprint, fields, [reason])
 
 
 def _with_params(session: Session, member: Member, press: Press, label: str, is_primary: bool) -> Iterator[Button]:
@@ -225,7 +225,7 @@ def _starting(press: Press, answer: Offer | Refusal, label: str, is_primary: boo
     else:
         action = url_for("buttons.start")
         fields = {"name": press.target} | ({"slot": press.slot} if press.slot else {})
-    return Button(label, answer.says, action, answer.seal, fields, is_primary=is_primary)
+    return Button(label, answer.says, action, answer.fingerprint, fields, is_primary=is_primary)
 
 
 def _offer(session: Session, press: Press, params: Mapping[str, str] = {}) -> Offer | Refusal:

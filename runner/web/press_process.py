@@ -96,7 +96,7 @@ class _Work:
 
     def _accept(self, offer: Offer) -> None:
         """Refuses unless it is what the page showed."""
-        if offer.seal != self._press.fingerprint:
+        if offer.fingerprint != self._press.fingerprint:
             raise UsageError(HAS_CHANGED)
         self._keep(offer)
 

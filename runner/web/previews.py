@@ -6,7 +6,7 @@ from ..book import wording
 from ..book.forecast import Forecast
 from ..book.model import JobSlot, Member, count_slots
 from ..clock import show
-from ..control.offers import Offer, seal_of
+from ..control.offers import Offer, fingerprint_of
 from ..control.pausing import what_a_pause_does
 from ..report.lookup import find_job
 from ..report.previews import DueNow, after_resume
@@ -21,13 +21,15 @@ def of_due(due: DueNow) -> Offer:
     says = [f"{each.member.name}: {_of_forecast(each)}." for each in due.forecasts]
     if due.unlisted:
         says.append(f"{count(len(due.unlisted), 'more job')} for the slots that are due: {', '.join(due.unlisted)}.")
-    return Offer(says, seal_of(sorted(map(_facts, due.forecasts)), sorted(due.unlisted)))
+    return Offer(says, fingerprint_of(sorted(map(_facts, due.forecasts)), sorted(due.unlisted)))
 
 
 def of_pause(session: Session, name: str) -> Offer:
     record = find_job(session, name)
     wish = record.wish
-    return Offer([f"{record.name} {what_a_pause_does(record, None)}."], seal_of(wish.status, wish.reason, wish.until))
+    return Offer(
+        [f"{record.name} {what_a_pause_does(record, None)}."], fingerprint_of(wish.status, wish.reason, wish.until)
+    )
 
 
 def of_resume(session: Session, name: str, skips_missed: bool) -> Offer:
@@ -42,7 +44,7 @@ def of_resume(session: Session, name: str, skips_missed: bool) -> Offer:
         says.append(f"It still cannot run, since {member.switches.obstacle if member else 'it is INVALID'}.")
     elif not forecasts:
         says.append("The next start has nothing of it to run.")
-    return Offer(says, seal_of(says, of_pause(session, name).seal, [_facts(each) for each in forecasts]))
+    return Offer(says, fingerprint_of(says, of_pause(session, name).fingerprint, [_facts(each) for each in forecasts]))
 
 
 def of_cancel(run_id: int, status: str) -> str:
@@ -79,7 +81,7 @@ def _of_forecast(forecast: Forecast) -> str:
 
 def _facts(forecast: Forecast) -> str:
     slots = sorted((entry.id, entry.size) for entry in (*forecast.to_run, *forecast.waiting))
-    return seal_of(forecast.member.name, slots, forecast.is_extra)
+    return fingerprint_of(forecast.member.name, slots, forecast.is_extra)
 
 
 def _why_still_due(forecast: Forecast) -> str:

@@ -9,6 +9,25 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a slot whose early run had failed is in an older copy": [
+        ("edit", {"feed": {"days": "1 2,5,8,11 *"}}),
+        ("live", 1, {}),
+        ("start_for", ("feed", 1), 1, "ERROR"),
+        ("live", 1, {}),
+        ("live", 3, {}),
+        ("back_up",),
+        ("live", 2, {}),
+        ("restore",),
+        ("start", {}),
+    ],
+    "what an older copy knows to be waived is not in doubt": [
+        ("edit", {"load": {"hours": (6, 18)}, "mail": {"after": ("load",)}}),
+        ("waive", ("mail", 0), 0, 1),
+        ("edit", {"load": {"zone": "Pacific/Auckland"}}),
+        ("back_up",),
+        ("live", 1, {}),
+        ("restore",),
+    ],
     "a slot that waits does not hold up one that it was moved onto": [
         ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}, "mail": {"after": ("load",)}}),
         ("wait", 700),

@@ -29,6 +29,8 @@ def follow(driver, name, words, run, waive):
         if words[0] == "backfill":
             listed = [each for each in driver.to_backfill(name, *named) if not each.is_in_doubt]
             runs = [run(lambda each=each: driver.claim_backfill(name, each, None)) for each in listed]
+        elif words[0] == "redo":
+            runs = [run(lambda each=each: driver.redo(name, each, False)) for each in named[:1]]
         elif words[0] == "retry":
             runs = [run(lambda: driver.claim_retry(name, int(words[1]), None))]
         else:

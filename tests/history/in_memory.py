@@ -52,7 +52,7 @@ class InMemory:
         self.now = None
         self._tables, self._backup, self._mark = Tables(), None, None
         self._books = {}  # By chain. They last for one step, as in a Keeper.
-        self._last_run_id, self._ahead = 0, ()
+        self._last_run_id, self._version, self._ahead = 0, 0, ()
 
     def scratch_copy(self):
         other = copy.copy(self)
@@ -148,7 +148,8 @@ class InMemory:
         is_ahead = self._tables.version > self._backup.version
         self._tables, self._books, known_until = self._backup.copy(), {}, self._mark
         if is_ahead:
-            by_hand.restored(book := self._load(self._chains()), known_until, self._ahead)
+            lost = [each for version, each in self._ahead if version > self._backup.version]
+            by_hand.restored(book := self._load(self._chains()), known_until, lost)
             book.touched.update(book.members.values())
             self._save(book, is_kept=False)
         return known_until if is_ahead else None
@@ -302,7 +303,8 @@ class InMemory:
 
     def _save(self, book, is_kept=True):
         tables = self._tables
-        self._ahead += (*by_hand.dealt_with_ahead(book),)
+        self._version += 1
+        self._ahead += tuple((self._version, each) for each in by_hand.dealt_with_ahead(book))
         for key, slot_id in book.old_slots:
             if own := book.members[key].slots.get(slot_id):
                 tables.slots[key][slot_id] = _without_context(own, key) if _is_plain(own) else own
@@ -316,7 +318,7 @@ class InMemory:
             times = {"next_run_time": series.next_run_time(member), "review_at": next_look_at(member)}
             self._change(member.key, state=member.state, tell_at=news.tell_at(member), **times)
         if book.touched:
-            tables.version, self._mark = tables.version + 1, book.now
+            tables.version, self._mark = self._version, book.now
         book.forget_changes()
         if is_kept:
             self._books[tables.jobs[next(iter(book.members))].record.chain] = book

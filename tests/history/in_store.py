@@ -15,10 +15,9 @@ from duebook.control.backfill import Backfill, offered_slots, redo
 from duebook.control.decide import Pick, Wish, decide, preview
 from duebook.control.retry import Retry
 from duebook.control.start import Extra, ForSlot
-from duebook.engine.claim import Claim, claim
+from duebook.engine.claim import Claim, RunFiles, claim
 from duebook.engine.conditions import Answer, Question
 from duebook.engine.results import record_result
-from duebook.engine.run_files import RunFiles
 from duebook.engine.triggers import Scheduled
 from duebook.installation import Installation
 from duebook.session import create
@@ -110,7 +109,7 @@ class InStore:
                 self._db.execute(f"DELETE FROM {table}")
             copying.copy_tables(backup, self._db)
             work.clear_edits(self._db)
-        known_until = mark.restored_until(self._db, self._session.installation.run_folder)
+        known_until = mark.restored_until(self._db, mark.read(self._session.installation.run_folder))
         self._keeper.notice_a_restore()
         return known_until
 

@@ -302,8 +302,8 @@ class Player:
 def slots_told_of(messages):
     """How many, by job and "missed" or "late". A reminder is no news."""
     text, told = "\n".join(body for title, body in messages if "to settle" not in title), Counter()
-    for name, count, kind in re.findall(r"^(\S+): (\d+) (missed|late) slot", text, re.MULTILINE):
-        told[name, kind] += int(count)
+    for name, count, kind in re.findall(r"^(\S+): ([\d,]+) (missed|late) slot", text, re.MULTILINE):
+        told[name, kind] += int(count.replace(",", ""))
     return told
 
 

@@ -372,9 +372,9 @@ def test_a_press_just_after_the_minute_turns_is_taken(project):
     project.duebook("pause", "job", "--now", "2026-03-10T09:00Z")
     with require_existing(Installation(str(project.folder / "jobs.yaml")), "2026-03-10T09:05:58Z", print) as session:
         resume = partial(of_resume, session, "job", False)
-        seal = resume().seal
+        fingerprint = resume().fingerprint
         session.clock.fixed += timedelta(seconds=5)
-        assert "to 2026-03-10 09:06 UTC" in as_shown(session, seal, resume).says[1]
+        assert "to 2026-03-10 09:06 UTC" in as_shown(session, fingerprint, resume).says[1]
         session.clock.fixed += timedelta(minutes=5)
         with pytest.raises(UsageError, match="look again"):
-            as_shown(session, seal, resume)
+            as_shown(session, fingerprint, resume)

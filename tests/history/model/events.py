@@ -103,7 +103,12 @@ class Model:
         slots = {each.key: each for each in coming} | account.slots
         times = {each.at for each in slots.values() if first <= (each.at if is_by_time else each.day) <= last}
         left = {key for key, slot in account.slots.items() if slot.outcome in (*SETTLED, "RUNNING")}
-        account.expected |= {key: {"WAIVED"} for key, each in slots.items() if each.at in times and key not in left}
+        for key, each in slots.items():
+            if each.at in times and key not in left:
+                account.expected[key] = {"OK" if getattr(each, "had_ok", False) else "WAIVED"}
+                is_named = first <= (each.at if is_by_time else each.day) <= last
+                if not is_named and not (account.schedule and account.schedule.on_closed in ("next", "previous")):
+                    account.expected[key].add(each.outcome)  # No calendar moves them together any more.
 
     def paused(self, id):
         self.accounts[id].is_paused = True

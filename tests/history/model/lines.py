@@ -1,6 +1,6 @@
 """Which lines the book must have, and why one may appear, move, change or vanish."""
 
-from history.model.accounts import GIVEN_UP, GRACE, OPEN, SETTLED, TICK, UNTAKEN, Slot
+from history.model.accounts import GIVEN_UP, GRACE, NEVER_OWED, OPEN, SETTLED, TICK, UNTAKEN, Slot
 from history.model.needs import has_later_slot
 from history.model.schedules import NONE, ONE_DAY, WEEK, on, period_of, shorter_period
 
@@ -21,9 +21,12 @@ def take_in(model, account, lines):
         if key not in account.slots:
             assert key in due or may_appear(model, account, line), f"{who} never owed {line}"
             at, layout = due.get(key, line).at, model.layout - ("edit" in account.happened)
-            account.slots[key] = Slot(key, at, min(at, line.at), _schedule_of(account, key, at), layout)
+            schedule = getattr(due.get(key), "schedule", None) or _schedule_of(account, key, at)
+            account.slots[key] = Slot(key, at, min(at, line.at), schedule, layout)
             account.slots[key].has_waited = "had needs" in account.happened  # Within the sync, where nobody saw it.
     owed = {key for key, each in due.items() if not is_moved_from_the_past(account, each)} - account.not_owed
+    if owed - lines.keys() and account.head:
+        owed -= {key for key, slot in model.accounts[account.head].slots.items() if slot.doubt in NEVER_OWED}
     if owed - lines.keys() and account.schedule:
         had = {
             account.schedule.identity(slot)
@@ -66,20 +69,30 @@ def _take_in_line(model, account, slot, line):
     if expected := account.expected.get(slot.key):
         is_given_up = expected & {"MISSED", *UNTAKEN} and line.outcome in given_up_with_leader(model, account, slot)
         assert line.outcome in expected or is_given_up, f"{account.id}: {line} should be {' or '.join(expected)}"
-        slot.is_decided |= bool(expected <= {"RUNNING", "WAIVED", "SKIPPED"})
+        slot.is_decided |= line.outcome in expected & {"RUNNING", "WAIVED", "SKIPPED"}
         account.days_ahead |= {slot.day} if slot.at > model.now and line.outcome in ("RUNNING", "WAIVED") else set()
         slot.is_early = slot.at > model.now if line.outcome == "RUNNING" else slot.is_early
     elif line.outcome != slot.outcome:
         assert may_become(model, account, slot, line.outcome), f"{account.id}: {slot} became {line.outcome}"
-    if line.outcome == "MISSED" and slot.outcome not in OPEN:
+    if line.outcome == "MISSED" and slot.outcome == "FAILED" and slot.is_early:
+        slot.is_untold = None
+    elif line.outcome == "MISSED" and slot.outcome not in OPEN:
         slot.is_untold = None if slot.doubt and (slot.has_ended or "return" in account.happened) else True
     slot.outcome = line.outcome
     slot.has_ended |= line.outcome in OPEN | SETTLED
+    slot.had_ok |= line.outcome == "OK"
     slot.has_waited |= line.outcome == "WAITING"
 
 
-def leaders_slots(model, account, slot):
-    return [same for id in account.leaders if (same := model.accounts[id].slots.get(slot.key))]
+def leaders_slots(model, account, slot, is_new_step=False):
+    """A step that is too new to have it is passed over."""
+    found = []
+    for leader in (model.accounts[id] for id in (account.needs[0] if is_new_step else account.leaders)):
+        if same := leader.slots.get(slot.key):
+            found.append(same)
+        elif slot.at < leader.added and leader.needs:
+            found += leaders_slots(model, leader, slot, is_new_step=True)
+    return found
 
 
 def given_up_with_leader(model, account, slot):
@@ -112,6 +125,7 @@ def may_vanish(model, account, slot):
 
 def may_move(model, account, slot, line):
     is_put_off = line.at == account.put_off or ("jump" in account.happened and slot.outcome == "DUE")
+    is_put_off |= slot.outcome is None and any(line.at == each.put_off for each in model.present())
     is_as_leader = any(each.at == line.at for each in leaders_slots(model, account, slot))
     is_new = "hand-over" in account.happened or (slot.outcome is None and "return to a chain" in account.happened)
     if slot.outcome is None and account.before and (slot.key, line.at) in on(account.before, slot.day):
@@ -120,7 +134,7 @@ def may_move(model, account, slot, line):
 
 
 def may_appear(model, account, line):
-    if line.doubt == "restored" and line.day in account.days_ahead:
+    if line.doubt == "restored" and account.days_ahead and line.at > account.cursor:
         return True
     if line.key in account.expected or leaders_slots(model, account, line):
         return True

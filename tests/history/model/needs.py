@@ -67,11 +67,11 @@ def check_start(model, account, slot, is_asked):
 def check_not_twice(who, slot, done):
     assert done.key != slot.key, f"{who} a second time"
     period = shorter_period(done.schedule, slot.schedule)
-    if period == NONE or slot.doubt:  # A person has decided that its chain is to run.
+    if period == NONE or slot.doubt or done.doubt:  # A person has decided that its chain is to run.
         return
     assert period_of(period, done.day) != period_of(period, slot.day), f"{who}, but {done.day} did that period"
     is_new_day = done.schedule.days != slot.schedule.days and not on(done.schedule, slot.day)
-    if is_new_day and done.day < slot.day and not slot.schedule.is_once and not (done.is_early or done.doubt):
+    if is_new_day and done.day < slot.day and not slot.schedule.is_once and not done.is_early:
         assert slot.at - done.at >= slot.schedule.shortest_gap / 2, f"{who} too soon after {done}"
 
 
@@ -107,6 +107,9 @@ def has_unmet_need(model, account, slot):
     is_asking = account.job.condition and not model.conditions_hold
     if is_asking or unsettled_needs(model, account, slot, also_doubtful=True):
         return True
+    leaders = (model.accounts[id] for id in account.leaders)
+    if any(each.key == slot.key and each.at > model.now for other in leaders for each in on(other.schedule, slot.day)):
+        return True  # Its new leader has that date later.
     # After an edit it keeps the needs that it had, which the model does not remember.
     before = (each for other in jobs_before(model, account) for each in other.slots.values())
     return slot.layout != model.layout and any(each.outcome not in SETTLED for each in before)

@@ -1,20 +1,29 @@
 """Short hashes of what actions do, by which `retry` tells whether those that a run got through are still the same."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from ..actions import sql
-from ..actions.base import make_scope
 from ..errors import ActionError
 from ..model import Action, Job, canonical
-from ..session import Session
-from ..supervisor.protocol import Context
+from . import sql
+from .base import make_scope
 
 
-def action_digests(session: Session, job: Job, context: Context) -> list[str]:
+def action_digests(
+    job: Job, folder: str, variables: Mapping[str, str], context: Mapping[str, str | int | None]
+) -> list[str]:
     """Each is the hash of the action as declared, then a + and that of its script, where that is in a file."""
-    return [_declared(job, action) + _script_file(session, job, action, context) for action in job.actions]
+
+    def of_script(action: Action) -> str:
+        with suppress(ActionError):  # The action will fail for it, and say why.
+            if (
+                script := sql.script_of(action.spec, make_scope(job, action, folder, context, variables))
+            ) != action.spec:
+                return f"+{_hash(script)}"
+        return ""
+
+    return [_declared(job, action) + (of_script(action) if action.kind == "sql" else "") for action in job.actions]
 
 
 def are_same(stored: Sequence[str], current: Sequence[str]) -> bool:
@@ -33,15 +42,6 @@ def _declared(job: Job, action: Action) -> str:
     report += [action.decimal, action.if_empty] if (action.decimal, action.if_empty) != (".", "write") else []
     params = {**job.params, **action.params}
     return _hash(canonical([action.kind, action.spec, params, action.database, action.env, action.cwd, *report]))
-
-
-def _script_file(session: Session, job: Job, action: Action, context: Context) -> str:
-    if action.kind == "sql":
-        with suppress(ActionError):  # The action will fail for it, and say why.
-            scope = make_scope(job, action, session.folder, context, session.installation.variables)
-            if (script := sql.script_of(action.spec, scope)) != action.spec:
-                return f"+{_hash(script)}"
-    return ""
 
 
 def _hash(text: str) -> str:
