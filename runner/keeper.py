@@ -15,13 +15,12 @@ from .errors import DuebookError, UsageError
 from .folders import run_folder
 from .model import Job
 from .session import Session
-from .slot import Ahead
 from .store import books, changes, jobs, mark
 from .store.books import StoredBook
 from .store.changes import Change
 from .store.database import Database
 from .store.jobs import JobRecord
-from .store.mark import Mark
+from .store.mark import Ahead, Mark
 
 _RESTORED = (
     "an older copy of the database was put back; `duebook check` lists what is open. "
@@ -40,7 +39,8 @@ def as_saved(session: Session, records: Sequence[JobRecord] | None, definitions:
     chains = None if records is None else list({each.chain for each in records})
     book = books.load(session.db, chains, session.clock.now(), definitions)
     if restored_at:
-        by_hand.restored(book, restored_at, mark.lost_ahead(session.db, session.installation.run_folder))
+        lost = mark.lost_ahead(session.db, session.installation.run_folder)
+        by_hand.restored(book, restored_at, [(each.key, each.first, each.last) for each in lost])
     return book
 
 
@@ -102,7 +102,7 @@ class Keeper:
         self._books: dict[str, StoredBook] = {}
         self._notes: list[str] = []
         self._mark: Mark | None = None
-        self._dealt_with_ahead: list[tuple[int, Ahead]] = []
+        self._dealt_with_ahead: list[Ahead] = []
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[None]:
@@ -173,7 +173,7 @@ class Keeper:
         self._notes += wording.consequences(book) if self._says_what_follows else []
         # By the clock, so that it also grows where an app deletes a job and uses its key again.
         version = max(book.version + 1, int(session.clock.real().timestamp() * 1e6))
-        self._dealt_with_ahead += [(version, each) for each in by_hand.dealt_with_ahead(book)]
+        self._dealt_with_ahead += [Ahead(version, *each) for each in by_hand.dealt_with_ahead(book)]
         books.save(session.db, book, version, started)
         if book.chain and book.live:
             self._books[book.chain] = book

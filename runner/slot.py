@@ -149,14 +149,6 @@ class Slot(NamedTuple):
         )
 
 
-class Ahead(NamedTuple):
-    """Slots of a job that were run or settled before their time: by business date, or for a frequent job by time."""
-
-    key: str
-    first: date | datetime
-    last: date | datetime
-
-
 def gaps_between(seconds: Iterable[int]) -> Gaps:
     steps = (later - earlier for earlier, later in itertools.pairwise(seconds))
     return tuple((step, len(list(same))) for step, same in itertools.groupby(steps))

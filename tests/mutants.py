@@ -1,9 +1,9 @@
 """Spoils one small thing in `runner/book` at a time, and says whether a test notices.
 
-    python tests/mutants.py --count 500 --seconds 10 tests/book tests/history
+    python tests/mutants.py --count 500 --seconds 10 [--only 3 17] [more options for pytest]
 
-Each mutant lives in a forked process. It meets the tests that reach its line, quickest first, for at most `--seconds`.
-A test that starts duebook in another process never sees it.
+Each mutant lives in a forked process. It meets the tests and histories that reach its line, quickest first, for at most
+`--seconds`. Tests that start duebook in another process, or need a server, are left out.
 """
 
 import argparse
@@ -17,13 +17,19 @@ import sys
 import time
 import types
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import duebook.book
+import duebook.simulation.simulate
 import pytest
 from _pytest.runner import runtestprotocol
+from history.playing import KINDS, play
+from history.shrinking import fault_of
 
 BOOK = Path(duebook.book.__file__).parent
+TESTS = ("book", "control", "alerts", "report", "sync", "simulation/test_simulate.py")
+HISTORIES = {"book": 300, "corrections": 150, "periods": 10}
 OTHER = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
@@ -72,7 +78,7 @@ def all_mutants():
             yield from ((str(path), tree, node, *change) for change in changes(node))
 
 
-def put_in(path, tree):
+def put_in(path, tree, functions):
     def codes(code):
         for each in code.co_consts:
             if isinstance(each, types.CodeType):
@@ -80,13 +86,23 @@ def put_in(path, tree):
                 yield from codes(each)
 
     new = dict(codes(compile(ast.fix_missing_locations(tree), path, "exec")))
-    for each in gc.get_objects():
-        if type(each) is types.FunctionType and each.__code__.co_filename == path:
+    for each in functions:
+        if each.__code__.co_filename == path:
             each.__code__ = new[each.__code__.co_qualname, each.__code__.co_firstlineno]
 
 
 def passes(item):
     return not any(report.failed for report in runtestprotocol(item, log=False))
+
+
+def holds(kind, seed):
+    return not fault_of(partial(play, kind=kind), KINDS[kind].history(seed))
+
+
+def is_in_process(item):
+    fixtures = set(item.fixturenames)
+    is_here = fixtures & {"desk", "either_desk"} or "make_project" not in fixtures or "simulation" in item.nodeid
+    return is_here and "postgres" not in item.name
 
 
 def in_a_fork(work):
@@ -119,10 +135,11 @@ def tests_by_line(items):
         lines.clear()
         began = time.process_time()
         sys.settrace(trace)
-        has_passed = passes(item)
+        has_passed = item()
         sys.settrace(None)
+        seconds = time.process_time() - began
         for line in lines if has_passed else ():
-            found[line].append((time.process_time() - began, place))
+            found[line].append((seconds, place))
     return found
 
 
@@ -133,24 +150,31 @@ class Mutating:
     def survives(self, items, mutant, tests):
         path, tree, node, field, value = mutant
         setattr(node, field, value)
-        put_in(path, tree)
+        put_in(path, tree, self.functions)
         for seconds, place in sorted(tests):
             signal.setitimer(signal.ITIMER_VIRTUAL, 3 + 2 * seconds)  # It has begun to loop.
-            if not passes(items[place]):
+            if not items[place]():
                 return False
             if time.process_time() > self.options.seconds:
                 break
         return True
 
     def pytest_runtestloop(self, session):
-        reaching = in_a_fork(lambda: tests_by_line(session.items))
-        for mutant in random.Random(self.options.seed).sample(list(all_mutants()), self.options.count):
-            path, _, node, field, _ = mutant
-            tests = reaching.get((path, node.lineno)) or reaching.get((path, node.lineno - 1), [])
-            if in_a_fork(lambda mutant=mutant, tests=tests: self.survives(session.items, mutant, tests)):
-                self.lived.append(mutant)
-                shown = f"{Path(path).name}:{node.lineno} {ast.unparse(node).splitlines()[0][:90]}"
-                print(f"LIVED {shown} [{field}; {len(tests)} tests]", file=sys.__stdout__, flush=True)
+        items = [partial(passes, each) for each in session.items if is_in_process(each)]
+        items += [partial(holds, kind, seed) for kind, count in HISTORIES.items() for seed in range(count)]
+        reaching = in_a_fork(lambda: tests_by_line(items))
+        sample = random.Random(self.options.seed).sample(list(all_mutants()), self.options.count)
+        self.functions = [each for each in gc.get_objects() if type(each) is types.FunctionType]
+        gc.freeze()  # Else each fork would copy all that the tests have imported.
+        for number in self.options.only or range(len(sample)):
+            path, _, node, field, _ = sample[number]
+            # An operator that begins a line has no event of its own.
+            tests = {each for line in range(node.lineno - 1, node.end_lineno + 1) for each in reaching[path, line]}
+            tests = reaching[path, node.lineno] or tests
+            if in_a_fork(partial(self.survives, items, sample[number], tests)):
+                self.lived.append(number)
+                shown = f"{Path(path).name}:{node.lineno}:{node.col_offset} {ast.unparse(node).splitlines()[0][:90]}"
+                print(f"{number} lived: {shown} [{field}; {len(tests)} tests]", file=sys.__stdout__, flush=True)
         return True
 
 
@@ -159,6 +183,12 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--only", type=int, nargs="+", help="the numbers of those that lived, to try them again")
     options, rest = parser.parse_known_args()
-    pytest.main(["-q", "-s", "-p", "no:cacheprovider", *rest], [plugin := Mutating(options)])
-    print(f"{options.count - len(plugin.lived)} of {options.count} mutants died.")
+    tests = [str(Path(__file__).parent / each) for each in TESTS]
+    pytest.main(
+        ["-q", "-s", "-p", "no:cacheprovider", "--tb=no", "-k", "not test_histories.py", *tests, *rest],
+        [plugin := Mutating(options)],
+    )
+    tried = len(options.only or range(options.count))
+    print(f"{tried - len(plugin.lived)} of {tried} mutants died.")

@@ -57,7 +57,7 @@ def about_an_ending(member: Member, run: Run, ending: Ending, page: str | None, 
     if run.failed:
         return "failed and paused itself" if ending.pauses else "failed", _failure_lines(member, run, ending, page)
     lines = [*about_a_run(run), f"OK again after {count(ending.failures, 'failure')}: {run.message}".removesuffix(": ")]
-    if still_open := open_slots(member):
+    if run.trigger != "backfill" and (still_open := open_slots(member)):  # That may be about to run them.
         lines += [
             "",
             f"It still has {wording.counted(member, still_open, 'open')}.",

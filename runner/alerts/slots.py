@@ -8,6 +8,7 @@ from ..book import lateness, news, wording
 from ..book.model import Book, JobSlot, Member, count_slots
 from ..book.news import Slots
 from ..book.review import review
+from ..book.wording import OneCommand
 from ..clock import show
 from ..keeper import Keeper
 from ..session import Session
@@ -28,7 +29,7 @@ class Notice(NamedTuple):
 def tell_of_slots(session: Session, keys: Sequence[str]) -> None:
     with (keeper := Keeper(session)).transaction():
         book = keeper.open_those_free(keys)
-        if keys[1:] or news.is_time_to_remind(book.members.values(), book.now):
+        if any(each.state.told_at for each in book.members.values()):  # It has open or late slots, and a URL.
             book = keeper.open_those_free([each.key for each in jobs.names(session.db)])
         book.touched.update(book.members[key] for key in keys if key in book.members)
         for notice in notices_about(
@@ -39,7 +40,7 @@ def tell_of_slots(session: Session, keys: Sequence[str]) -> None:
 
 
 def notices_about(book: Book, where: str, page: str | None, members: Collection[Member]) -> list[Notice]:
-    """Of those jobs. It marks what it tells. A reminder, or a message about several jobs, needs the whole book."""
+    """Of those jobs. It marks what it tells. A reminder, or advice on open slots, needs the whole book."""
     told, words = news.tell(book, members), _Words(book, where, page)
     reminders = news.remind(book, urls_of) if news.is_time_to_remind(members, book.now) else {}
     found = [
@@ -84,7 +85,7 @@ class _Words:
         return Notice(url, "warning", _title(slots, "is nearly late", "are nearly late"), _body(slots, lines))
 
     def missed(self, url: str, slots: Slots) -> Notice:
-        for_all = self._for_all(slots)
+        for_all = self._for_all(url)
 
         def lines(member: Member, missed: list[JobSlot]) -> list[str]:
             return [
@@ -96,7 +97,9 @@ class _Words:
             ]
 
         total = f"missed {count(sum(map(count_slots, slots.values())), 'slot')}"
-        return Notice(url, "missed", _title(slots, total, total), "\n\n".join([_body(slots, lines), *for_all]))
+        return Notice(
+            url, "missed", _title(slots, total, total), "\n\n".join([*self._lead(for_all), _body(slots, lines)])
+        )
 
     def stale(self, url: str, slots: Slots) -> Notice:
         def lines(member: Member, stale: list[JobSlot]) -> list[str]:
@@ -126,7 +129,7 @@ class _Words:
         return Notice(url, "sign_off", _title(slots, "can be signed off", "can be signed off"), _body(slots, lines))
 
     def reminder(self, url: str, slots: Slots) -> Notice:
-        for_all = self._for_all(slots)
+        for_all = self._for_all(url)
 
         def lines(member: Member, own: list[JobSlot]) -> list[str]:
             found, late = (
@@ -149,7 +152,9 @@ class _Words:
         more = [f"{member.name}: {text}" for member, text in pauses if text and url in urls_of(member)]
         total = count(sum(map(count_slots, slots.values())), "slot")
         title = _title(slots, f"still has {total} to settle", f"still have {total} to settle")
-        return Notice(url, "reminder", title, "\n\n".join([_body(slots, lines), *for_all, *more[:_MOST_JOBS_NAMED]]))
+        return Notice(
+            url, "reminder", title, "\n\n".join([*self._lead(for_all), _body(slots, lines), *more[:_MOST_JOBS_NAMED]])
+        )
 
     def _why(self, member: Member, slots: list[JobSlot]) -> list[str]:
         return [
@@ -162,12 +167,15 @@ class _Words:
     def _link(self, member: Member, slots: Sequence[JobSlot]) -> list[str]:
         return notices.link(self._page, member, slots)
 
-    def _for_all(self, slots: Slots) -> list[str]:
-        text = wording.how_to_settle_all(self._book.members.values(), slots, self._where)
-        return [f"{text}. `duebook check{self._where}` says how to give one up."] if text else []
+    def _for_all(self, url: str) -> OneCommand | None:
+        members = self._book.members.values()
+        return wording.how_to_settle_all(members, {each for each in members if url in urls_of(each)}, self._where)
 
-    def _advice(self, member: Member, slots: Sequence[JobSlot], for_all: Sequence[str]) -> list[str]:
-        rest = [own for own in slots if not (for_all and wording.runs_with_all(member, own))]
+    def _lead(self, for_all: OneCommand | None) -> list[str]:
+        return [f"{for_all.text}. `duebook check{self._where}` says how to give one up."] if for_all else []
+
+    def _advice(self, member: Member, slots: Sequence[JobSlot], for_all: OneCommand | None) -> list[str]:
+        rest = [own for own in slots if not (for_all and (member, own.id) in for_all.runs)]
         return [wording.how_to_settle(member, rest, self._where)] if rest else []
 
 

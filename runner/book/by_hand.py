@@ -6,14 +6,15 @@ from datetime import date, datetime, timedelta
 from ..clock import EPOCH, TICK, show, start_of_day, start_of_minute, zone
 from ..errors import UsageError
 from ..schedule.cursor import restart
-from ..slot import NEVER_OWED, UNSTARTED, Ahead, Cause, Outcome
-from . import finding, needs, series, wording
+from ..slot import NEVER_OWED, UNSTARTED, Cause, Outcome
+from . import finding, lateness, needs, series, wording
 from .finding import When
 from .model import BY_TIME, Book, JobSlot, Member, Result, Series, count_slots
 from .review import apply_set_time, look, put_off
 from .runs import Turn, turn_for
 
 _MOST_NAMED = 10
+Span = tuple[str, When, When]  # A job's key, and the first and last of some of its slots.
 
 
 def refuse_if_only_slots(member: Member, what: str) -> None:
@@ -55,7 +56,7 @@ def turn_for_slot(book: Book, member: Member, when: When, is_partial: bool = Fal
 def checked_turn(book: Book, member: Member, found: Sequence[JobSlot]) -> Turn:
     """For slots that `finding` gave. Refuses unless their needs are settled."""
     # As by the schedule, one that only shares the instant of the last does not hold that up.
-    wanted = [each for each in found if each is found[-1] or each.id not in member.held]
+    wanted = [each for each in found if each is found[-1] or each.had_ok or not any(needs.unsettled(member, each))]
     slots = sorted((finding.take(book, member, each) for each in wanted), key=lambda each: each.id)
     for own in slots:
         if unsettled := list(needs.unsettled(member, own)):
@@ -67,14 +68,10 @@ def checked_turn(book: Book, member: Member, found: Sequence[JobSlot]) -> Turn:
     return turn_for(member, slots)
 
 
-def to_backfill(
-    book: Book, member: Member, first: When, last: When, only_owed: bool = False
-) -> tuple[list[JobSlot], list[str]]:
+def to_backfill(book: Book, member: Member, first: When, last: When) -> tuple[list[JobSlot], list[str]]:
     """One slot a run, oldest first, and warnings. Those in doubt are listed, and are not to be started."""
     found, name, warnings = finding.find(book, member, first, last), member.name, []
-    if only_owed:
-        found = [each for each in found if each.outcome.is_open and each.cause not in NEVER_OWED]
-    elif not found and not member.job.schedule.exists:
+    if not found and not member.job.schedule.exists:
         raise UsageError(f"{name} has no schedule, so it has no slots; use `duebook start`")
     offered = [each for each in found if each.outcome.is_open and each.cause not in NEVER_OWED[1:]]
     if done := [each for each in offered if each.had_ok]:
@@ -95,8 +92,24 @@ def to_backfill(
     if waiting := [each for each in found if each.outcome is Outcome.WAITING]:
         left_out = wording.counted(member, waiting, "waiting")
         warnings.append(f"{left_out} left out; `duebook why {name} {waiting[0].day}` says what for")
-    by_run = {member.run_of(single): single for each in offered for single in each.singles()}
-    return sorted(by_run.values(), key=BY_TIME), warnings
+    return _one_a_run(member, offered), warnings
+
+
+def to_backfill_with_all(book: Book, member: Member, first: When, last: When) -> tuple[list[JobSlot], list[str]]:
+    """As `to_backfill`, but only what is owed and needs no decision. Of a cumulative job, the last covers the rest."""
+    found = finding.find(book, member, first, last)
+    found = [finding.take(book, member, own) for own in found if own.outcome.is_open and series.has(member, own.slot)]
+    plain = {own.id for own in lateness.to_run_with_all(member)}
+    offered = _one_a_run(member, [own for own in found if own.id in plain])
+    offered = [own for own in offered if own is offered[-1] or not lateness.can_be_covered(member, own)]
+    if not (left := [own for own in found if own.id not in plain and lateness.needs_attention(member, own)]):
+        return offered, []
+    why = f", since {member.switches.obstacle}" if not member.may_run else f": {wording.how_to_settle(member, left)}"
+    return offered, [f"{member.name} has {wording.counted(member, left, 'open')} left out{why}"]
+
+
+def _one_a_run(member: Member, slots: Iterable[JobSlot]) -> list[JobSlot]:
+    return sorted({member.run_of(single): single for each in slots for single in each.singles()}.values(), key=BY_TIME)
 
 
 def backfill_turn(book: Book, member: Member, listed: JobSlot) -> Turn | None:
@@ -172,6 +185,8 @@ def take_back_to_now(book: Book, member: Member) -> None:
                         book.put(each, own._replace(came_due_at=None))
                     else:
                         book.withdraw(each, own)
+            for own in (own for own in each.having(Outcome.WAITING) if (own.waiting_since or now) > now):
+                book.put(each, own._replace(waiting_since=now))
             if early := [own for own in each.having(Outcome.OK) if own.id in ids and not each.is_cumulative]:
                 advice = f"`duebook redo {each.name} DATE --reason TEXT` runs one again"
                 book.notes[each.key].append(f"it ran too early for {wording.dates(each, early)}; {advice}")
@@ -201,17 +216,17 @@ def _is_done_or_decided(own: JobSlot) -> bool:
     )
 
 
-def dealt_with_ahead(book: Book) -> list[Ahead]:
+def dealt_with_ahead(book: Book) -> list[Span]:
     """The coming slots that the changes have run or settled. A copy of the database from before would run them."""
-    found = []
+    found: list[Span] = []
     for (key, slot_id), old in book.old_slots.items():
         own = book.members[key].slots.get(slot_id)
         if own and own.at > book.now and (own.running or own.outcome.is_settled) and not (old and old.running):
-            found.append(Ahead(key, own.at, own.last_at) if own.id.is_frequent else Ahead(key, own.day, own.day))
+            found.append((key, own.at, own.last_at) if own.id.is_frequent else (key, own.day, own.day))
     return found
 
 
-def restored(book: Book, known_until: datetime, ahead: Iterable[Ahead]) -> None:
+def restored(book: Book, known_until: datetime, ahead: Iterable[Span]) -> None:
     """An older copy of the database was put back. What was done until that time, or to those slots, is not known."""
     series.advance(book, known_until, book.members.values())  # With no review, which would pass some of them over.
     reason = "an older copy of the database was put back, so it is not known whether this slot was done"
@@ -222,8 +237,8 @@ def restored(book: Book, known_until: datetime, ahead: Iterable[Ahead]) -> None:
         for whole in filter(_would_run, member.having(*UNSTARTED, Outcome.FAILED, Outcome.SKIPPED)):
             if own := series.cut(book, member, member.slots[whole.id], EPOCH, known_until):
                 book.record(member, own, missed)
-    for member, each in ((book.members[each.key], each) for each in ahead if each.key in book.members):
-        for found in finding.find(book, member, each.first, each.last):
+    for member, first, last in ((book.members[key], first, last) for key, first, last in ahead if key in book.members):
+        for found in finding.find(book, member, first, last):
             for own in finding.entered(book, member, found) if _would_run(found) else ():
                 book.record(member, own, missed)
     look(book, book.now)

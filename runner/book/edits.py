@@ -272,7 +272,7 @@ class _Edit:
         period, owed_next = self._period, self._next_owed
         for start in sorted({period.start(day) for day in [*self._todays, *([owed_next.day] if owed_next else [])]}):
             end = period.end(start)
-            if any(start <= each.day <= end for each in self._known()) or self._has_slot_left(start):
+            if self._member.between(start, end) or self._has_slot_left(start):
                 continue
             lost = self._lost_slots(start, end)
             if owed_next and start <= owed_next.day <= end and (start <= max(self._todays) or lost):

@@ -78,7 +78,8 @@ def _next_turn(book: Book, forecast: Forecast) -> Turn | None:
     if (turn := runs.next_turn(book, forecast.member)) is None:
         return None
     after = once_conditions_hold(book, forecast.member, turn)
-    forecast.passed_over += turn.passed_over if after is not turn else ()
+    now = (forecast.member.slots[own.id] for own in (*turn.passed_over, *turn.slots))
+    forecast.passed_over += [own for own in now if own.outcome is Outcome.MISSED]
     return after
 
 

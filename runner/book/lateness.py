@@ -9,7 +9,7 @@ from ..model import Job, Schedule
 from ..schedule.period import Period, working_days
 from ..schedule.wallclock import fixed_instant, wall_time
 from ..schedule.working_days import nth_of
-from ..slot import NEVER_OWED, OPEN, PENDING, Outcome
+from ..slot import NEVER_OWED, OPEN, PENDING, Cause, Outcome
 from ..text import parse_duration
 from . import needs
 from .model import JobSlot, Lateness, Member
@@ -109,3 +109,13 @@ def can_be_covered(member: Member, own: JobSlot) -> bool:
 def open_slots(member: Member) -> list[JobSlot]:
     """Those that are a finding, oldest first."""
     return [] if member.switches.is_removed else [own for own in member.having(*OPEN) if needs_attention(member, own)]
+
+
+def to_run_with_all(member: Member) -> list[JobSlot]:
+    """The open slots that `backfill --all` runs. Whoever names no job has not decided on the others."""
+    return [
+        own
+        for own in (open_slots(member) if member.may_run and not member.is_sign_off else ())
+        if not (own.is_in_doubt or own.had_ok or own.slot.cause in NEVER_OWED)
+        if own.cause not in (Cause.WORK_DONE, Cause.REPLACED)
+    ]

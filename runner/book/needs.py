@@ -164,7 +164,9 @@ def _next_at(member: Member, own: Slot) -> datetime | None:
     if own.day >= (member.roots[0].state.series.last_day or date.max) and not own.id.is_frequent:
         return next((each.at for each in series.coming(member, own.last_at)), None)
     timetable = series.timetable_of(member, reaches_back=True)
-    return placed.at if member.schedule.exists and (placed := timetable.first_after(own.last_at)) else None
+    # If it has changed its series since, today's gave it no slots before that.
+    after = max(own.last_at, member.state.membership.since) if own.at >= member.state.added_at else own.last_at
+    return placed.at if member.schedule.exists and (placed := timetable.first_after(after)) else None
 
 
 def waiting_for(member: Member, slots: Sequence[JobSlot]) -> dict[Member, list[JobSlot]]:

@@ -2,12 +2,13 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from ..clock import show, zone
 from ..schedule.period import name_period
-from ..slot import GIVEN_UP, UNSTARTED, Cause, Outcome, Slot
+from ..slot import GIVEN_UP, UNSTARTED, Cause, Outcome, Slot, SlotId
 from ..text import count, show_duration
 from . import lateness, needs, series
 from .model import DONE, KEPT, REDO, UNDO, Book, JobSlot, Member, Result, count_slots
@@ -17,9 +18,15 @@ _MOST_NAMED, _MOST_JOBS_NAMED = 6, 10
 _LONG_PAUSE = timedelta(weeks=1)
 
 
+class OneCommand(NamedTuple):
+    text: str
+    runs: set[tuple[Member, SlotId]]
+
+
 def name_of(member: Member, own: JobSlot) -> str:
     """As commands take it: the business date, or the time where a day has several slots."""
-    is_alone = not own.id.is_frequent and (own.is_in_doubt or all(other.at == own.at for other in member.on(own.day)))
+    others = [each for each in member.on(own.day) if each.at != own.at]
+    is_alone = not any(each.id.is_frequent for each in (own, *others)) and (own.is_in_doubt or not others)
     return own.day.isoformat() if is_alone else _typed(member, own.at)
 
 
@@ -155,6 +162,8 @@ def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> 
     for command, verb, part in _ways(member, free):
         which = them if count_slots(part) == count_slots(slots) else _which(member, part)
         ways.append(f"`duebook {command}{where}` {verb.format(which)}")
+    if ways and member.job.wait_for:
+        ways[-1] += " if its `wait_for` holds"
     verb = "keeps the earlier result" if all(each.had_ok for each in slots) else f"gives {them} up"
     named = _range(member, slots) if count_slots(slots) > _MOST_NAMED else _listed(member, slots)
     if member.is_sign_off:  # A range would also refuse those that have been signed.
@@ -166,25 +175,31 @@ def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> 
     return f"{'; '.join(ways)}, and {give_up}" if ways else give_up
 
 
-def runs_with_all(member: Member, own: JobSlot) -> bool:
-    """Whether `backfill --all` is the right way to run it."""
-    is_plain = own.outcome is Outcome.MISSED and _way_for(own, is_alone=True) == "backfill"
-    return is_plain and not (member.job.hosts or member.is_sign_off)
-
-
-def how_to_settle_all(everyone: Iterable[Member], slots: Mapping[Member, Sequence[JobSlot]], where: str) -> str | None:
-    """One command for the missed slots of several jobs, where it would run those and no other."""
-    wanted = {(member, own.id): own for member, theirs in slots.items() for own in theirs if runs_with_all(member, own)}
-    if len({member for member, _ in wanted}) < 2:
+def how_to_settle_all(everyone: Iterable[Member], jobs: Collection[Member], where: str) -> OneCommand | None:
+    """For the open slots of those jobs, where they would take several commands, and it would run no other job's."""
+    members = sorted(everyone, key=lambda each: (each.rank, each.name))
+    wanted: dict[Member, list[JobSlot]] = defaultdict(list)
+    settled = set()  # By that command, and by what it releases.
+    for member in members:
+        is_wanted = member in jobs and not member.job.hosts
+        may_follow = member.having(*UNSTARTED) if member.may_run and not member.is_sign_off else []
+        for own in [*(lateness.to_run_with_all(member) if is_wanted else ()), *may_follow]:
+            if all((other, theirs.id) in settled for other, theirs in needs.unsettled(member, own)):
+                settled.add((member, own.id))
+                if own.outcome.is_open:
+                    wanted[member].append(own)
+    slots = [own for theirs in wanted.values() for own in theirs]
+    if len(wanted) < 2 and not (slots[1:] and any(own.outcome is Outcome.FAILED for own in slots)):
         return None
-    first, last = min(own.day for own in wanted.values()), max(own.day for own in wanted.values())
-    for member in everyone:
-        for own in lateness.open_slots(member):
-            if first <= own.day <= last and not (own.is_in_doubt or own.had_ok or member.is_sign_off):
-                causes = [need for need in needs.unsettled(member, own) if need.slot.outcome.is_open]
-                if any((each, theirs.id) not in wanted for each, theirs in [(member, own), *causes]):
-                    return None
-    return f"`duebook backfill --all --from {first} --to {last} --yes{where}` runs what these jobs missed, in order"
+    first, last = min(own.day for own in slots), max(own.day for own in slots)
+    if any(first <= own.day <= last for each in members if each not in jobs for own in lateness.to_run_with_all(each)):
+        return None
+    text = f"`duebook backfill --all --from {first} --to {last} --yes{where}` runs what was missed, in order"
+    failed = (Need(each, own) for each, theirs in wanted.items() for own in theirs if own.outcome is Outcome.FAILED)
+    text += f", and goes on with what failed ({named})" if (named := of_jobs(failed)) else ""
+    asking = [each.name for each in wanted if each.job.wait_for]
+    text += f"; {', '.join(asking[:_MOST_JOBS_NAMED])} only where `wait_for` holds" if asking else ""
+    return OneCommand(text, {(member, own.id) for member, theirs in wanted.items() for own in theirs})
 
 
 def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, Sequence[JobSlot]]]:

@@ -1,6 +1,6 @@
 """Lists a job's past slots that are open or from before the book, and with --yes runs them, oldest first.
 
-It stops at the first failure. Started again, it goes on where it stopped.
+It stops at the first failure; with --all, only that job does. Started again, it goes on from there.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -58,7 +58,7 @@ def execute(options: Namespace) -> int:
             name = options.job if is_several else records[0].name
             offers = [offered_slots(session, record, first, last) for record in records]
             offered = sorted(((member, own) for member, slots in offers for own in slots), key=lambda pair: pair[1].at)
-        requests = [Backfill(member.key, own) for member, own in offered if not own.is_in_doubt]
+        requests = [Backfill(member.key, own, goes_on=options.all) for member, own in offered if not own.is_in_doubt]
         is_running = options.yes and requests
         for member, own in () if options.json else offered:
             if not is_running or own.is_in_doubt:
@@ -97,6 +97,7 @@ def run_slots(runner: Runner, requests: Sequence[Request], is_silent: bool, runs
         runner.on_run = on_run
         is_complete = run_in_order(runner, requests, lambda error: runner.session.warn(str(error)), runs_what_follows)
     if not is_silent:
-        goes_on = "; the same command goes on from here" if trigger == "backfill" and not is_complete else ""
+        has_stopped = runner.stopped_by or not all(run.ended_well for run in runner.runs)
+        goes_on = "; the same command goes on from here" if trigger == "backfill" and has_stopped else ""
         say(f"{done} of {count(len(requests), 'slot')} done{goes_on}")
     return is_complete

@@ -1,9 +1,9 @@
 """Runs past slots, oldest first: those that are not settled, or for a redo those that have been done."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import ClassVar
 
 from .. import keeper
@@ -20,11 +20,12 @@ from ..errors import DuebookError, UsageError
 from ..report.lookup import find_exact
 from ..run import Trigger
 from ..session import Session
-from ..slot import OPEN, PENDING, SlotId
+from ..slot import OPEN, PENDING, Outcome, SlotId
 from ..store import holds
 from ..store.jobs import JobRecord
 from ..text import one_line
 from .decide import Answer, Wish, decide, signed_by
+from .retry import Retry
 
 _WAIT_WHILE_HELD = 0.5
 Refused = Callable[[DuebookError], None]
@@ -46,11 +47,8 @@ def all_open_slots(session: Session, first: When, last: When) -> list[tuple[Memb
     for member in book.members.values():
         if lateness.open_slots(member) and member.job.actions and member.job.allows_host(session.installation.host):
             keeper.load_range(session, book, member, first, last)
-            offered, warnings = by_hand.to_backfill(book, member, first, last, only_owed=True)
-            last_run = max((own.at for own in offered if not own.is_in_doubt), default=book.now)
-            is_covered = partial(lateness.can_be_covered, member)  # By the run of the last.
-            offered = [own for own in offered if not (is_covered(own) and own.at < last_run and not own.is_in_doubt)]
-            found += [(member, own) for own in offered if lateness.needs_attention(member, own)]
+            offered, warnings = by_hand.to_backfill_with_all(book, member, first, last)
+            found += [(member, own) for own in offered]
             for warning in warnings:
                 session.warn(warning)
     times: dict[tuple[Member, SlotId], datetime] = {}
@@ -65,12 +63,17 @@ def all_open_slots(session: Session, first: When, last: When) -> list[tuple[Memb
 class Backfill:
     key: str
     slot: JobSlot
+    goes_on: bool = False  # Where it has failed, from the action that did.
     trigger: ClassVar[Trigger] = "backfill"
 
     def decide(self, session: Session, book: Book, member: Member) -> Decision | None:
         if self.slot.id not in member.slots or self.slot.id.is_frequent or member.job.schedule.calendar:
             keeper.load_range(session, book, member, self.slot.day, self.slot.day)
-        return Decision(turn) if (turn := by_hand.backfill_turn(book, member, self.slot)) else None
+        if (turn := by_hand.backfill_turn(book, member, self.slot)) is None:
+            return None
+        if self.goes_on and turn.own and turn.own.outcome is Outcome.FAILED and turn.own.run_id:
+            return Retry(self.key, turn.own.run_id, None).decide(session, book, member)
+        return Decision(turn)
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,7 @@ def run_in_order(
 
 
 class _InOrder(Queue):
-    """Waits for its turn, gives way to the schedule, and stops at the first failure."""
+    """Waits for its turn, and gives way to the schedule. A failure stops it, or with --all only that job."""
 
     def __init__(
         self, runner: Runner, requests: Sequence[Request], on_refused: Refused, runs_what_follows: bool
@@ -128,11 +131,10 @@ class _InOrder(Queue):
         self._runner = runner
         self.runs_what_follows = runs_what_follows
         self._told: str | None = None
-        self._has_stopped = False
         self.has_refused = False
 
     def on_due(self, keys: Sequence[str]) -> None:
-        if self.runs_what_follows and not self._has_stopped:
+        if self.runs_what_follows:
             self.requests.extendleft(map(Scheduled, reversed(keys)))
 
     def on_held(self, request: Request, held: Held) -> None:
@@ -151,8 +153,8 @@ class _InOrder(Queue):
 
     def on_ended(self, claim: Claim, ended_well: bool) -> None:
         if claim.request.trigger != "schedule" and not ended_well:
-            self._has_stopped = True
-            self.requests.clear()
+            others = [each for each in self.requests if self.runs_what_follows and each.key != claim.request.key]
+            self.requests = deque(others)
         elif claim.request.trigger == "schedule" and claim.due_again:
             self.on_due([claim.request.key])
 

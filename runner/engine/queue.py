@@ -178,7 +178,7 @@ class DueJobs(Queue):
             self.requests.appendleft(self._again(self._behind_a_lock[claim.job.lock].popleft()))
         if claim.due_again and ended_well:
             self.requests.append(self._again(claim.request.key))  # `missed: all` takes turns with the other jobs.
-            self._order.note_queued(claim.request.key, claim.due_again)
+            self._order.note_queued(claim.request.key, claim.due_again, is_a_backlog=True)
         self._has_looked_again = False
 
     def on_empty(self) -> None:

@@ -1,6 +1,6 @@
 """What a runner is asked to start. Each request is decided inside the transaction that claims it."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -32,19 +32,23 @@ class CatchUpOrder:
         self._places = {job.key: place for place, job in enumerate(due)}
         self._tried = 0  # How many of those.
         self._queued: list[tuple[datetime, str]] = []
+        self._backlogs: list[tuple[datetime, str]] = []  # Those of them that may have many more slots to catch up.
         self._times: dict[str, datetime] = {}
 
     def note_tried(self, place: int) -> None:
         self._tried = max(self._tried, place + 1)
 
-    def note_queued(self, key: str, at: datetime) -> None:
+    def note_queued(self, key: str, at: datetime, is_a_backlog: bool = False) -> None:
         self.forget(key)
         self._times[key] = at
         insort(self._queued, (at, key))
+        if is_a_backlog:
+            insort(self._backlogs, (at, key))
 
     def forget(self, key: str) -> None:
         if (at := self._times.pop(key, None)) is not None:
-            del self._queued[bisect_left(self._queued, (at, key))]
+            for each in (self._queued, self._backlogs):
+                del each[bisect_left(each, (at, key)) : bisect_right(each, (at, key))]
 
     def position(self, key: str) -> tuple[datetime, int]:
         """By the time of its slot, as far as that is known, and then as the due jobs were listed."""
@@ -66,7 +70,9 @@ class CatchUpOrder:
         queued = [time for time, _ in self._queued[place : place + 1]]
         # Of a job that has not been tried, only the first slot that it missed is known.
         untried = [job.since for job in self._due[self._tried : self._tried + 1]]
-        if any(time < before for time in queued + untried) or (is_first_try and at in queued):
+        if any(time < before for time in queued + untried + [time for time, _ in self._backlogs[:1]]) or (
+            is_first_try and at in queued
+        ):
             return Held("an earlier slot is still to be caught up", late_slot=at)
         return None
 

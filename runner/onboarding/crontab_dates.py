@@ -17,15 +17,22 @@ _STEPS = re.compile(
 )
 # Nothing finer than a minute: a call that wants seconds is a stopwatch or a stamp, and no slot can stand for it.
 _OUTPUT = re.compile(r"-I(date)?|--iso(-8601)?(=date)?|\+([^%]|%[-_0^]?[aAbBCdDeFgGhHIjklmMpPqRuUVwWxyYzZ%])+")
+_FINER_THAN_A_DAY = re.compile(r"(?i:hour|minute)|%[-_0^]?[HIklMpPRzZ]|\0-u|\0--utc")
+_DATED_LOG = re.compile(r""">\s*[^\s;|&$`]*(\$\(date [^()]*\)|`date [^`]*`)[\w.-]*\.log\b""")
 _STEP_OPTION = re.compile(r"\0(?:-d\0?|--date[\0=])([^\0]+)")
 
 
-def pin_to_slot(text: str) -> tuple[str, str]:
-    """The text with calls of `date` counting from the slot's time, and the text without those calls."""
+def pin_to_slot(text: str, has_own_zone: bool) -> tuple[str, str]:
+    """The text with calls of `date` counting from the slot's time, and the text without those calls.
+
+    `has_own_zone` says that `date` may see another zone than the job's.
+    """
     pinned, rest = text, text
-    calls = filter(None, (_pinned(command, text) for command in split_commands(Word.of(text))))
+    logs = [each.span() for each in _DATED_LOG.finditer(text)]
+    calls = filter(None, (_pinned(each, text, has_own_zone or "TZ=" in text) for each in split_commands(Word.of(text))))
     for start, end, new in sorted(calls, reverse=True):
-        pinned, rest = pinned[:start] + new + pinned[end:], rest[:start] + rest[end:]
+        is_for_a_log = any(first <= start < last for first, last in logs)  # It says when, and not which day's work.
+        pinned, rest = pinned if is_for_a_log else pinned[:start] + new + pinned[end:], rest[:start] + rest[end:]
     return pinned, rest
 
 
@@ -36,7 +43,7 @@ def asks_the_clock(text: str) -> bool:
     return bool(_A_DATE.search(re.sub(r"--[\w-]*date\b", " ", text)))
 
 
-def _pinned(command: Command, text: str) -> tuple[int, int, str] | None:
+def _pinned(command: Command, text: str, has_own_zone: bool) -> tuple[int, int, str] | None:
     """Where the call stands, and what replaces it. It stays a call, so that zone and language are as they were."""
     program, *arguments = command.texts or [""]
     if program not in ("date", "/bin/date", "/usr/bin/date") or not arguments or not command.words[-1].text:
@@ -50,7 +57,9 @@ def _pinned(command: Command, text: str) -> tuple[int, int, str] | None:
         return None
     with suppress(ValueError):  # With a variable or a redirection in it, the call is more than its words.
         if shlex.split(text[start:end]) == command.texts and _date_takes_a_time():
-            moment = f"$DUEBOOK_SCHEDULED_AT {steps}".strip()
+            # From a time, `yesterday` is 24 hours back, which is another day near midnight when the clock changes.
+            needs_the_time = has_own_zone or _FINER_THAN_A_DAY.search(joined)
+            moment = f"$DUEBOOK_SCHEDULED_{'AT' if needs_the_time else 'DATE'} {steps}".strip()
             return start, end, f'{program} -d "{moment}" {shlex.join(others)}'
     return None
 

@@ -39,5 +39,12 @@ def _advice(jobs: Mapping[str, ImportedJob]) -> Iterator[str]:
     if jobs:
         yield (
             "as under cron, what falls due while the machine is off does not run (`missed: skip`); "
-            "give `missed: once` to a job that should then run late"
+            "give `missed: once` to a job that should then run late, or `missed: all` for each of its days"
+        )
+    if len(jobs) > 1:
+        yield "where a job uses what an earlier one makes, give it `after`; else it runs even if that one has not"
+    if unseen := [name for name, job in jobs.items() if not (job.cumulative or job.names_a_date)]:
+        yield (
+            f"no date is passed to {', '.join(unseen)}. If a script reads the clock itself, have it use "
+            "$DUEBOOK_BUSINESS_DATE, or a late run does today's work for the day that was missed"
         )

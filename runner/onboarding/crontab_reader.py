@@ -168,9 +168,9 @@ class _Reader:
             return
         text, has_input = to_shell_text(command)
         text, variables = self._secrets.hide_in_command(text)
-        text, rest = pin_to_slot(text)
-        is_pinned, reads_the_clock = text != rest, any(map(asks_the_clock, [rest, *self._env.values()]))
-        guard, text = split_guard(text)
+        pinned, rest = pin_to_slot(text, has_own_zone=bool(self._timezone) or "TZ" in self._env)
+        is_pinned, reads_the_clock = pinned != text, any(map(asks_the_clock, [rest, *self._env.values()]))
+        guard, text = split_guard(pinned)
         job = ImportedJob(
             line=self._number,
             times=line.times,
@@ -183,6 +183,7 @@ class _Reader:
             secrets=[*self._env_secrets, *variables],
             cumulative=_polls(line.times) and not is_pinned and not reads_the_clock,
             reads_the_clock=reads_the_clock,
+            names_a_date=is_pinned or reads_the_clock,
         )
         _check(job)
         self.jobs.append(job)

@@ -32,6 +32,7 @@ class ImportedJob:
     secrets: Sequence[str]  # The variables that it needs from `.env`.
     cumulative: bool
     reads_the_clock: bool  # For its date, so that it can do no other day's work.
+    names_a_date: bool
 
 
 def render_jobs(named: Mapping[str, ImportedJob], machine_zone: str) -> str:

@@ -54,8 +54,9 @@ def long_pauses(session: Session, jobs: Sequence[JobView]) -> list[Finding]:
 
 
 def one_command(jobs: Sequence[JobView]) -> list[Finding]:
-    slots = {job.member: job.open_entries for job in jobs if job.member}
-    return [Finding(None, "advice", text)] if (text := wording.how_to_settle_all(slots, slots, "")) else []
+    members = {job.member for job in jobs if job.member}
+    found = any(job.open_entries for job in jobs) and wording.how_to_settle_all(members, members, "")
+    return [Finding(None, "advice", found.text)] if found else []
 
 
 def job_problems(session: Session, jobs: Sequence[JobView]) -> list[Finding]:

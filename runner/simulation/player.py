@@ -73,8 +73,12 @@ class _Lookout(NamedTuple):
     due: Sequence[DueJob]
 
     def earliest_catching_up(self, first: datetime, before: datetime) -> tuple[str, int] | None:
-        late = (each.record.run for each in self.going.values() if each.record.is_catching_up)
-        found = ((at, run.job, run.run_id) for run in late if (at := run.scheduled_at) and first <= at < before)
+        found = (
+            (at, run.job, run.run_id)
+            for each in self.going.values()
+            if each.record.is_catching_up and (at := (run := each.record.run).scheduled_at) and at < before
+            if at >= first or (each.due_again and each.due_again < before)
+        )
         return earliest[1:] if (earliest := min(found, default=None)) else None
 
     def due_jobs(self) -> Sequence[DueJob]:

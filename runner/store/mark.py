@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from ..clock import stored_time
 from ..process import native
-from ..slot import Ahead
 from .database import Database
 
 NAME, AHEAD = "mark", "ahead"  # The second lists what was dealt with before its time, of which no time can tell.
@@ -27,12 +26,20 @@ class Mark(NamedTuple):
     at: datetime  # As schedules saw it.
 
 
-def write(folder: str, mark: Mark, ahead: Sequence[tuple[int, Ahead]]) -> None:
-    """Each of `ahead` has the version that its job reached with it."""
+class Ahead(NamedTuple):
+    """Slots of a job that were run or settled before their time: by business date, or for a frequent job by time."""
+
+    version: int  # What the job's record reached with that.
+    key: str
+    first: date | datetime
+    last: date | datetime
+
+
+def write(folder: str, mark: Mark, ahead: Sequence[Ahead]) -> None:
     if ahead:
         lines = (
-            json.dumps([mark.born_at, version, each.key, each.first.isoformat(), each.last.isoformat()])
-            for version, each in ahead
+            json.dumps([mark.born_at, each.version, each.key, each.first.isoformat(), each.last.isoformat()])
+            for each in ahead
         )
         _put(folder, AHEAD, "".join(f"\n{line}" for line in lines).encode(), os.O_APPEND)
     _put(folder, NAME, f"{mark.born_at}\n{mark.version}\n{mark.at.isoformat()}\n{mark.job_key}\n".encode().ljust(_SIZE))
@@ -72,7 +79,7 @@ def lost_ahead(db: Database, folder: str) -> list[Ahead]:
             with suppress(ValueError):  # A line may have been cut short.
                 born_at, version, key, *span = json.loads(line)
                 first, last = ((datetime if "T" in each else date).fromisoformat(each) for each in span)
-                found += [Ahead(key, first, last)] if _is_unknown(db, born_at, key, version) else []
+                found += [Ahead(version, key, first, last)] if _is_unknown(db, born_at, key, version) else []
     return found
 
 

@@ -70,9 +70,11 @@ def holding_lock(db: Database, lock_name: str) -> RunRecord | None:
 
 
 def earliest_catching_up(db: Database, first: datetime, before: datetime) -> tuple[str, int] | None:
-    """Of the runs that are going for a late slot in that range: its job's name and its id."""
+    """Of the runs that are going for a late slot in that range, or before it with more to come: its job and its id."""
     # IS TRUE keeps the planner on the small index of running runs.
-    condition = "(is_catching_up = 1 AND scheduled_at >= :first AND scheduled_at < :before) IS TRUE"
+    condition = """(is_catching_up = 1 AND scheduled_at < :before AND (
+        scheduled_at >= :first OR (SELECT cursor_at FROM duebook_job WHERE "key" = job_schedule_key) < :before
+    )) IS TRUE"""
     query = f"SELECT scheduled_at, job_name, run_id FROM job_run WHERE status = 'RUNNING' AND {condition}"
     row = min(db.rows(query, {"first": first, "before": before}), key=itemgetter("scheduled_at"), default=None)
     return (row["job_name"], row["run_id"]) if row else None

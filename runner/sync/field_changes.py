@@ -1,9 +1,10 @@
 """What differs between two definitions of a job, field by field, in the file's own terms."""
 
+import dataclasses
 import json
 from collections.abc import Iterator, Mapping
 
-from ..model import Action, Job, canonical, only_names
+from ..model import Action, Job, Schedule, canonical, only_names
 from ..settings import FOREVER
 from ..store.changes import Change
 from ..text import show_duration
@@ -34,10 +35,15 @@ def field_changes(old: Job, new: Job, by: str | None) -> list[Change]:
     return changes
 
 
+def _declared(value: Job | Schedule | Action) -> dict[str, object]:
+    """Not `vars`, which also has what a property has cached."""
+    return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+
+
 def _job_fields(job: Job) -> dict[str, object]:
     fields = {
         name: value
-        for name, value in vars(job).items()
+        for name, value in _declared(job).items()
         if name not in ("schedule", "actions", "follows", "leader_count", "group", *_ABOUT_PARAMS, *_ABOUT_NAMES)
     }
     fields["for_each"], fields["params"] = fields.pop("item_param"), {**job.params, **job.params_as_typed}
@@ -45,7 +51,7 @@ def _job_fields(job: Job) -> dict[str, object]:
         each.command if isinstance(each, Action) else f"{each.file}, settled {show_duration(each.settled)}"
         for each in job.wait_for
     ]
-    fields |= vars(job.schedule)
+    fields |= _declared(job.schedule)
     if calendar := job.schedule.calendar:
         details = json.loads(canonical(calendar))
         fields["calendar"] = details.pop("name", "")
@@ -54,7 +60,7 @@ def _job_fields(job: Job) -> dict[str, object]:
 
 
 def _action_fields(action: Action) -> dict[str, object]:
-    fields = {name: value for name, value in vars(action).items() if name not in ("kind", "spec", *_ABOUT_PARAMS)}
+    fields = {name: value for name, value in _declared(action).items() if name not in ("kind", "spec", *_ABOUT_PARAMS)}
     if action.kind == "send":
         fields |= {f"send.{name}": value for name, value in action.spec.items()}
     else:

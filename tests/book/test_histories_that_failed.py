@@ -9,6 +9,61 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a week that had frequent slots is not dropped": [
+        ("edit", {"load": {"days": "* * thu", "hours": (0, 6, 9, 12, 18)}}),
+        ("wait", 1500),
+        ("wait", 1500),
+        ("edit", {"load": {"hours": (9,)}}),
+        ("edit", {"load": {"zone": "Europe/Berlin"}}),
+    ],
+    "a retry does not take along a slot whose need is open": [
+        ("edit", {"load": {"hours": (6,)}, "bill": {"after": ("load",)}}),
+        ("live", 3, {("load", 2): "ERROR"}),
+        ("edit", {"load": {"on_closed": "previous"}}),
+        ("revert",),
+        ("live", 1, {("bill", 2): "ERROR"}),
+        ("wait", 4400),
+        ("back_up",),
+        ("live", 1, {}),
+        ("restore",),
+    ],
+    "a daily slot in doubt shares its date with frequent ones": [
+        ("edit", {"load": {"hours": (2,)}}),
+        ("back_up",),
+        ("live", 1, {}),
+        ("edit", {"load": {"hours": (6, 18)}}),
+        ("restore",),
+        ("back_up",),
+        ("live", 1, {}),
+        ("restore",),
+    ],
+    "the forecast passes over a slot as it turns to its conditions": [
+        ("edit", {"load": {"hours": (23,)}, "mail": {"after": ("load",), "condition": True}}),
+        ("live", 1, {("load", 2): "ERROR"}),
+        ("follow_advice", 0),
+        ("wait", 15000),
+        ("edit", {"mail": {"missed": "skip"}}),
+        ("start", {}),
+    ],
+    "a wait began while the clock was ahead": [
+        ("edit", {"load": {"hours": (18,)}, "bill": {"after": ("load",)}}),
+        ("wait", 700),
+        ("wait", 1500),
+        ("start", {}),
+        ("clock_back", 1500),
+        ("clock_is_right",),
+        ("start", {}),
+        ("live", 2, {}),
+    ],
+    "a follower of a one-off gains a schedule while its failure is needed": [
+        (
+            "edit",
+            {"load": {"days": "once 4"}, "bill": {"after": ("load",)}, "close": {"after": ("bill",), "days": "15 * *"}},
+        ),
+        ("live", 3, {("bill", 2): "ERROR"}),
+        ("edit", {"bill": {"closed": (-2, 4)}}),
+        ("live", 1, {}),
+    ],
     "a slot whose early run had failed is in an older copy": [
         ("edit", {"feed": {"days": "1 2,5,8,11 *"}}),
         ("live", 1, {}),

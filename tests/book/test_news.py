@@ -150,3 +150,25 @@ def test_a_message_names_only_the_slots_that_really_wait(paper):
     paper.run("09-30T02:00", "09-30T18:00", "10-01T02:00", "10-01T02:01", "10-02T02:00")
     missed = [each.body for each in paper.notices if each.kind == "missed"]
     assert ["Waiting for it: close of September 2026" in body for body in missed] == [True, False]
+
+
+def test_mondays_message_begins_with_one_command_for_all_that_its_url_has_open(paper):
+    paper.write({"defaults": {"missed": "skip"}}, load=DAILY, stock=DAILY | {"wait_for": [{"file": "inbox"}]})
+    paper.fail("load", "10-02")
+    paper.run("10-02T02:00", "10-05T08:00")
+    lead, *sections = paper.notices[-1].body.split("\n\n")
+    assert lead == (
+        "`duebook backfill --all --from 2026-10-02 --to 2026-10-05 --yes` runs what was missed, in order, and goes on "
+        "with what failed (load of 2026-10-02); stock only where `wait_for` holds. "
+        "`duebook check` says how to give one up."
+    )
+    assert [each for each in sections if "`duebook" in each] == []
+
+
+@pytest.mark.parametrize(("others_first", "is_given"), [("10-01", True), ("10-03", False), ("10-05", False)])
+def test_but_not_with_one_that_would_run_another_urls_slots(paper, others_first, is_given):
+    other = {"once": f"2026-{others_first} 03:00", "notify": "${OTHERS}"}
+    paper.write({"defaults": {"missed": "skip"}}, load=DAILY, stock=DAILY, other=other)
+    paper.run("10-01T02:00", "10-02T02:00", "10-05T08:00")
+    [body] = [each.body for each in paper.notices if each.url == "${ALERTS}"]
+    assert ("backfill --all" in body) == is_given

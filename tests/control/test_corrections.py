@@ -427,3 +427,34 @@ def test_backfill_for_all_does_not_leave_to_the_next_start_what_it_runs_itself(d
     desk.run("10-01T02:00", "10-03T02:00")
     assert "next start" not in desk("backfill --all --from 2026-10 --to 2026-10 --yes")
     assert desk.unsettled() == {}
+
+
+def after_a_weekend(desk, **jobs):
+    """Friday's `bill` fails half-way, and the machine is off until Monday. Returns the command that `check` gives."""
+    desk.jobs({"defaults": {"missed": "skip"}}, load=DAILY, bill={"after": ["load"], "actions": TWO_STEPS}, **jobs)
+    with desk.broken("bill", "10-02"):
+        desk.run("10-02T02:00")
+    desk.run("10-05T08:00")
+    [command] = re.findall(r"`duebook (backfill --all [^`]+)`", desk("check", status=1))
+    return command
+
+
+def test_one_command_settles_a_weekend_and_fridays_failure_with_no_action_twice(either_desk):
+    (desk := either_desk)(after_a_weekend(desk, mail={"after": ["bill"]}))
+    ran, weekend = desk.run(), ("10-03", "10-04", "10-05")
+    assert ran == ["mail 10-02", *(f"{job} {day}" for day in weekend for job in ("load", "bill", "mail"))]
+    assert desk.unsettled() == {}
+
+
+def test_that_command_leaves_out_a_paused_job_and_says_so(desk):
+    command = after_a_weekend(desk)
+    desk("pause bill --reason 'wrong VAT'")
+    assert "left out, since it is PAUSED (wrong VAT)" in desk(command)
+    assert desk.run() == ["load 10-03", "load 10-04", "load 10-05"]
+
+
+def test_a_failure_stops_only_its_own_job(desk):
+    command = after_a_weekend(desk, archive={"cron": "0 1 * * *"})
+    with desk.broken("archive", "10-03"):
+        desk(command, status=1)
+    assert desk.unsettled() == {"archive 10-03": "FAILED", "archive 10-04": "MISSED", "archive 10-05": "MISSED"}

@@ -188,3 +188,15 @@ def test_a_line_that_python_itself_prints_at_start_up_disturbs_nothing(project):
     project.write("print('welcome')", "site/sitecustomize.py")
     project.run(env={"PYTHONPATH": str(project.folder / "site"), "PYTHONUNBUFFERED": "1"})
     assert project.statuses() == ["OK"]
+
+
+@pytest.mark.parametrize("workers", [1, 4])
+def test_a_late_slot_waits_for_the_earlier_days_of_a_job_that_has_several_to_catch_up(either, workers):
+    def job(cron, pause):
+        return {"cron": cron, "actions": [{"run": f"sleep {pause}; echo $DUEBOOK_JOB $DUEBOOK_BUSINESS_DATE >> out"}]}
+
+    jobs = {"export": job("0 2 * * *", 0.2), "report": job("0 7 * * sun", 0)}
+    either.write(json.dumps({"workers": workers, "defaults": {"missed": "all"}, "jobs": jobs}))
+    either.duebook("sync", "--now", "2026-10-02T18:00Z")
+    either.run("2026-10-05T08:00Z")
+    assert either.read("out")[:3] == ["export 2026-10-03", "export 2026-10-04", "report 2026-10-04"]

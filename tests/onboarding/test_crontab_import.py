@@ -236,7 +236,8 @@ def test_date_tells_the_slots_day_on_any_later_one(tmp_path, command, printed):
     jobs, result = imported(tmp_path, "30 0 * * * " + command.replace("%", r"\%"))
     [job] = jobs.values()
     assert not job.wait_for and "counts from the slot's time" in result.notes[0].text
-    env = {"DUEBOOK_SCHEDULED_AT": "2026-03-01T00:30:00+01:00", "TZ": "Europe/Rome"}
+    env = {"DUEBOOK_SCHEDULED_AT": "2026-03-01T00:30:00+01:00", "DUEBOOK_SCHEDULED_DATE": "2026-03-01"}
+    env["TZ"] = "Europe/Rome"
     text = " && ".join(action.spec for action in job.actions)
     assert subprocess.check_output(["/bin/sh", "-c", text], env=env, text=True).strip() == printed
 
@@ -255,7 +256,20 @@ def test_any_other_look_at_the_clock_stays_and_ties_the_job_to_its_day(tmp_path,
     assert job.actions[0].spec == command and job.wait_for and "only on its own day" in result.notes[0].text
 
 
-def test_so_does_a_date_in_a_setting_or_one_that_takes_no_time(tmp_path, monkeypatch):
+def test_a_change_of_the_clock_does_not_shift_an_imported_date(tmp_path):
+    [job] = imported(tmp_path, r"0 0 1 * * echo $(date -d 'last month' +\%m)")[0].values()
+    env = {"DUEBOOK_SCHEDULED_AT": "2026-04-01T00:00:00+02:00", "DUEBOOK_SCHEDULED_DATE": "2026-04-01"}
+    assert subprocess.check_output(["/bin/sh", "-c", job.actions[0].spec], env=env | {"TZ": "Europe/Rome"}) == b"03\n"
+
+
+def test_a_date_in_the_name_of_a_log_gives_a_poll_no_work_of_its_own(tmp_path):
+    lines = r"*/5 * * * * poll >> /var/log/mail-$(date +\%F).log 2>&1", r"*/5 * * * * dump > sales-$(date +\%F).csv"
+    jobs, result = imported(tmp_path, "\n".join([*lines, "@daily bill"]))
+    assert (jobs["poll"].cumulative, jobs["poll"].names_its_slot, jobs["dump"].names_its_slot) == (True, False, True)
+    assert any(each.startswith("no date is passed to bill. ") for each in result.advice)
+
+
+def test_a_date_in_a_setting_or_one_that_takes_no_time_ties_the_job_too(tmp_path, monkeypatch):
     monkeypatch.setattr(crontab_dates, "_date_takes_a_time", lambda: False)
     jobs, _ = imported(tmp_path, "@daily pay $(date -I)\nDAY=date -I\n@daily bill $($DAY)")
     assert jobs["pay"].actions[0].spec == "pay $(date -I)" and jobs["pay"].wait_for and jobs["bill"].wait_for

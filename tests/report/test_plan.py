@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -184,3 +185,10 @@ def test_warn_before_is_shown_as_a_duration(project):
     project.duebook("sync", *NOW)
     project.job("true", deadline="12h", warn_before="90m")
     assert "warn_before: 1h -> 1h30m" in project.duebook("plan", *NOW)
+
+
+def test_what_is_only_worked_out_from_a_job_is_no_change(desk):
+    desk.jobs(poll={"cron": "* * * * *"})
+    desk.run()
+    desk.jobs(fetch={"cron": "* * * * *"})
+    assert [each["field"] for each in json.loads(desk("plan --json"))["jobs"][0]["changes"]] == ["name"]

@@ -69,6 +69,8 @@ def _make_up_for_time_away(model, account, since):
             account.happened.add("return to a chain")
             theirs = model.accounts[account.head].slots
             away = [each for each in away if each.key in theirs and theirs[each.key].at <= since]
+            for leader in (model.accounts[id] for id in account.leaders[:1]):  # It may have left that chain too.
+                away = [each for each in away if leader.head == account.head or leader.id == account.head]
         if account.lost:
             account.happened.add("regained")
             account.expected |= {each.key: {"MISSED"} for each in away if each.key not in account.slots}

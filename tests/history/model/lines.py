@@ -17,6 +17,7 @@ def take_in(model, account, lines):
     for key in sorted(account.slots.keys() - lines.keys(), key=lambda key: account.slots[key].at, reverse=True):
         slot = account.slots.pop(key)
         assert may_vanish(model, account, slot), f"{who} has lost {slot}"
+        account.expected.pop(key, None)
     for key, line in lines.items():
         if key not in account.slots:
             assert key in due or may_appear(model, account, line), f"{who} never owed {line}"
@@ -179,7 +180,7 @@ def check_nothing_dropped(model, account):
     period, was_next = min(old.period, new.period), next(old.coming(account.cursor))
     is_this_period = period >= WEEK and period_of(period, was_next.day) == period_of(period, old.date_of(model.now))
     if (on(new, was_next.day) or is_this_period) and not is_moved_from_the_past(account, was_next):
-        coming = new.between(account.cursor, was_next.at + 2 * new.shortest_gap + 10 * ONE_DAY)
+        coming = new.between(min(account.cursor, model.now), was_next.at + 2 * new.shortest_gap + 10 * ONE_DAY)
         of_head = model.accounts[account.head].slots.values() if account.head else ()
         had = [
             *account.slots.values(),

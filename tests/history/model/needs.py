@@ -7,6 +7,8 @@ from history.model.schedules import NONE, on, period_of, shorter_period
 def needs_of(model, account, slot, also_doubtful=False):
     """The slots that must be settled first. One is doubtful if its schedule had later ones, which were never owed."""
     previous = slot.schedule.previous(slot.first_at) if account.needs and not slot.schedule.is_once else None
+    if slot.schedule.is_once and account.schedule and not (also_doubtful or account.schedule.is_once):
+        previous = account.schedule.previous(slot.first_at)
     if also_doubtful and previous:  # After an edit, its job may never have had that one.
         had = max((each for each in account.slots.values() if each.at < slot.at), key=lambda e: e.at, default=previous)
         previous = min(previous, had, key=lambda each: each.at)
@@ -99,6 +101,7 @@ def is_held(model, account, slot):
         not account.can_run
         or account.run_is_for
         or (account.put_off and account.put_off > model.now)
+        or (slot.key.at and any(each.run_is_for for each in jobs_before(model, account)))  # It shared a wait.
         or (slot.doubt and unsettled_needs(model, account, slot))
     )
 
@@ -119,7 +122,7 @@ def has_reason_to_wait(model, account, slot):
     if has_unmet_need(model, account, slot):
         return True
     is_catching_up = any(each.run_is_for for each in jobs_before(model, account))
-    if is_catching_up and has_later_slot(model, account, slot) and (not slot.keeps_turn or account.is_cumulative):
+    if is_catching_up and (not slot.keeps_turn or account.is_cumulative):
         return True  # Whether it is the one to run is known only after the catch-up.
     if account.job.missed == "all" and any(e.at < slot.at and e.outcome in UNTAKEN for e in account.slots.values()):
         return True

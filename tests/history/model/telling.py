@@ -59,7 +59,7 @@ def check_told(model, account, missed, is_told_late):
             slot.is_untold = False
     assert not is_told_late or any(slot.is_late for slot in slots), f"people were told that {account.id} is late"
     account.is_told_late |= is_told_late
-    for slot in slots if is_told_late else ():
+    for slot in slots if is_told_late or (account.is_told_late and not account.job.deadline) else ():
         slot.was_told_late |= slot.is_late
     before = (slot for other in jobs_before(model, account) for slot in other.slots.values())
     has_cause = any(slot.outcome in OPEN or slot.is_late for slot in before)
