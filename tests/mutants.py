@@ -1,22 +1,22 @@
-"""Spoils one small thing in `runner/book` at a time, and says whether a test notices.
+"""Spoils small things in `runner/book`, and says which of them no test notices.
 
-    python tests/mutants.py --count 500 --seconds 10 [--only 3 17] [more options for pytest]
+    python tests/mutants.py --count 500 --seed 1 [--only 3 17] [more options for pytest]
 
-Each mutant lives in a forked process. It meets the tests and histories that reach its line, quickest first, for at most
-`--seconds`. Tests that start duebook in another process, or need a server, are left out.
+Each mutant has a switch. The tests and histories run with all living mutants on. Where one fails, halving finds the
+mutants that make it fail on their own, and those are dead. Tests that need another process or a server are left out.
 """
 
 import argparse
 import ast
+import builtins
+import copy
 import gc
 import os
-import pickle
 import random
 import signal
 import sys
 import time
 import types
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -70,15 +70,31 @@ def changes(node):
             yield "test", ast.UnaryOp(ast.Not(), test)
 
 
-def all_mutants():
-    for path in sorted(BOOK.glob("*.py")):
-        tree = ast.parse(path.read_text())
+def all_mutants(trees):
+    for path, tree in trees.items():
         bodies = (part for each in ast.walk(tree) if isinstance(each, ast.FunctionDef) for part in each.body)
         for node in dict.fromkeys(node for part in bodies for node in ast.walk(part)):
-            yield from ((str(path), tree, node, *change) for change in changes(node))
+            yield from ((path, node, *change) for change in changes(node))
 
 
-def put_in(path, tree, functions):
+class Switches(ast.NodeTransformer):
+    def __init__(self, sample):
+        self.changes = {node: (number, field, value) for number, (_, node, field, value) in enumerate(sample)}
+
+    def visit(self, node):
+        self.generic_visit(node)
+        if node not in self.changes:
+            return node
+        number, field, value = self.changes[node]
+        is_on = ast.parse(f"{number} in MUTANTS", mode="eval").body
+        if isinstance(node, ast.stmt):
+            setattr(node, field, ast.IfExp(is_on, value, getattr(node, field)))
+            return node
+        setattr(mutant := copy.copy(node), field, value)
+        return ast.IfExp(is_on, mutant, node)
+
+
+def put_in(path, tree):
     def codes(code):
         for each in code.co_consts:
             if isinstance(each, types.CodeType):
@@ -86,8 +102,8 @@ def put_in(path, tree, functions):
                 yield from codes(each)
 
     new = dict(codes(compile(ast.fix_missing_locations(tree), path, "exec")))
-    for each in functions:
-        if each.__code__.co_filename == path:
+    for each in gc.get_objects():
+        if type(each) is types.FunctionType and each.__code__.co_filename == path:
             each.__code__ = new[each.__code__.co_qualname, each.__code__.co_firstlineno]
 
 
@@ -102,79 +118,69 @@ def holds(kind, seed):
 def is_in_process(item):
     fixtures = set(item.fixturenames)
     is_here = fixtures & {"desk", "either_desk"} or "make_project" not in fixtures or "simulation" in item.nodeid
-    return is_here and "postgres" not in item.name
+    return is_here and "postgres" not in item.name and item.path.name != "test_histories.py"
 
 
-def in_a_fork(work):
-    """None if it dies."""
+def times_until_a_failure(tests, mutants):
+    """In a fork, since a mutant may loop or spoil a cache. `tests` has each with the seconds that it may take."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            with open(writing, "wb") as pipe:
-                pickle.dump(work(), pipe)
+            builtins.MUTANTS = set(mutants)
+            for seconds, test in tests:
+                signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+                signal.alarm(int(30 + 10 * seconds))
+                began = time.process_time()
+                if not test():
+                    break
+                os.write(writing, f"{time.process_time() - began} ".encode())
         finally:
             os._exit(0)
     os.close(writing)
-    with open(reading, "rb") as pipe:
-        answer = pipe.read()
+    with open(reading) as pipe:
+        times = [float(each) for each in pipe.read().split()]
     os.waitpid(child, 0)
-    return pickle.loads(answer) if answer else None
+    return times
 
 
-def tests_by_line(items):
-    found, lines = defaultdict(list), set()
-
-    def trace(frame, *_):
-        if frame.f_code.co_filename.startswith(prefix):
-            lines.add((frame.f_code.co_filename, frame.f_lineno))
-            return trace
-        return None
-
-    prefix = str(BOOK)
-    for place, item in enumerate(items):
-        lines.clear()
-        began = time.process_time()
-        sys.settrace(trace)
-        has_passed = item()
-        sys.settrace(None)
-        seconds = time.process_time() - began
-        for line in lines if has_passed else ():
-            found[line].append((seconds, place))
-    return found
+def killed_by(test, mutants):
+    """It fails with all of them on."""
+    if len(mutants) == 1:
+        return mutants
+    halves = mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
+    return [each for half in halves if not times_until_a_failure([test], half) for each in killed_by(test, half)]
 
 
 class Mutating:
     def __init__(self, options):
-        self.options, self.lived = options, []
-
-    def survives(self, items, mutant, tests):
-        path, tree, node, field, value = mutant
-        setattr(node, field, value)
-        put_in(path, tree, self.functions)
-        for seconds, place in sorted(tests):
-            signal.setitimer(signal.ITIMER_VIRTUAL, 3 + 2 * seconds)  # It has begun to loop.
-            if not items[place]():
-                return False
-            if time.process_time() > self.options.seconds:
-                break
-        return True
+        self.options = options
 
     def pytest_runtestloop(self, session):
-        items = [partial(passes, each) for each in session.items if is_in_process(each)]
-        items += [partial(holds, kind, seed) for kind, count in HISTORIES.items() for seed in range(count)]
-        reaching = in_a_fork(lambda: tests_by_line(items))
-        sample = random.Random(self.options.seed).sample(list(all_mutants()), self.options.count)
-        self.functions = [each for each in gc.get_objects() if type(each) is types.FunctionType]
-        gc.freeze()  # Else each fork would copy all that the tests have imported.
-        for number in self.options.only or range(len(sample)):
-            path, _, node, field, _ = sample[number]
-            # An operator that begins a line has no event of its own.
-            tests = {each for line in range(node.lineno - 1, node.end_lineno + 1) for each in reaching[path, line]}
-            tests = reaching[path, node.lineno] or tests
-            if in_a_fork(partial(self.survives, items, sample[number], tests)):
-                self.lived.append(number)
-                shown = f"{Path(path).name}:{node.lineno}:{node.col_offset} {ast.unparse(node).splitlines()[0][:90]}"
-                print(f"{number} lived: {shown} [{field}; {len(tests)} tests]", file=sys.__stdout__, flush=True)
+        trees = {str(path): ast.parse(path.read_text()) for path in sorted(BOOK.glob("*.py"))}
+        sample = random.Random(self.options.seed).sample(list(all_mutants(trees)), self.options.count)
+        names = [
+            f"{Path(path).name}:{node.lineno}:{node.col_offset} {ast.unparse(node).splitlines()[0][:90]} [{field}]"
+            for path, node, field, _ in sample
+        ]
+        for path, tree in trees.items():
+            put_in(path, Switches(sample).visit(tree))
+        tests = [partial(passes, each) for each in session.items if is_in_process(each)]
+        tests += [partial(holds, kind, seed) for kind, count in HISTORIES.items() for seed in range(count)]
+        builtins.MUTANTS = set()
+        tests[0]()  # So that no fork has to do its imports.
+        gc.freeze()
+        times = times_until_a_failure([(60, each) for each in tests], [])
+        assert len(times) == len(tests), f"{tests[len(times)]} fails with no mutant"
+        left = sorted(((1 + 5 * seconds, each) for seconds, each in zip(times, tests, strict=True)), key=lambda e: e[0])
+        living = self.options.only or list(range(len(sample)))
+        while living and (left := left[len(times_until_a_failure(left, living)) :]):
+            test = left.pop(0)
+            if not times_until_a_failure([test], living):  # Else it failed by chance.
+                living = sorted(set(living) - set(killed_by(test, living)))
+            print(f"{len(living)} live, with {len(left)} tests to go", file=sys.stderr, flush=True)
+        for number in sorted(living, key=names.__getitem__):
+            print(f"{number} lived: {names[number]}")
+        print(f"{len(sample) - len(living)} of {len(sample)} mutants died.")
         return True
 
 
@@ -182,13 +188,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--seconds", type=float, default=10)
-    parser.add_argument("--only", type=int, nargs="+", help="the numbers of those that lived, to try them again")
+    parser.add_argument("--only", type=int, nargs="+", help="those that lived before; the others count as dead")
     options, rest = parser.parse_known_args()
-    tests = [str(Path(__file__).parent / each) for each in TESTS]
-    pytest.main(
-        ["-q", "-s", "-p", "no:cacheprovider", "--tb=no", "-k", "not test_histories.py", *tests, *rest],
-        [plugin := Mutating(options)],
-    )
-    tried = len(options.only or range(options.count))
-    print(f"{tried - len(plugin.lived)} of {tried} mutants died.")
+    paths = [str(Path(__file__).parent / each) for each in TESTS]
+    pytest.main(["-q", "-s", "-p", "no:cacheprovider", "--tb=no", *paths, *rest], [Mutating(options)])

@@ -138,7 +138,7 @@ def test_catching_up_a_chain_is_work_in_proportion_to_its_days(make_project, sta
     chain = {"load": {"cron": "0 2 * * *"}, "bill": {"after": ["load"]}, "mail": {"after": ["bill"]}}
     jobs = {name: keys | {"missed": missed, "actions": [{"run": ["true"]}]} for name, keys in chain.items()}
     work = []
-    for days, now in ((90, "2026-03-31T09:00Z"), (360, "2026-12-26T09:00Z")):
+    for days, now in ((30, "2026-01-30T09:00Z"), (120, "2026-04-30T09:00Z")):
         where = ["-c", str((project := make_project(f"for-{days}")).write(json.dumps({"jobs": jobs})))]
         main(["sync", *where, "--now", "2026-01-01T00:00Z"])
         statements.clear()

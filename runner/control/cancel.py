@@ -37,7 +37,7 @@ def cancel(session: Session, target: str, force: bool = False, signalled: Collec
         return None
     record = find_run(session, target)
     if record.run.status != statuses.RUNNING:
-        return record.run if file_of(session, record) in signalled else None
+        return record.run if signalled and record.run.status == statuses.CANCELLED else None
     local = is_local(session, record)
     if local:
         run_folder(session.installation)  # The supervisor looks there, even if someone has removed it.

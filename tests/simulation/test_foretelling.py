@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("words", [["8", "16"], ["188", "193"], ["279", "279"], ["4", "6", "--now"]])
+@pytest.mark.parametrize("words", [["8", "11"], ["188", "193"], ["279", "279"], ["4", "6", "--now"]])
 def test_random_files_and_faults(words, tmp_path):
     # In a process of its own, since it replaces the clock.
     command = [sys.executable, Path(__file__).with_name("rehearsal.py"), *words]

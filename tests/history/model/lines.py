@@ -117,7 +117,9 @@ def may_vanish(model, account, slot):
     is_ahead = slot.at > model.now and slot.outcome == "DUE" and not slot.doubt and slot.at <= account.cursor
     if "clock went back" in account.happened or is_ahead:
         if slot.at > model.now:
-            account.cursor = min(account.cursor, slot.at - TICK)  # So it is demanded again.
+            account.cursor = min(
+                account.cursor, slot.at - TICK, max(model.now, model.highest)
+            )  # So it is demanded again.
         return (slot.at > model.now or slot.is_early) and not slot.is_decided
     if "edit" not in account.happened or slot.is_decided:
         return False

@@ -16,6 +16,8 @@ def needs_of(model, account, slot, also_doubtful=False):
         other = model.accounts[id]
         if id in account.leaders and (same := other.slots.get(slot.key)):
             yield same
+        elif id in account.leaders and any(slot.key in model.accounts[each].slots for each in account.leaders):
+            continue  # It needs the items that have it.
         elif id in account.leaders and slot.at < other.added and other.leaders:
             yield from needs_of(model, other, slot, also_doubtful)  # A new step is passed over.
         else:
@@ -73,6 +75,7 @@ def check_not_twice(who, slot, done):
         return
     assert period_of(period, done.day) != period_of(period, slot.day), f"{who}, but {done.day} did that period"
     is_new_day = done.schedule.days != slot.schedule.days and not on(done.schedule, slot.day)
+    is_new_day &= done.schedule.zone == slot.schedule.zone  # Else a later edit may have brought it nearer.
     if is_new_day and done.day < slot.day and not slot.schedule.is_once and not done.is_early:
         assert slot.at - done.at >= slot.schedule.shortest_gap / 2, f"{who} too soon after {done}"
 
