@@ -23,8 +23,8 @@ from .store.jobs import JobRecord
 from .store.mark import Ahead, Mark
 
 _RESTORED = (
-    "an older copy of the database was put back; `duebook check` lists what is open. "
-    "Jobs are paused or not as they were in that copy"
+    "an older copy of the database was put back; `duebook check` lists what is open, and `duebook done --all` settles "
+    "what had been done. Jobs are paused or not as they were in that copy"
 )
 
 

@@ -154,3 +154,13 @@ def test_memory_does_not_follow_output(project):
     for process in (runner, *runner.children()):
         with open(f"/proc/{process.pid}/status") as status:
             assert int(re.search(r"VmHWM:\s+(\d+)", status.read())[1]) < 58_000
+
+
+@pytest.mark.parametrize("period", [{"period": "previous day"}, {}])
+def test_deciding_on_a_range_is_work_in_proportion_to_its_days(paper, period):
+    branches = {"for_each": {"branch": ["berlin", {"name": "lisboa", "schedule": {"timezone": "Europe/Lisbon"}}]}}
+    load = {"cron": "0 4 * * *", "calendar": "office", "on_closed": "next"} | period | branches
+    paper.write({"calendars": {"office": {}}}, load=load, total={"after": ["load"]})
+    paper.at("01-01T00:00").sync()
+    less, more = (lines_run_by(paper.waive, "total", *days) for days in (("01-05", "02-04"), ("03-01", "06-28")))
+    assert more <= 5 * less

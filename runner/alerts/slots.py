@@ -90,7 +90,7 @@ class _Words:
         def lines(member: Member, missed: list[JobSlot]) -> list[str]:
             return [
                 f"{member.name}: {wording.counted(member, missed, 'missed')}",
-                f"Cause: {missed[-1].reason}",
+                _cause(missed),
                 *self._advice(member, missed, for_all),
                 *_waiting_for(member, missed),
                 *self._link(member, missed),
@@ -105,7 +105,7 @@ class _Words:
         def lines(member: Member, stale: list[JobSlot]) -> list[str]:
             return [
                 f"{member.name}: {wording.counted(member, stale, 'STALE')}",
-                f"Cause: {stale[-1].reason}",
+                _cause(stale),
                 wording.how_to_settle(member, stale, self._where),
                 *_waiting_for(member, stale),
                 *self._link(member, stale),
@@ -186,6 +186,11 @@ def _title(slots: Slots, of_one: str, of_many: str) -> str:
 def _body(slots: Slots, lines: Callable[[Member, list[JobSlot]], list[str]]) -> str:
     sections = ["\n".join(lines(member, own)) for member, own in list(slots.items())[:_MOST_JOBS_NAMED]]
     return "\n\n".join(sections + [f"`duebook check` lists all {len(slots)}."] * (len(slots) > _MOST_JOBS_NAMED))
+
+
+def _cause(slots: Sequence[JobSlot]) -> str:
+    is_same = all(each.reason == slots[-1].reason for each in slots)
+    return f"{'Cause' if is_same else 'Cause of the last'}: {slots[-1].reason}"
 
 
 def _waiting_for(member: Member, slots: Sequence[JobSlot]) -> list[str]:

@@ -86,9 +86,11 @@ def to_backfill(book: Book, member: Member, first: When, last: When) -> tuple[li
         if all(each.cause is Cause.BEFORE_THE_BOOK for each in offered):
             raise UsageError(f"{text}; choose a later --from")
         warnings.append(f"{text}; they are left out")
-    if member.followers and any(each.cause is Cause.BEFORE_THE_BOOK for each in offered):
-        others = ", ".join(each.name for each in member.followers[:_MOST_NAMED])
-        warnings.append(f"dates from before the book start nothing else; `backfill` {others} where it lacks them too")
+    first_new = next((each.at for each in offered if each.cause is Cause.BEFORE_THE_BOOK), None)
+    if others := [each.name for each in member.followers if first_new and each.state.added_at > first_new]:
+        warnings.append(
+            f"dates from before the book start nothing else; `backfill` {', '.join(others[:_MOST_NAMED])} too"
+        )
     if waiting := [each for each in found if each.outcome is Outcome.WAITING]:
         left_out = wording.counted(member, waiting, "waiting")
         warnings.append(f"{left_out} left out; `duebook why {name} {waiting[0].day}` says what for")

@@ -8,7 +8,7 @@ from ..slot import IN_DOUBT, NEVER_OWED, Cause, Outcome
 from . import finding, needs, runs, series, stale, wording
 from .by_hand import checked_turn
 from .finding import When
-from .model import DONE, KEPT, REDO, UNDO, Book, JobSlot, Member, Result
+from .model import BY_TIME, DONE, KEPT, REDO, UNDO, Book, JobSlot, Member, Result
 from .review import look
 from .runs import Turn
 
@@ -22,7 +22,8 @@ def owed_slots(book: Book, member: Member, first: When, last: When) -> list[JobS
     """With those that share a run with them."""
     found = [each for each in finding.find(book, member, first, last) if each.cause not in NEVER_OWED]
     if series.timetable_of(member).moves and not member.is_frequent:
-        found = list({each.id: each for own in found for each in finding.sharing(book, member, own)}.values())
+        beyond = (each for own in (*found[:1], *found[-1:]) for each in finding.sharing(book, member, own))
+        found = sorted({each.id: each for each in (*found, *beyond)}.values(), key=BY_TIME)
     return found
 
 

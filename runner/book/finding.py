@@ -76,7 +76,9 @@ def find_one(book: Book, member: Member, when: When) -> list[JobSlot]:
 
 
 def sharing(book: Book, member: Member, own: JobSlot) -> list[JobSlot]:
-    """The slot, last, after those on the same instant, apart from others that are settled."""
+    """The slot, last, after those on the same instant, unless they are settled or it has `period`."""
+    if member.schedule.period:
+        return [own]
     is_known = own.id in member.slots and not series.timetable_of(member).moves
     same = (
         [each for each in member.slots.values() if each.at == own.at]
@@ -86,7 +88,7 @@ def sharing(book: Book, member: Member, own: JobSlot) -> list[JobSlot]:
     others = [
         each
         for each in same
-        if each.id != own.id and member.run_of(each) == member.run_of(own) and not each.gaps
+        if each.id != own.id and each.at == own.at and not each.gaps
         if each.slot.cause is own.slot.cause
         if each.outcome is own.outcome or not each.outcome.is_settled
     ]

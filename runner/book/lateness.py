@@ -116,6 +116,5 @@ def to_run_with_all(member: Member) -> list[JobSlot]:
     return [
         own
         for own in (open_slots(member) if member.may_run and not member.is_sign_off else ())
-        if not (own.is_in_doubt or own.had_ok or own.slot.cause in NEVER_OWED)
-        if own.cause not in (Cause.WORK_DONE, Cause.REPLACED)
+        if not (own.is_in_doubt or own.had_ok) and own.cause not in (*NEVER_OWED, Cause.WORK_DONE, Cause.REPLACED)
     ]

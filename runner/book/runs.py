@@ -188,6 +188,8 @@ def add_result(book: Book, member: Member, before: JobSlot, result: Result) -> J
     has_replaced = stale.follow_up(book, member, before, result)
     if is_ok and any(each.outcome in GIVEN_UP for each in before.results):
         _reopen_followers(book, member, own)
+    if is_ok and stale.is_new(before):
+        _pass_on_a_new_date(book, member, own)
     if has_replaced or member.is_sign_off:
         look(book, book.now, member)
     return member.slots[own.id]
@@ -218,6 +220,16 @@ def _reopen_followers(book: Book, leader: Member, done: JobSlot) -> None:
             own = book.record(member, own, Result(Outcome.MISSED, book.now, None, reason, Cause.MISSED))
             reopened.add(member)
             book.notes[member.key].append(f"{own.day} is now MISSED: {reason}; {wording.how_to_settle(member, [own])}")
+
+
+def _pass_on_a_new_date(book: Book, leader: Member, done: JobSlot) -> None:
+    """Followers do not owe what their leader never did. But a job behind them that was running then lacks this day."""
+    for member in leader.followers:
+        is_lacked = any(each.state.added_at < done.at for each in needs.dependants(member))
+        if is_lacked and member.is_owing and not series.has(member, done.slot):
+            reason = f"{leader.name} has been backfilled for it, and the jobs after this one have run without it"
+            own = book.record(member, JobSlot(done.slot), Result(Outcome.MISSED, book.now, None, reason, Cause.MISSED))
+            book.notes[member.key].append(f"{own.day} is now MISSED: {reason}")
 
 
 def end_streak_if_settled(book: Book, member: Member) -> None:

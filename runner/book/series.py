@@ -240,7 +240,8 @@ def _latest_of(member: Member, slot: Slot) -> Slot:
     """For a follower of a group whose items have that slot at different times."""
     if len(member.roots) == 1 or slot.id.is_frequent or slot.cause:
         return slot
-    others = (each for source in sources_of(member) for each in up_to(slot.day, source.slots()) if each.id == slot.id)
+    later = (each for source in sources_of(member) for each in up_to(slot.day, source.slots(slot.at)))
+    others = (each for each in later if each.id == slot.id)
     first = first_day_of(member, slot.day)
     return max([slot, *others], key=attrgetter("at"))._replace(first_day=first if first < slot.day else None)
 

@@ -16,7 +16,7 @@ def replaces(member: Member, own: JobSlot) -> bool:
     """Whether the slot's next OK result replaces what others may have run on: a result, or the lack of that slot."""
     if member.is_sign_off:  # To sign the same thing once more, for a redo further down, changes nothing.
         return any(each.trigger != REDO for each in own.since_last_ok)
-    return _is_new(own) or any(each.outcome.is_settled for each in own.results)
+    return is_new(own) or any(each.outcome.is_settled for each in own.results)
 
 
 def is_withdrawn(member: Member, own: JobSlot) -> bool:
@@ -41,7 +41,7 @@ def follow_up(book: Book, member: Member, before: JobSlot, result: Result) -> bo
         # A run that failed may have changed what was signed.
         if not (is_ok or result.outcome is Outcome.WAIVED or other.is_sign_off):
             continue
-        fate = "backfilled" if _is_new(before) else _FATES.get(result.outcome, "run again")
+        fate = "backfilled" if is_new(before) else _FATES.get(result.outcome, "run again")
         reason = f"{what} has since been {fate}"
         if _stands(theirs):
             _record(book, other, theirs, Result(Outcome.STALE, book.now, None, reason))
@@ -50,7 +50,7 @@ def follow_up(book: Book, member: Member, before: JobSlot, result: Result) -> bo
     return True
 
 
-def _is_new(own: JobSlot) -> bool:
+def is_new(own: JobSlot) -> bool:
     """It was never owed, so what would need it today has run without it."""
     return own.slot.cause in NEVER_OWED and not own.had_ok
 
@@ -116,7 +116,7 @@ def resting_on(book: Book, member: Member, own: JobSlot) -> list[Need]:
         done = [each for each in other.slots.values() if _stands(each) or each.had_ok or _is_left_by_a_run(each)]
         resting = []
         for theirs in done:
-            is_known = not (theirs.running or _is_new(own))
+            is_known = not (theirs.running or is_new(own))
             basis = (is_known and theirs.last_ok and theirs.last_ok.ran_on) or other.basis
             if _names(book, basis.leaders, member, other):
                 resting += [theirs] * (theirs.id == own.id)
@@ -142,7 +142,7 @@ def _names(book: Book, keys: tuple[str, ...], member: Member, other: Member) -> 
 
 def _was_needed(member: Member, own: JobSlot, other: Member, theirs: JobSlot) -> bool:
     """As `needs.is_needed`, but by the slots that there were, whatever the schedules have since become."""
-    if _is_new(theirs):
+    if is_new(theirs):
         return needs.is_needed(member, own.slot, other, theirs.slot._replace(cause=None))
     others = [each for each in other.slots.values() if each.slot.cause not in NEVER_OWED]
     if needs.goes_by_date(member, own.slot, other) and any(

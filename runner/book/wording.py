@@ -148,7 +148,9 @@ def _state(member: Member, own: JobSlot, now: datetime, where: str | None) -> st
         return f"waits for {signers(member)}{advice(': ')}"
     if member.switches.obstacle:
         return f"cannot start, since {member.switches.obstacle}"
-    return "needs nothing more, and runs at the next start"
+    if own.keeps_turn or member.job.missed == "all":
+        return "needs nothing more, and runs at the next start"
+    return f"needs nothing more, but no runner has taken it; the next start goes by `missed: {member.job.missed}`"
 
 
 def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> str:

@@ -14,7 +14,6 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--all", action="store_true", help="every job's MISSED slots, but no sign-off or job behind one"
     )
-    parser.add_argument("--as", dest="name", help="whom you act for; the book keeps your login name too")
 
 
 def execute(options: Namespace) -> int:

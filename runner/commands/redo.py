@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    wish, is_complete = Wish("redo", picks_of(options), options.reason, with_downstream=options.downstream), True
+    wish, is_complete = Wish("redo", picks_of(options), options.reason, options.name, options.downstream), True
     with open_runner(options, None) as runner:
         runner.recover()
         listed = preview(runner.session, wish)

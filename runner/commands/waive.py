@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    wish = Wish("undo" if options.undo else "waive", picks_of(options, options.all), options.reason)
+    wish = Wish("undo" if options.undo else "waive", picks_of(options, options.all), options.reason, options.name)
     with session_of(options) as session:
         answer = decide(session, wish)
     print_answer(answer)
@@ -33,6 +33,7 @@ def add_slots(parser: ArgumentParser, needs_a_reason: bool = True) -> None:
     parser.add_argument("--from", dest="first", metavar="DATE", help="the first of a range; or a month or quarter")
     parser.add_argument("--to", dest="last", metavar="DATE", help="the last of it, inclusive")
     parser.add_argument("--reason", required=needs_a_reason, help="why, for the audit")
+    parser.add_argument("--as", dest="name", help="whom you act for; the book keeps your login name too")
     add_now(parser, writes=True)
 
 

@@ -458,3 +458,41 @@ def test_a_failure_stops_only_its_own_job(desk):
     with desk.broken("archive", "10-03"):
         desk(command, status=1)
     assert desk.unsettled() == {"archive 10-03": "FAILED", "archive 10-04": "MISSED", "archive 10-05": "MISSED"}
+
+
+def test_the_earlier_days_of_a_new_branch_stay_open_until_they_have_reached_the_total(either_desk):
+    def declare(*branches):
+        each = {"for_each": {"branch": branches}}
+        desk.jobs(load=DAILY | each, bill={"after": ["load"]} | each, total={"after": ["bill"]})
+
+    desk = either_desk
+    declare("north")
+    desk.run("10-01T00:00", "10-01T02:00", "10-02T02:00")
+    declare("north", "south")
+    desk.run("10-02T09:00")
+    desk("backfill load.south --from 2026-09-30 --to 2026-10-02 --yes")
+    assert desk.unsettled() == {"bill.south 10-01": "MISSED", "bill.south 10-02": "MISSED"}
+    desk(desk.advice("bill.south")[0])
+    assert desk.unsettled() == {"total 10-01": "STALE", "total 10-02": "STALE"}
+
+
+def test_history_that_is_loaded_for_a_new_chain_is_owed_by_no_follower(desk):
+    desk.jobs(**CHAIN)
+    desk.run("10-05T02:00")
+    assert "`backfill` bill too" in desk("backfill load --from 2026-10-01 --to 2026-10-04 --yes")
+    assert desk.unsettled() == {}
+
+
+def test_the_preview_of_a_redo_names_the_sign_off_that_it_asks_for_again(desk):
+    chain = {"sign": {"after": ["close"], "done_by": ["ops"]}, "pay": {"after": ["sign"]}}
+    close_october(desk, **chain)
+    desk("done sign 2026-10-31")
+    desk.run("11-01T03:00")
+    assert "sign is owed again for 2026-10-31" in desk("redo load 2026-10-30 --reason x --downstream")
+
+
+def test_a_waiver_for_someone_else_keeps_both_names(desk):
+    desk.jobs(load=DAILY)
+    desk.run("10-01T02:00", "10-03T02:00")
+    desk("waive load 2026-10-02 --as finance --reason closed")
+    assert desk.slots()[1]["by"] == "finance (ops)"

@@ -13,10 +13,10 @@ def take_in(model, account, lines):
         due, account.kept = [*due, account.kept], None
     if lines == account.lines and not (due or account.expected or account.happened):
         return
-    who, due = account.id, {each.key: each for each in due}
+    who, due, shown_until = account.id, {each.key: each for each in due}, account.cursor
     for key in sorted(account.slots.keys() - lines.keys(), key=lambda key: account.slots[key].at, reverse=True):
         slot = account.slots.pop(key)
-        assert may_vanish(model, account, slot), f"{who} has lost {slot}"
+        assert may_vanish(model, account, slot, shown_until), f"{who} has lost {slot}"
         account.expected.pop(key, None)
     for key, line in lines.items():
         if key not in account.slots:
@@ -24,6 +24,9 @@ def take_in(model, account, lines):
             at, layout = due.get(key, line).at, model.layout - ("edit" in account.happened)
             schedule = getattr(due.get(key), "schedule", None) or _schedule_of(account, key, at)
             account.slots[key] = Slot(key, at, min(at, line.at), schedule, layout)
+            if line.outcome == "MISSED":  # A day that its leader never owed, and has run after all.
+                theirs = (each.doubt for each in leaders_slots(model, account, line) if each.outcome == "OK")
+                account.slots[key].doubt = next((each for each in theirs if each in NEVER_OWED), None)
             account.slots[key].has_waited = "had needs" in account.happened  # Within the sync, where nobody saw it.
     owed = {key for key, each in due.items() if not is_moved_from_the_past(account, each)} - account.not_owed
     if owed - lines.keys() and account.head:
@@ -110,11 +113,11 @@ def check_against_leaders(model, account):
             assert "OK" not in theirs, f"{account.id}: {slot} stays given up, although its leader has run after all"
 
 
-def may_vanish(model, account, slot):
+def may_vanish(model, account, slot, shown_until):
     is_left_behind = "hand-over" in account.happened and account.before and account.before.period == NONE
     if (is_left_behind or (account.happened & {"prune", "hand-over"} and slot.period == NONE)) and slot.at <= model.now:
         return account.expected.pop(slot.key, {slot.outcome}) <= SETTLED
-    is_ahead = slot.at > model.now and slot.outcome == "DUE" and not slot.doubt and slot.at <= account.cursor
+    is_ahead = slot.at > model.now and slot.outcome == "DUE" and not slot.doubt and slot.at <= shown_until
     if "clock went back" in account.happened or is_ahead:
         if slot.at > model.now:
             account.cursor = min(
