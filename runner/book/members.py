@@ -95,7 +95,7 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
         if member.is_owing:
             _go_on(book, member, *before[member], changes.get(member.key), member.key in newcomers, cutoff)
             series.note_next_slot(book, member)
-    for member in sorted(concerned, key=lambda each: -each.rank):
+    for member in sorted(concerned, key=lambda each: each.rank):
         if member.leaders and member.is_owing and not before[member][2]:
             _join(book, member)
     look(book, now)
@@ -124,7 +124,7 @@ def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None
         book.set_state(member, member.state._replace(membership=membership._replace(until=None)))
     for member, membership in returning.items():
         for theirs in [own for root in member.roots if root is not member for own in root.slots.values()]:
-            if theirs.at > (membership.until or EPOCH) and theirs.slot.cause not in NEVER_OWED:
+            if (membership.until or EPOCH) < theirs.at <= cutoff and theirs.slot.cause not in NEVER_OWED:
                 series.enter(book, member, theirs.slot)
     series.advance(book, cutoff, book.members.values())
     for member, membership in returning.items():
@@ -211,7 +211,7 @@ def _join(book: Book, member: Member) -> None:
     """A new step owes each slot that its leader, or a job that follows it, has not settled."""
     leaders, downstream = member.leaders, series.down_from(member)[1:]
     upstream = {root for leader in leaders for root in leader.roots}
-    unsettled = [own for each in (*leaders, *upstream, *downstream) for own in each.having(*OPEN, *PENDING)]
+    unsettled = [own for each in (*leaders, *downstream) for own in each.having(*OPEN, *PENDING)]
     for own in unsettled:
         is_of_this_chain = any(own.id in each.slots for each in (*leaders, *upstream))
         if is_of_this_chain and own.slot.cause not in NEVER_OWED and not series.has(member, own.slot):

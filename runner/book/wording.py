@@ -113,7 +113,7 @@ def _consequence(book: Book, member: Member, old: JobSlot | None, new: JobSlot) 
         )
     if added and added[-1].outcome is Outcome.STALE and added[-1].trigger != UNDO:
         return "is STALE for {}"
-    if added and is_unstarted and added[-1].trigger in (REDO, UNDO):
+    if is_unstarted and any(each.trigger in (REDO, UNDO) for each in added):
         return "is owed again for {}"
     if new.outcome is Outcome.DUE and old and old.outcome is Outcome.WAITING:
         return "is released for {}, " + ("and the next start runs it" if member.may_run else "but cannot start yet")

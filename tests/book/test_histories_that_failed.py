@@ -9,6 +9,27 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a new step does not owe a slot that its leader lacks": [
+        (
+            "edit",
+            {
+                "load": {"hours": (6, 12)},
+                "bill": {"after": ("load",)},
+                "mail": {},
+                "feed": {"hours": (0, 6, 9, 12, 18)},
+            },
+        ),
+        ("wait", 700),
+        ("edit", {"feed": {"before": "mail"}}),
+        ("edit", {"bill": {"before": "mail"}, "check": {"after": ("bill",)}}),
+    ],
+    "a follower that returns with its own schedule does not owe an early run": [
+        ("edit", {"load": {"hours": (0,)}}),
+        ("edit", {"mail": {"after": ("load",)}}),
+        ("revert",),
+        ("start_for", ("load", 1), 1, "OK"),
+        ("edit", {"mail": {"days": "1,10 * *"}}),
+    ],
     "a week that had frequent slots is not dropped": [
         ("edit", {"load": {"days": "* * thu", "hours": (0, 6, 9, 12, 18)}}),
         ("wait", 1500),

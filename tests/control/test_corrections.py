@@ -488,7 +488,7 @@ def test_the_preview_of_a_redo_names_the_sign_off_that_it_asks_for_again(desk):
     close_october(desk, **chain)
     desk("done sign 2026-10-31")
     desk.run("11-01T03:00")
-    assert "sign is owed again for 2026-10-31" in desk("redo load 2026-10-30 --reason x --downstream")
+    assert "sign is owed again for 2026-10-31" in desk("redo load 2026-10-30 2026-10-31 --reason x --downstream")
 
 
 def test_a_waiver_for_someone_else_keeps_both_names(desk):

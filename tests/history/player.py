@@ -105,6 +105,7 @@ class Player:
     def start(self, endings):
         endings = {self.id_of(target): status for target, status in endings.items()}
         is_foreseeable = not endings and not self.running and self.model.conditions_hold
+        is_foreseeable &= all(len(self.slots(id)) < 200 for id in self.names)  # A preview plays no more of one job.
         foreseen = self.forecast() if is_foreseeable else None
         before = {id: {key: slot.outcome for key, slot in self.slots(id).items()} for id in self.names}
         ids = {name: id for id, name in self.names.items()}

@@ -96,6 +96,7 @@ class Account:
     successes: list = field(default_factory=list)
     cumulative_since: datetime | None = None
     lines: dict = field(default_factory=dict)  # As last shown.
+    moved: set = field(default_factory=set)  # By a calendar, to a time that a wrong clock has yet to show.
     not_owed: set = field(default_factory=set)  # Its chain had settled these ahead when it joined.
     head: str | None = None  # Of its chain, if it follows, or did before it lost its `after`.
     run_is_for: datetime | None = None  # While it is running.
@@ -105,7 +106,7 @@ class Account:
     is_paused: bool = False
     is_told_late: bool = False
     has_replaced: bool = False  # It has run a slot that was settled, or never owed.
-    days_ahead: set = field(default_factory=set)  # The dates that it has run or given up before their time.
+    keys_ahead: set = field(default_factory=set)  # The slots that it has run or given up before their time.
     # Since the book was last shown:
     expected: dict = field(default_factory=dict)  # The outcomes that events have given, by slot.
     due: list = field(default_factory=list)  # What came due under a schedule that has just gone.

@@ -30,7 +30,7 @@ def sync(model, file, since):
         elif was_owing and schedule != account.schedule:
             account.due += account.schedule.between(account.cursor, since)
             account.cursor = max(account.cursor, since)
-        _reschedule(account, schedule, since)
+        _reschedule(account, schedule, since, model.now)
         if schedule:
             _join_its_chain(model, account, was_owing)
     for account in new:
@@ -40,7 +40,7 @@ def sync(model, file, since):
             _leave(account, file.get(first_name_of(account.id)))
 
 
-def _reschedule(account, schedule, since):
+def _reschedule(account, schedule, since, now):
     old = account.before = account.schedule or account.lost
     account.schedule, account.lost = schedule, None if schedule else old
     account.happened.add("edit")
@@ -56,7 +56,8 @@ def _reschedule(account, schedule, since):
     if is_only_calendar:  # What it moves into the past is due at once.
         coming = {old.identity(each) for each in old.between(account.cursor, account.cursor + 10 * ONE_DAY)}
         past = schedule.between(since - 10 * ONE_DAY, since)
-        account.due += [each for each in past if schedule.identity(each) in coming]
+        account.due += [each for each in past if schedule.identity(each) in coming and each.at <= now]
+        account.moved |= {each.key for each in past if each.at > now}
         # What the old one had moved to before the job was added was never owed.
         account.not_owed |= {each.key for each in old.between(since - 10 * ONE_DAY, account.added)}
 

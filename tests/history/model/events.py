@@ -11,6 +11,7 @@ from history.model.schedules import ONE_DAY, on
 class Model:
     def __init__(self, now):
         self.now = self.highest = now
+        self.latest = now  # Also by a command that is no run or sync.
         self.accounts = {}
         self.layout = 0  # Counts the edits. A slot from before the last one may need what it needed then.
         self.conditions_hold = True
@@ -25,6 +26,7 @@ class Model:
 
     def shown(self, book):
         """The lines of each job, after those of the jobs that it names."""
+        self.latest = max(self.latest, self.now)
         for id, shown in book.items():
             lines.take_in(self, self.accounts[id], shown)
         for account in self.present():
@@ -76,7 +78,7 @@ class Model:
                 if slot.outcome in UNTAKEN and slot.at <= self.now:
                     needs.check_pending(self, account, slot)
                     if slot.outcome == "WAITING" and account.can_run:
-                        slot.waiting_since = slot.waiting_since or self.highest
+                        slot.waiting_since = slot.waiting_since or self.latest
                         slot.keeps_turn |= not any(each.run_is_for for each in needs.jobs_before(self, account))
             telling.check_told(self, account, told.get((account.id, "missed"), 0), (account.id, "late") in told)
 
@@ -84,7 +86,7 @@ class Model:
 
     def refused(self, id, key, error):
         account = self.accounts[id]
-        if (slot := account.slots.get(key)) and slot.outcome != "OK" and slot.at <= self.now:
+        if (slot := account.slots.get(key)) and not slot.had_ok and slot.at <= self.now:
             assert needs.has_unmet_need(self, account, slot), f"{id} was refused {slot.day} for no reason: {error}"
 
     def extra_refused(self, id):
@@ -141,7 +143,7 @@ class Model:
             slot.waiting_since, slot.keeps_turn = None, slot.keeps_turn and slot.at <= self.now
 
     def clock_is_right(self):
-        self.highest = self.now
+        self.highest = self.latest = self.now
         self._take_back_to_now(self.accounts.values())
 
     def _chain_of(self, account):
@@ -161,11 +163,12 @@ class Model:
 
     def restored(self, copy, known_until):
         successes = {id: account.successes for id, account in self.accounts.items()}
-        days_ahead = {id: account.days_ahead for id, account in self.accounts.items()}
+        keys_ahead = {id: account.keys_ahead for id, account in self.accounts.items()}
         self.accounts, self.highest = copy.accounts, copy.highest
         for account in self.present() if known_until else ():
-            account.days_ahead = days_ahead.get(account.id, set())
-            for day in account.days_ahead if account.schedule and not account.is_frequent else ():
+            lost = {key.day for key in keys_ahead.get(account.id, set()) - account.keys_ahead if not key.at}
+            account.keys_ahead |= keys_ahead.get(account.id, set())
+            for day in lost if account.schedule and not account.is_frequent else ():
                 for key, at in on(account.schedule, day):
                     if at > max(known_until, account.cursor) and key not in account.slots:
                         account.expected[key] = {"MISSED"}

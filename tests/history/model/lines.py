@@ -74,7 +74,7 @@ def _take_in_line(model, account, slot, line):
         is_given_up = expected & {"MISSED", *UNTAKEN} and line.outcome in given_up_with_leader(model, account, slot)
         assert line.outcome in expected or is_given_up, f"{account.id}: {line} should be {' or '.join(expected)}"
         slot.is_decided |= line.outcome in expected & {"RUNNING", "WAIVED", "SKIPPED"}
-        account.days_ahead |= {slot.day} if slot.at > model.now and line.outcome in ("RUNNING", "WAIVED") else set()
+        account.keys_ahead |= {slot.key} if slot.at > model.now and line.outcome in ("RUNNING", "WAIVED") else set()
         slot.is_early = slot.at > model.now if line.outcome == "RUNNING" else slot.is_early
     elif line.outcome != slot.outcome:
         assert may_become(model, account, slot, line.outcome), f"{account.id}: {slot} became {line.outcome}"
@@ -123,7 +123,7 @@ def may_vanish(model, account, slot, shown_until):
             account.cursor = min(
                 account.cursor, slot.at - TICK, max(model.now, model.highest)
             )  # So it is demanded again.
-        return (slot.at > model.now or slot.is_early) and not slot.is_decided
+        return (slot.at > model.now or slot.is_early) and (slot.is_skipped_by_hand or not slot.is_decided)
     if "edit" not in account.happened or slot.is_decided:
         return False
     return slot.schedule.is_once or slot.doubt == "dropped" or (slot.doubt and slot.at > model.now)
@@ -140,9 +140,9 @@ def may_move(model, account, slot, line):
 
 
 def may_appear(model, account, line):
-    if line.doubt == "restored" and account.days_ahead and line.at > account.cursor:
+    if line.doubt == "restored" and account.keys_ahead and line.at > account.cursor:
         return True
-    if line.key in account.expected or leaders_slots(model, account, line):
+    if line.key in account.expected or line.key in account.moved or leaders_slots(model, account, line):
         return True
     if "return to a chain" in account.happened and (line.at <= account.cursor or line.doubt):
         return True  # Its chain may have had other slots meanwhile.
@@ -155,7 +155,7 @@ def may_appear(model, account, line):
         return new and account.put_off and account.put_off <= line.at <= model.now
     if "edit" not in account.happened or not account.before or not account.schedule:
         return False
-    old = on(account.before, line.day)
+    old = on(account.before._replace(on_closed=None), line.day) or on(account.before, line.day)
     if line.doubt == "too_soon":
         return new and is_too_soon(account, line)
     return is_dropped(account, line) if line.doubt == "dropped" else new and (old or account.schedule.is_once)

@@ -6,12 +6,7 @@ from history.model.schedules import NONE, on, period_of, shorter_period
 
 def needs_of(model, account, slot, also_doubtful=False):
     """The slots that must be settled first. One is doubtful if its schedule had later ones, which were never owed."""
-    previous = slot.schedule.previous(slot.first_at) if account.needs and not slot.schedule.is_once else None
-    if slot.schedule.is_once and account.schedule and not (also_doubtful or account.schedule.is_once):
-        previous = account.schedule.previous(slot.first_at)
-    if also_doubtful and previous:  # After an edit, its job may never have had that one.
-        had = max((each for each in account.slots.values() if each.at < slot.at), key=lambda e: e.at, default=previous)
-        previous = min(previous, had, key=lambda each: each.at)
+    previous = account.needs and _previous(account, slot, also_doubtful)
     for id in (id for group in account.needs for id in group):
         other = model.accounts[id]
         if id in account.leaders and (same := other.slots.get(slot.key)):
@@ -24,13 +19,22 @@ def needs_of(model, account, slot, also_doubtful=False):
             before = [each for each in other.slots.values() if each.first_at <= slot.first_at]
             before = [each for each in before if each.doubt not in NEVER_OWED]
             yield from (each for each in before if not previous or each.first_at > previous.at)
-            if also_doubtful:  # One that was put off may count at its new time too.
-                yield from (each for each in before if previous and each.at > previous.at)
+            if also_doubtful:  # A one-off has no next. One that was put off may count at its new time too.
+                yield from (each for each in before if each.schedule.is_once or (previous and each.at > previous.at))
             if also_doubtful and previous and previous.at < other.added:  # A new step has no earlier slots.
                 yield from (each for job in jobs_before(model, other) for each in job.slots.values())
             latest = max(before, key=lambda each: each.first_at, default=None)
             if latest and (also_doubtful or not latest.schedule.between(latest.first_at, slot.first_at)):
                 yield latest
+
+
+def _previous(account, slot, also_doubtful):
+    """After an edit, the one that its job really had may differ from its schedule's."""
+    schedule = slot.schedule if also_doubtful or not slot.schedule.is_once else account.schedule
+    if not schedule or schedule.is_once or not (planned := schedule.previous(slot.first_at)):
+        return None
+    had = max((each for each in account.slots.values() if each.at < slot.at), key=lambda e: e.at, default=planned)
+    return (min if also_doubtful else max)(planned, had, key=lambda each: each.at)
 
 
 def jobs_before(model, account):
@@ -75,7 +79,7 @@ def check_not_twice(who, slot, done):
         return
     assert period_of(period, done.day) != period_of(period, slot.day), f"{who}, but {done.day} did that period"
     is_new_day = done.schedule.days != slot.schedule.days and not on(done.schedule, slot.day)
-    is_new_day &= done.schedule.zone == slot.schedule.zone  # Else a later edit may have brought it nearer.
+    is_new_day &= done.schedule.zone == slot.schedule.zone and slot.schedule.on_closed != "previous"  # Else it moved.
     if is_new_day and done.day < slot.day and not slot.schedule.is_once and not done.is_early:
         assert slot.at - done.at >= slot.schedule.shortest_gap / 2, f"{who} too soon after {done}"
 
