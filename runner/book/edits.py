@@ -52,7 +52,8 @@ def edit_series(book: Book, member: Member, before: Before) -> None:
     old, new, was = before.schedule, member.schedule, member.state.series.cursor
     cursor = after_edit(old, new, was, book.now)
     is_same_month = new.workday and has_same_beats(old, new) and cursor.origin == was.origin
-    if is_same_month and was.at and cursor.at and SlotId(member.date_of(was.at)) in member.slots:
+    ahead = member.slots.get(SlotId(member.date_of(was.at))) if was.at else None
+    if is_same_month and cursor.at and ahead and (ahead.results or not ahead.is_in_doubt):  # A doubt is raised anew.
         cursor = past(series.timetable_for(new, cursor.anchor), cursor, cursor.at)  # It is entered ahead, by any date.
     series.move_cursor(book, member, cursor)
     if old.once and new.once and old != new:

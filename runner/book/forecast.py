@@ -46,6 +46,7 @@ def play_a_start(book: Book, obstacles: Mapping[Member, str | None]) -> dict[Mem
         for member in found
         for own in member.held.values()
     }
+    missed_before = {member: {result for _, result in _missed(member)} for member in found}
     queue: list[tuple[datetime, str, str]] = []
     played = Counter[Member]()
     book.touched.update(found)
@@ -58,29 +59,29 @@ def play_a_start(book: Book, obstacles: Mapping[Member, str | None]) -> dict[Mem
             break
         at, _, key = heapq.heappop(queue)
         forecast = found[member := book.members[key]]
-        if at == series.next_run_time(member) and (turn := _next_turn(book, forecast)):
+        if at == series.next_run_time(member) and (turn := _next_turn(book, member)):
             played[member] += 1
             if forecast.first_turn is None:
                 forecast.first_turn = turn
                 forecast.first_needs = needed.get((member, turn.slots[0].id)) if turn.slots else None
             forecast.is_extra |= not turn.slots
-            forecast.passed_over += turn.passed_over
-            (forecast.passed_over if turn.is_too_late else forecast.to_run).extend(turn.slots)
+            forecast.to_run += () if turn.is_too_late else turn.slots
             play(book, member, turn, is_ended=not forecast.obstacle)
     for member, forecast in found.items():
         forecast.to_run += [own for own in member.having(Outcome.DUE) if own.at <= book.now]
+        forecast.passed_over = [own for own, result in _missed(member) if result not in missed_before[member]]
         forecast.waiting = member.having(Outcome.WAITING)
     by_turn = sorted(found.values(), key=lambda each: each.first_turn.at if each.first_turn else book.now)
     return {each.member: each for each in by_turn if not each.is_empty}
 
 
-def _next_turn(book: Book, forecast: Forecast) -> Turn | None:
-    if (turn := runs.next_turn(book, forecast.member)) is None:
-        return None
-    after = once_conditions_hold(book, forecast.member, turn)
-    now = (forecast.member.slots[own.id] for own in (*turn.passed_over, *turn.slots))
-    forecast.passed_over += [own for own in now if own.outcome is Outcome.MISSED]
-    return after
+def _missed(member: Member) -> list[tuple[JobSlot, Result]]:
+    slots = member.having(Outcome.MISSED, Outcome.COVERED)
+    return [(own, result) for own in slots for result in own.results if result.outcome is Outcome.MISSED]
+
+
+def _next_turn(book: Book, member: Member) -> Turn | None:
+    return (turn := runs.next_turn(book, member)) and once_conditions_hold(book, member, turn)
 
 
 def once_conditions_hold(book: Book, member: Member, turn: Turn) -> Turn | None:

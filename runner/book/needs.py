@@ -100,7 +100,7 @@ def is_needed(member: Member, own: Slot, other: Member, theirs: Slot) -> bool:
         previous_at = own.previous_at or time_before(member, own)
         if previous_at is None or theirs.last_at > previous_at:
             return True
-    if (next_at := theirs.next_at or _next_at(other, theirs)) and next_at <= own.at:
+    if (next_at := _next_at(other, theirs)) and next_at <= own.at:
         return False
     first = next(series.on_dates(other, own.first_day or own.day, date.max), None) if is_by_date else None
     return not (first and overlaps(own, other, first))
@@ -161,11 +161,14 @@ def time_before(member: Member, own: Slot) -> datetime | None:
 
 
 def _next_at(member: Member, own: Slot) -> datetime | None:
+    since = member.state.membership.since
+    if own.next_at and not member.state.added_at <= own.at < since < own.next_at:  # Else it has left that series.
+        return own.next_at
     if own.day >= (member.roots[0].state.series.last_day or date.max) and not own.id.is_frequent:
         return next((each.at for each in series.coming(member, own.last_at)), None)
     timetable = series.timetable_of(member, reaches_back=True)
     # If it has changed its series since, today's gave it no slots before that.
-    after = max(own.last_at, member.state.membership.since) if own.at >= member.state.added_at else own.last_at
+    after = max(own.last_at, since) if own.at >= member.state.added_at else own.last_at
     return placed.at if member.schedule.exists and (placed := timetable.first_after(after)) else None
 
 

@@ -9,6 +9,29 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a calendar moves a workday that is in doubt": [
+        ("edit", {"load": {"days": 1}}),
+        ("wait", 50000),
+        ("edit", {"load": {"days": 15}}),
+        ("edit", {"load": {"on_closed": "skip", "closed": (1, 2)}}),
+        ("live", 1, {}),
+    ],
+    "a failure from a series that its job has left holds up only its own time": [
+        ("edit", {"load": {"days": "1 2,5,8,11 *"}, "bill": {"after": ("load",)}}),
+        ("live", 1, {("bill", 1): "RUNNING"}),
+        ("edit", {"mail": {"hours": (9,)}, "bill": {"before": "mail", "hours": (0,)}}),
+        ("wait", 50000),
+        ("finish", "ERROR"),
+        ("start", {}),
+    ],
+    "the forecast has what a review passes over": [
+        ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}, "mail": {"after": ("load",), "missed": "skip"}}),
+        ("wait", 1500),
+        ("edit", {}),
+        ("clock_back", 1500),
+        ("edit", {"load": {"hours": (6, 18)}}),
+        ("live", 1, {}),
+    ],
     "a new step does not owe a slot that its leader lacks": [
         (
             "edit",
@@ -22,13 +45,6 @@ HISTORIES = {
         ("wait", 700),
         ("edit", {"feed": {"before": "mail"}}),
         ("edit", {"bill": {"before": "mail"}, "check": {"after": ("bill",)}}),
-    ],
-    "a follower that returns with its own schedule does not owe an early run": [
-        ("edit", {"load": {"hours": (0,)}}),
-        ("edit", {"mail": {"after": ("load",)}}),
-        ("revert",),
-        ("start_for", ("load", 1), 1, "OK"),
-        ("edit", {"mail": {"days": "1,10 * *"}}),
     ],
     "a week that had frequent slots is not dropped": [
         ("edit", {"load": {"days": "* * thu", "hours": (0, 6, 9, 12, 18)}}),

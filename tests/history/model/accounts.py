@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from history.model.schedules import NONE, Key, Occurrence, Schedule
+from history.model.schedules import NONE, YEAR, Key, Occurrence, Schedule
 
 SETTLED = {"OK", "WAIVED", "SKIPPED", "COVERED"}
 GIVEN_UP = {"WAIVED", "SKIPPED"}
@@ -66,6 +66,7 @@ class Slot:
     has_ended: bool = False  # It has been open or settled.
     was_told_late: bool = False
     is_untold: bool | None = False  # None if its job has left the file since, which is told instead.
+    narrowest: int = YEAR  # The shortest period that its job has had since it was done.
     had_ok: bool = False
     has_waited: bool = False
     keeps_turn: bool = False  # A catch-up has left it waiting.

@@ -53,9 +53,10 @@ def _schedule_of(account, key, at):
     return next((each for each in known if (key, at) in on(each, key.day)), known[0])
 
 
-def is_moved_from_the_past(account, due):
+def is_moved_from_the_past(account, due, schedule=None):
     """A calendar may move a slot from before the schedule began to after it. The page does not say if that is owed."""
-    unmoved = account.schedule and account.schedule.on_closed and on(account.schedule._replace(on_closed=None), due.day)
+    schedule = schedule or account.schedule
+    unmoved = schedule and schedule.on_closed and on(schedule._replace(on_closed=None), due.day)
     return unmoved and unmoved[0].at <= account.scheduled_since
 
 
@@ -117,7 +118,7 @@ def may_vanish(model, account, slot, shown_until):
     is_left_behind = "hand-over" in account.happened and account.before and account.before.period == NONE
     if (is_left_behind or (account.happened & {"prune", "hand-over"} and slot.period == NONE)) and slot.at <= model.now:
         return account.expected.pop(slot.key, {slot.outcome}) <= SETTLED
-    is_ahead = slot.at > model.now and slot.outcome == "DUE" and not slot.doubt and slot.at <= shown_until
+    is_ahead = slot.at > model.now and slot.outcome in ("DUE", "SKIPPED") and not slot.doubt and slot.at <= shown_until
     if "clock went back" in account.happened or is_ahead:
         if slot.at > model.now:
             account.cursor = min(
@@ -144,7 +145,8 @@ def may_appear(model, account, line):
         return True
     if line.key in account.expected or line.key in account.moved or leaders_slots(model, account, line):
         return True
-    if "return to a chain" in account.happened and (line.at <= account.cursor or line.doubt):
+    is_entered = line.at <= account.cursor or line.doubt or any(line.key in e.keys_ahead for e in model.present())
+    if "return to a chain" in account.happened and is_entered:
         return True  # Its chain may have had other slots meanwhile.
     new = account.schedule and on(account.schedule, line.day)
     if "return" in account.happened and line.at <= account.cursor and line.key in [each.key for each in new]:
@@ -184,7 +186,9 @@ def check_nothing_dropped(model, account):
         return
     period, was_next = min(old.period, new.period), next(old.coming(account.cursor))
     is_this_period = period >= WEEK and period_of(period, was_next.day) == period_of(period, old.date_of(model.now))
-    if (on(new, was_next.day) or is_this_period) and not is_moved_from_the_past(account, was_next):
+    if (on(new, was_next.day) or is_this_period) and not any(
+        is_moved_from_the_past(account, was_next, each) for each in (old, new)
+    ):
         coming = new.between(min(account.cursor, model.now), was_next.at + 2 * new.shortest_gap + 10 * ONE_DAY)
         of_head = model.accounts[account.head].slots.values() if account.head else ()
         had = [

@@ -74,7 +74,7 @@ def check_start(model, account, slot, is_asked):
 
 def check_not_twice(who, slot, done):
     assert done.key != slot.key, f"{who} a second time"
-    period = shorter_period(done.schedule, slot.schedule)
+    period = min(shorter_period(done.schedule, slot.schedule), done.narrowest)
     if period == NONE or slot.doubt or done.doubt:  # A person has decided that its chain is to run.
         return
     assert period_of(period, done.day) != period_of(period, slot.day), f"{who}, but {done.day} did that period"
