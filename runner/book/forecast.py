@@ -46,7 +46,8 @@ def play_a_start(book: Book, obstacles: Mapping[Member, str | None]) -> dict[Mem
         for member in found
         for own in member.held.values()
     }
-    missed_before = {member: {result for _, result in _missed(member)} for member in found}
+    # By identity, since a bundle may be cut, and two slots may have equal results.
+    missed_before = {id(result): result for member in found for _, result in _missed(member)}
     queue: list[tuple[datetime, str, str]] = []
     played = Counter[Member]()
     book.touched.update(found)
@@ -69,7 +70,7 @@ def play_a_start(book: Book, obstacles: Mapping[Member, str | None]) -> dict[Mem
             play(book, member, turn, is_ended=not forecast.obstacle)
     for member, forecast in found.items():
         forecast.to_run += [own for own in member.having(Outcome.DUE) if own.at <= book.now]
-        forecast.passed_over = [own for own, result in _missed(member) if result not in missed_before[member]]
+        forecast.passed_over = [own for own, result in _missed(member) if id(result) not in missed_before]
         forecast.waiting = member.having(Outcome.WAITING)
     by_turn = sorted(found.values(), key=lambda each: each.first_turn.at if each.first_turn else book.now)
     return {each.member: each for each in by_turn if not each.is_empty}

@@ -66,7 +66,7 @@ class Slot:
     has_ended: bool = False  # It has been open or settled.
     was_told_late: bool = False
     is_untold: bool | None = False  # None if its job has left the file since, which is told instead.
-    narrowest: int = YEAR  # The shortest period that its job has had since it was done.
+    narrowest: int = YEAR  # The shortest period that its job has had since.
     had_ok: bool = False
     has_waited: bool = False
     keeps_turn: bool = False  # A catch-up has left it waiting.

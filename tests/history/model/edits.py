@@ -46,7 +46,7 @@ def _reschedule(account, schedule, since, now):
     account.happened.add("edit")
     if old == schedule:
         return
-    for done in account.successes if old and (account.head or not old.is_once) else ():
+    for done in [*account.successes, *account.slots.values()] if old and (account.head or not old.is_once) else ():
         done.narrowest = min(done.narrowest, old.period)
     is_only_calendar = old and schedule and old[:3] == schedule[:3]
     if not is_only_calendar or old.on_closed == "skip":
