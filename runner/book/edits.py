@@ -288,7 +288,7 @@ class _Edit:
         if not self._old.exists or (has_same_beats(self._old, like_new) and len(anchors) == 1):
             return []
         found, added_at = self._new_slots(first, last), self._member.state.added_at
-        return [slot for slot in found if added_at < slot.at < self._minute and slot.id not in self._member.slots]
+        return [slot for slot in found if added_at < slot.at < self._minute and not self._member.on(slot.day)]
 
     def _has_slot_left(self, day: date) -> bool:
         start, end = self._period.start(day), self._period.end(day)

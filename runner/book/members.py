@@ -90,9 +90,12 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
     book.link()
     concerned = {each for key in changes for each in series.down_from(book.members[key])}
     before = {member: (Before.of(member), member.roots, member.is_owing) for member in concerned}
+    old_leaders = {member: member.leaders for member in concerned}
     _redefine(book, changes, heirs, cutoff)
     for member in sorted(concerned, key=lambda each: each.rank):
         if member.is_owing:
+            if member.leaders != old_leaders[member]:  # The new one may have open slots of an earlier series.
+                book.set_state(member, member.state._replace(membership=member.state.membership._replace(since=cutoff)))
             _go_on(book, member, *before[member], changes.get(member.key), member.key in newcomers, cutoff)
             series.note_next_slot(book, member)
     for member in sorted(concerned, key=lambda each: each.rank):
@@ -269,7 +272,7 @@ def _inherit(book: Book, heir: Member, theirs: Sequence[tuple[Member, JobSlot]],
         reason = f"it was {model.outcome} as {forebear.name}{run} when `for_each` changed"
         cause = slot.cause if slot.cause in IN_DOUBT else Cause.MISSED
         missed = book.record(heir, own, Result(Outcome.MISSED, book.now, None, reason, cause))
-        book.put(heir, missed._replace(is_told=model.outcome.is_open))
+        book.put(heir, missed._replace(is_told=model.is_told or model.outcome is Outcome.FAILED))
 
 
 def _hand_on(book: Book, forebear: Member, heir: Job) -> None:

@@ -213,7 +213,7 @@ def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, 
         return
     kinds: dict[str, list[JobSlot]] = defaultdict(list)
     for each in slots:
-        kinds[_way_for(each, is_alone=not slots[1:])].append(each)
+        kinds[_way_for(member, each, is_alone=not slots[1:])].append(each)
     if done := kinds["done"]:
         yield (
             f"done {name} {_listed(member, done)} --reason TEXT",
@@ -238,12 +238,15 @@ def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, 
         yield f"start {name} --for {name_of(member, own)}", "runs {}", own.singles()[:1]
 
 
-def _way_for(own: JobSlot, is_alone: bool) -> str:
+def _way_for(member: Member, own: JobSlot, is_alone: bool) -> str:
     if own.outcome is Outcome.FAILED and (is_alone or own.had_ok or not own.id.is_frequent):
         return "done" if own.cause is Cause.WORK_DONE else "restart" if own.cause is Cause.REPLACED else "retry"
     if own.cause is Cause.RESTORED and not own.had_ok:
         return "restored"
-    return "redo" if own.had_ok else "start" if own.is_in_doubt else "backfill"
+    if own.had_ok:
+        return "redo"
+    # From before the job was added, a range would also take in the dates that it never owed.
+    return "start" if own.is_in_doubt or own.at < member.state.added_at else "backfill"
 
 
 def _which(member: Member, slots: Sequence[JobSlot]) -> str:

@@ -9,6 +9,40 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "advice has no range that reaches back before the job's book": [
+        ("edit", {"load": {"hours": (6, 12)}, "bill": {"after": ("load",)}, "mail": {"after": ("bill",)}}),
+        ("live", 1, {("mail", 1): "RUNNING"}),
+        ("wait", 1500),
+        ("start", {}),
+        ("edit", {"bill": {"hours": (1, 5, 9, 13, 17, 21)}}),
+        ("edit", {"mail": {"items": ("x",)}}),
+        ("live", 1, {}),
+    ],
+    "a follower does not take on the old failures of a job that is put before it": [
+        (
+            "edit",
+            {"load": {"days": 1}, "bill": {"after": ("load",)}, "mail": {"after": ("bill",)}, "close": {"days": 15}},
+        ),
+        ("live", 2, {("close", 2): "ERROR"}),
+        ("edit", {"close": {"before": "mail", "schedule": None}}),
+        ("edit", {"mail": {"after": ()}}),
+        ("start", {}),
+    ],
+    "missed slots that nobody has heard of are handed on": [
+        ("edit", {"load": {"hours": (2,)}, "bill": {"after": ("load",)}}),
+        ("edit", {"load": None, "bill": {"items": ("x", "y")}}),
+        ("live", 1, {}),
+        ("revert",),
+        ("live", 1, {}),
+    ],
+    "a day that had frequent slots is not lost": [
+        ("edit", {"load": {"hours": (6, 18)}}),
+        ("live", 1, {}),
+        ("live", 3, {}),
+        ("start_for", ("load", 0), 1, "OK"),
+        ("edit", {"load": {"hours": (6,)}}),
+        ("edit", {"load": {"days": "* * thu"}}),
+    ],
     "a calendar moves a workday that is in doubt": [
         ("edit", {"load": {"days": 1}}),
         ("wait", 50000),

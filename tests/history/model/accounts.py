@@ -67,6 +67,7 @@ class Slot:
     was_told_late: bool = False
     is_untold: bool | None = False  # None if its job has left the file since, which is told instead.
     narrowest: int = YEAR  # The shortest period that its job has had since.
+    was_past: bool = False  # By a clock that may since have gone back.
     had_ok: bool = False
     has_waited: bool = False
     keeps_turn: bool = False  # A catch-up has left it waiting.
@@ -100,6 +101,7 @@ class Account:
     moved: set = field(default_factory=set)  # By a calendar, to a time that a wrong clock has yet to show.
     not_owed: set = field(default_factory=set)  # Its chain had settled these ahead when it joined.
     head: str | None = None  # Of its chain, if it follows, or did before it lost its `after`.
+    leader: str | None = None
     run_is_for: datetime | None = None  # While it is running.
     put_off: datetime | None = None
     is_present: bool = True

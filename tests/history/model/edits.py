@@ -54,7 +54,8 @@ def _reschedule(account, schedule, since, now):
     was_next = account.kept or (old and next(old.coming(account.cursor), None))
     has_periods = was_next and schedule and NONE not in (old.period, schedule.period)
     same_date = has_periods and on(schedule, was_next.day)
-    account.kept = was_next if same_date and same_date[0].at <= since else None
+    is_known = "return to a chain" not in account.happened  # Else its chain may have had other slots meanwhile.
+    account.kept = was_next if is_known and same_date and same_date[0].at <= since else None
     if is_only_calendar:  # What it moves into the past is due at once.
         coming = {old.identity(each) for each in old.between(account.cursor, account.cursor + 10 * ONE_DAY)}
         past = schedule.between(since - 10 * ONE_DAY, since)
@@ -72,8 +73,8 @@ def _make_up_for_time_away(model, account, since):
             account.happened.add("return to a chain")
             theirs = model.accounts[account.head].slots
             away = [each for each in away if each.key in theirs and theirs[each.key].at <= since]
-            for leader in (model.accounts[id] for id in account.leaders[:1]):  # It may have left that chain too.
-                away = [each for each in away if leader.head == account.head or leader.id == account.head]
+            if account.head not in (account.leader, model.accounts[account.leader].head):  # That has left the chain.
+                away = []
         if account.lost:
             account.happened.add("regained")
             account.expected |= {each.key: {"MISSED"} for each in away if each.key not in account.slots}
@@ -84,6 +85,7 @@ def _make_up_for_time_away(model, account, since):
 def _join_its_chain(model, account, was_owing):
     leaders, old_head = list(_upstream(model, account)), account.head
     account.head = (leaders[0].head or leaders[0].id) if leaders else None
+    account.leader = leaders[0].id if leaders else None
     if account.head != old_head or not was_owing:
         account.not_owed = {key for each in leaders for key, slot in each.slots.items() if slot.is_decided}
 
@@ -125,6 +127,7 @@ def _handed_over(kin, former_self):
         outcomes = {each.slots[key].outcome for each in kin if key in each.slots}
         outcomes |= {"DUE" for each in kin if key not in each.slots and slot.at > each.cursor}
         account.expected[key] = _inherited(outcomes, slot.doubt)
+        slot.had_ok &= outcomes <= SETTLED or "STALE" in outcomes
         if outcomes & OPEN:
             slot.outcome, slot.is_untold = "FAILED", None
         if outcomes - SETTLED:

@@ -10,7 +10,7 @@ from history.model.schedules import ONE_DAY, on
 
 class Model:
     def __init__(self, now):
-        self.now = self.highest = now
+        self.now, self.highest = now, now - 9999 * ONE_DAY
         self.latest = now  # Also by a command that is no run or sync.
         self.accounts = {}
         self.layout = 0  # Counts the edits. A slot from before the last one may need what it needed then.
@@ -42,6 +42,8 @@ class Model:
     def synced(self, file):
         self.highest = max(self.highest, self.now)
         self.layout += 1
+        for account in self.accounts.values():  # What only a look had shown does not count.
+            account.cursor = min(account.cursor, self.highest)
         edits.sync(self, file, self.highest.replace(second=0) - TICK)
 
     # Runs.

@@ -13,21 +13,22 @@ def take_in(model, account, lines):
         due, account.kept = [*due, account.kept], None
     if lines == account.lines and not (due or account.expected or account.happened):
         return
-    who, due, shown_until = account.id, {each.key: each for each in due}, account.cursor
+    who, due = account.id, {each.key: each for each in due}
     for key in sorted(account.slots.keys() - lines.keys(), key=lambda key: account.slots[key].at, reverse=True):
         slot = account.slots.pop(key)
-        assert may_vanish(model, account, slot, shown_until), f"{who} has lost {slot}"
+        assert may_vanish(model, account, slot), f"{who} has lost {slot}"
         account.expected.pop(key, None)
     for key, line in lines.items():
         if key not in account.slots:
             assert key in due or may_appear(model, account, line), f"{who} never owed {line}"
             at, layout = due.get(key, line).at, model.layout - ("edit" in account.happened)
-            schedule = getattr(due.get(key), "schedule", None) or _schedule_of(account, key, at)
+            known = [each for each in (due.get(key), *leaders_slots(model, account, line)) if isinstance(each, Slot)]
+            schedule = known[0].schedule if known else _schedule_of(account, key, at)
             account.slots[key] = Slot(key, at, min(at, line.at), schedule, layout)
             if line.outcome == "MISSED":  # A day that its leader never owed, and has run after all.
                 theirs = (each.doubt for each in leaders_slots(model, account, line) if each.outcome == "OK")
                 account.slots[key].doubt = next((each for each in theirs if each in NEVER_OWED), None)
-            account.slots[key].has_waited = "had needs" in account.happened  # Within the sync, where nobody saw it.
+            account.slots[key].has_waited = bool(known) or "had needs" in account.happened  # Within the sync.
     owed = {key for key, each in due.items() if not is_moved_from_the_past(account, each)} - account.not_owed
     if owed - lines.keys() and account.head:
         owed -= {key for key, slot in model.accounts[account.head].slots.items() if slot.doubt in NEVER_OWED}
@@ -44,7 +45,7 @@ def take_in(model, account, lines):
         if line != account.lines.get(key) or key in account.expected:
             _take_in_line(model, account, account.slots[key], line)
     account.lines = lines
-    if "edit" in account.happened and "regained" not in account.happened:
+    if "edit" in account.happened and not account.happened & {"regained", "return to a chain"}:
         check_nothing_dropped(model, account)
 
 
@@ -82,9 +83,11 @@ def _take_in_line(model, account, slot, line):
     if line.outcome == "MISSED" and slot.outcome == "FAILED" and slot.is_early:
         slot.is_untold = None
     elif line.outcome == "MISSED" and slot.outcome not in OPEN:
-        slot.is_untold = None if slot.doubt and (slot.has_ended or "return" in account.happened) else True
+        was_away = "return" in account.happened or ("edit" in account.happened and slot.doubt == "restored")
+        slot.is_untold = None if slot.doubt and (slot.has_ended or was_away) else True
     slot.outcome = line.outcome
     slot.has_ended |= line.outcome in OPEN | SETTLED
+    slot.was_past |= slot.at <= model.now
     slot.had_ok |= line.outcome == "OK"
     slot.has_waited |= line.outcome == "WAITING"
 
@@ -114,11 +117,11 @@ def check_against_leaders(model, account):
             assert "OK" not in theirs, f"{account.id}: {slot} stays given up, although its leader has run after all"
 
 
-def may_vanish(model, account, slot, shown_until):
+def may_vanish(model, account, slot):
     is_left_behind = "hand-over" in account.happened and account.before and account.before.period == NONE
     if (is_left_behind or (account.happened & {"prune", "hand-over"} and slot.period == NONE)) and slot.at <= model.now:
         return account.expected.pop(slot.key, {slot.outcome}) <= SETTLED
-    is_ahead = slot.at > model.now and slot.outcome in ("DUE", "SKIPPED") and not slot.doubt and slot.at <= shown_until
+    is_ahead = slot.at > model.now and slot.outcome in ("DUE", "SKIPPED") and not slot.doubt and slot.was_past
     if "clock went back" in account.happened or is_ahead:
         if slot.at > model.now:
             account.cursor = min(
@@ -132,11 +135,12 @@ def may_vanish(model, account, slot, shown_until):
 
 def may_move(model, account, slot, line):
     is_put_off = line.at == account.put_off or ("jump" in account.happened and slot.outcome == "DUE")
-    is_put_off |= slot.outcome is None and any(line.at == each.put_off for each in model.present())
+    is_put_off |= any(line.at == each.put_off for each in model.present())
     is_as_leader = any(each.at == line.at for each in leaders_slots(model, account, slot))
     is_new = "hand-over" in account.happened or (slot.outcome is None and "return to a chain" in account.happened)
     if slot.outcome is None and account.before and (slot.key, line.at) in on(account.before, slot.day):
         return True  # It keeps its old time.
+    is_new |= line.doubt == "restored"
     return is_put_off or is_as_leader or is_new or (slot.schedule.is_once and "edit" in account.happened)
 
 
@@ -145,8 +149,7 @@ def may_appear(model, account, line):
         return True
     if line.key in account.expected or line.key in account.moved or leaders_slots(model, account, line):
         return True
-    is_entered = line.at <= account.cursor or line.doubt or any(line.key in e.keys_ahead for e in model.present())
-    if "return to a chain" in account.happened and is_entered:
+    if "return to a chain" in account.happened:
         return True  # Its chain may have had other slots meanwhile.
     new = account.schedule and on(account.schedule, line.day)
     if "return" in account.happened and line.at <= account.cursor and line.key in [each.key for each in new]:
@@ -189,7 +192,7 @@ def check_nothing_dropped(model, account):
     if (on(new, was_next.day) or is_this_period) and not any(
         is_moved_from_the_past(account, was_next, each) for each in (old, new)
     ):
-        coming = new.between(min(account.cursor, model.now), was_next.at + 2 * new.shortest_gap + 10 * ONE_DAY)
+        coming = new.between(account.cursor, was_next.at + 2 * new.shortest_gap + 10 * ONE_DAY)
         of_head = model.accounts[account.head].slots.values() if account.head else ()
         had = [
             *account.slots.values(),
@@ -236,7 +239,7 @@ def may_be_missed(model, account, slot):
         return True
     is_passed = has_later_slot(model, account, slot)
     if account.job.missed == "skip" and is_passed:
-        return model.is_starting or account.needs or account.job.condition
+        return model.is_starting or account.needs or "had needs" in account.happened or account.job.condition
     if not model.is_starting:
         return False
     if account.job.condition and is_passed and not model.conditions_hold:

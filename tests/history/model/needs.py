@@ -1,7 +1,7 @@
 """What a slot needs, when it may start, and when it may stay pending."""
 
 from history.model.accounts import GRACE, NEVER_OWED, SETTLED, UNTAKEN
-from history.model.schedules import NONE, on, period_of, shorter_period
+from history.model.schedules import NONE, ONE_DAY, WEEK, on, period_of, shorter_period
 
 
 def needs_of(model, account, slot, also_doubtful=False):
@@ -120,9 +120,14 @@ def has_unmet_need(model, account, slot):
     leaders = (model.accounts[id] for id in account.leaders)
     if any(each.key == slot.key and each.at > model.now for other in leaders for each in on(other.schedule, slot.day)):
         return True  # Its new leader has that date later.
+    for other in (each for each in jobs_before(model, account) if each.schedule.on_closed == "next"):
+        week = (day for ago in range(10) for day in on(other.schedule, slot.day - ago * ONE_DAY))
+        if other.schedule.period >= WEEK and any(each.at > model.now for each in week):
+            return True  # A closed day has put it off.
     # After an edit it keeps the needs that it had, which the model does not remember.
     before = (each for other in jobs_before(model, account) for each in other.slots.values())
-    return slot.layout != model.layout and any(each.outcome not in SETTLED for each in before)
+    earlier = max((each for each in account.slots.values() if each.at < slot.at), key=lambda e: e.at, default=slot)
+    return min(slot.layout, earlier.layout) != model.layout and any(each.outcome not in SETTLED for each in before)
 
 
 def has_reason_to_wait(model, account, slot):
