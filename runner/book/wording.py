@@ -213,7 +213,7 @@ def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, 
         return
     kinds: dict[str, list[JobSlot]] = defaultdict(list)
     for each in slots:
-        kinds[_way_for(member, each, is_alone=not slots[1:])].append(each)
+        kinds[_way_for(each, is_alone=not slots[1:])].append(each)
     if done := kinds["done"]:
         yield (
             f"done {name} {_listed(member, done)} --reason TEXT",
@@ -232,21 +232,29 @@ def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, 
     if redone := kinds["redo"]:
         options = f"--reason TEXT{' --downstream' * bool(member.dependants)} --yes"
         yield f"redo {name} {_listed(member, redone)} {options}", "runs {} again", redone
-    if count_slots(missed := kinds["backfill"]) > 1:
+    if count_slots(missed := kinds["backfill"]) > 1 and not _spans_what_was_never_owed(member, missed):
         yield f"backfill {name} {_range(member, missed)} --yes", "runs {}", missed
-    for own in [*(missed if count_slots(missed) == 1 else ()), *[*kinds["start"], *restored][:1]]:
+        missed = []
+    for own in [*missed[:1], *[*kinds["start"], *restored][:1]]:
         yield f"start {name} --for {name_of(member, own)}", "runs {}", own.singles()[:1]
 
 
-def _way_for(member: Member, own: JobSlot, is_alone: bool) -> str:
+def _spans_what_was_never_owed(member: Member, slots: Sequence[JobSlot]) -> bool:
+    """A backfill of their range would run that too."""
+    first, last = slots[0], slots[-1]
+    if first.at >= member.state.added_at or not member.schedule.exists:
+        return False
+    return first.id.is_frequent or not all(
+        series.has(member, each) for each in series.on_dates(member, first.day, last.day)
+    )
+
+
+def _way_for(own: JobSlot, is_alone: bool) -> str:
     if own.outcome is Outcome.FAILED and (is_alone or own.had_ok or not own.id.is_frequent):
         return "done" if own.cause is Cause.WORK_DONE else "restart" if own.cause is Cause.REPLACED else "retry"
     if own.cause is Cause.RESTORED and not own.had_ok:
         return "restored"
-    if own.had_ok:
-        return "redo"
-    # From before the job was added, a range would also take in the dates that it never owed.
-    return "start" if own.is_in_doubt or own.at < member.state.added_at else "backfill"
+    return "redo" if own.had_ok else "start" if own.is_in_doubt else "backfill"
 
 
 def _which(member: Member, slots: Sequence[JobSlot]) -> str:
