@@ -20,11 +20,11 @@ from .store.books import StoredBook
 from .store.changes import Change
 from .store.database import Database
 from .store.jobs import JobRecord
-from .store.mark import Ahead, Mark
+from .store.mark import Mark, OutOfTurn
 
 _RESTORED = (
-    "an older copy of the database was put back; `duebook check` lists what is open, and `duebook done --all` settles "
-    "what had been done. Jobs are paused or not as they were in that copy"
+    "an older copy of the database was put back; `duebook check` lists what may have been done since. "
+    "Jobs are paused or not as they were in that copy"
 )
 
 
@@ -39,7 +39,9 @@ def as_saved(session: Session, records: Sequence[JobRecord] | None, definitions:
     chains = None if records is None else list({each.chain for each in records})
     book = books.load(session.db, chains, session.clock.now(), definitions)
     if restored_at:
-        lost = mark.lost_ahead(session.db, session.installation.run_folder)
+        lost = [each for each in mark.lost(session.db, session.installation.run_folder) if each.key in book.members]
+        for each in lost:
+            load_range(session, book, book.members[each.key], each.first, each.last)
         by_hand.restored(book, restored_at, [(each.key, each.first, each.last) for each in lost])
     return book
 
@@ -102,7 +104,7 @@ class Keeper:
         self._books: dict[str, StoredBook] = {}
         self._notes: list[str] = []
         self._mark: Mark | None = None
-        self._dealt_with_ahead: list[Ahead] = []
+        self._out_of_turn: list[OutOfTurn] = []
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[None]:
@@ -173,7 +175,7 @@ class Keeper:
         self._notes += wording.consequences(book) if self._says_what_follows else []
         # By the clock, so that it also grows where an app deletes a job and uses its key again.
         version = max(book.version + 1, int(session.clock.real().timestamp() * 1e6))
-        self._dealt_with_ahead += [Ahead(version, *each) for each in by_hand.dealt_with_ahead(book)]
+        self._out_of_turn += [OutOfTurn(version, *each) for each in by_hand.out_of_turn(book)]
         books.save(session.db, book, version, started)
         if book.chain and book.live:
             self._books[book.chain] = book
@@ -183,7 +185,7 @@ class Keeper:
 
     @contextmanager
     def _committing(self, exclusive: bool) -> Iterator[None]:
-        session, self._mark, self._notes, self._dealt_with_ahead = self._session, None, [], []
+        session, self._mark, self._notes, self._out_of_turn = self._session, None, [], []
         try:
             with session.db.transaction(exclusive):
                 yield
@@ -192,6 +194,6 @@ class Keeper:
             raise
         if self._mark:
             with suppress(DuebookError):
-                mark.write(run_folder(session.installation), self._mark, self._dealt_with_ahead)
+                mark.write(run_folder(session.installation), self._mark, self._out_of_turn)
         for note in self._notes:
             session.warn(note)

@@ -63,6 +63,7 @@ class Cause(StrEnum):
     NOT_OWED = "not_owed"
     TWIN = "twin"  # Its period had its slot on another date.
     WORK_DONE = "work_done"  # Its run failed, though every action had ended well.
+    CUT_OFF = "cut_off"  # Its run was ended from outside, so an action may have done its work unseen.
     REPLACED = "replaced"  # It was not finished, and what it had begun on has been replaced.
     DOWNSTREAM = "downstream"  # Of a redo: all that ran on the old result is to run again.
 

@@ -47,6 +47,9 @@ def ended(session: Session, member: Member, job: Job, run: Run, ending: Ending) 
     advice = f"To retry: {_command(session, 'retry', str(run.run_id))}"
     if done := [each for each in _failed_slots(member, run) if each.cause is Cause.WORK_DONE]:
         advice = wording.how_to_settle(member, done, where(session))
+    elif cut_off := [each for each in _failed_slots(member, run) if each.cause is Cause.CUT_OFF]:
+        done_instead = _command(session, "done", job.name, wording.name_of(member, cut_off[0]), "--reason", "TEXT")
+        advice += f"\nIt was cut off, so look first. If it had done its work: {done_instead}"
     if ending.pauses:
         advice += f"\nIt stays paused until: {_command(session, 'resume', job.name)}"
     about(session, job, news, lines, output=_last_output(session, run), advice=advice)

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from ..clock import EPOCH, TICK, show, start_of_day, start_of_minute, zone
 from ..errors import UsageError
 from ..schedule.cursor import restart
-from ..slot import NEVER_OWED, UNSTARTED, Cause, Outcome
+from ..slot import GIVEN_UP, NEVER_OWED, UNSTARTED, Cause, Outcome
 from . import finding, lateness, needs, series, wording
 from .finding import When
 from .model import BY_TIME, Book, JobSlot, Member, Result, Series, count_slots
@@ -218,17 +218,21 @@ def _is_done_or_decided(own: JobSlot) -> bool:
     )
 
 
-def dealt_with_ahead(book: Book) -> list[Span]:
-    """The coming slots that the changes have run or settled. A copy of the database from before would run them."""
+def out_of_turn(book: Book) -> list[Span]:
+    """The slots that the changes have run or settled other than as their time came. A restore must know those."""
     found: list[Span] = []
     for (key, slot_id), old in book.old_slots.items():
-        own = book.members[key].slots.get(slot_id)
-        if own and own.at > book.now and (own.running or own.outcome.is_settled) and not (old and old.running):
+        if (own := book.members[key].slots.get(slot_id)) is None or (old and old.running):
+            continue
+        is_decided = own.outcome in (Outcome.OK, *GIVEN_UP) and own.results != (old.results if old else ())
+        if (own.running or is_decided) and (
+            own.at > book.now or (old and (old.had_ok or old.outcome not in UNSTARTED))
+        ):
             found.append((key, own.at, own.last_at) if own.id.is_frequent else (key, own.day, own.day))
     return found
 
 
-def restored(book: Book, known_until: datetime, ahead: Iterable[Span]) -> None:
+def restored(book: Book, known_until: datetime, lost: Iterable[Span]) -> None:
     """An older copy of the database was put back. What was done until that time, or to those slots, is not known."""
     series.advance(book, known_until, book.members.values())  # With no review, which would pass some of them over.
     reason = "an older copy of the database was put back, so it is not known whether this slot was done"
@@ -236,15 +240,13 @@ def restored(book: Book, known_until: datetime, ahead: Iterable[Span]) -> None:
     for member in book.members.values():
         if member.state.set_for and member.state.set_for <= known_until:
             book.set_state(member, member.state._replace(set_for=None))
-        for whole in filter(_would_run, member.having(*UNSTARTED, Outcome.FAILED, Outcome.SKIPPED)):
+        failed_early = [own for own in member.having(Outcome.FAILED, Outcome.SKIPPED) if own.comes_due_again]
+        for whole in [*member.having(*UNSTARTED), *failed_early]:
             if own := series.cut(book, member, member.slots[whole.id], EPOCH, known_until):
                 book.record(member, own, missed)
-    for member, first, last in ((book.members[key], first, last) for key, first, last in ahead if key in book.members):
+    for member, first, last in ((book.members[key], first, last) for key, first, last in lost if key in book.members):
         for found in finding.find(book, member, first, last):
-            for own in finding.entered(book, member, found) if _would_run(found) else ():
+            is_unmarked = not (found.running or found.cause in (*NEVER_OWED, Cause.RESTORED))
+            for own in finding.entered(book, member, found) if is_unmarked else ():
                 book.record(member, own, missed)
     look(book, book.now)
-
-
-def _would_run(own: JobSlot) -> bool:
-    return own.outcome in UNSTARTED or own.comes_due_again

@@ -113,8 +113,6 @@ def open_slots(member: Member) -> list[JobSlot]:
 
 def to_run_with_all(member: Member) -> list[JobSlot]:
     """The open slots that `backfill --all` runs. Whoever names no job has not decided on the others."""
-    return [
-        own
-        for own in (open_slots(member) if member.may_run and not member.is_sign_off else ())
-        if not (own.is_in_doubt or own.had_ok) and own.cause not in (*NEVER_OWED, Cause.WORK_DONE, Cause.REPLACED)
-    ]
+    undecided = (*NEVER_OWED, Cause.WORK_DONE, Cause.REPLACED, *([] if member.is_cumulative else [Cause.CUT_OFF]))
+    slots = open_slots(member) if member.may_run and not member.is_sign_off else []
+    return [own for own in slots if not (own.is_in_doubt or own.had_ok or own.cause in undecided)]

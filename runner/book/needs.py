@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..clock import TICK
@@ -48,11 +49,21 @@ def _unsettled_above(signed: Need) -> Iterator[Need]:
     """Up the whole chain, since a correction makes only the next step STALE."""
     steps, seen = [signed], {signed.member}
     for step in steps:
-        yield from unsettled(*step)
+        yield from itertools.chain(unsettled(*step), _corrected_above(*step))
         for need in shared(*step) if step.member.leaders else ():
             if need.slot.outcome is Outcome.OK and need.member not in seen and not need.member.guards:
                 seen.add(need.member)
                 steps.append(need)
+
+
+def _corrected_above(member: Member, own: JobSlot) -> Iterator[Need]:
+    """Behind the jobs that it needs by time or period. What ran on these is still OK, and so is not loaded."""
+    named = member.after[len(member.leaders) :]
+    for other in dict.fromkeys(each for first in named for each in reached_from(first, attrgetter("after"))):
+        for theirs in other.having(*OPEN, *PENDING):
+            is_a_correction = theirs.had_ok or (theirs.slot.cause in NEVER_OWED and theirs.results)
+            if is_a_correction and is_needed(member, own.slot, other, theirs.slot._replace(cause=None)):
+                yield Need(other, theirs)
 
 
 def sign_offs(member: Member, own: JobSlot) -> list[Need]:

@@ -158,11 +158,12 @@ def end(book: Book, member: Member, run: Run, is_for_a_slot: bool, is_work_done:
     """`is_work_done` says that every action had ended well, even if the run did not."""
     outcome = _OUTCOMES.get(run.status, Outcome.FAILED)
     reason = None if outcome is Outcome.OK else f"{run.status}: {run.message}".removesuffix(": ")
+    is_cut_off = run.status in (statuses.CRASHED, statuses.INTERRUPTED, statuses.CANCELLED, statuses.TIMEOUT)
+    cause = Cause.WORK_DONE if is_work_done and outcome is Outcome.FAILED else Cause.CUT_OFF if is_cut_off else None
     for own in member.having(Outcome.RUNNING):
         if (running := own.running) and running.run_id == run.run_id:
             if lateness.is_late(member, own, book.now):
                 own = own._replace(lateness=Lateness.TOLD)
-            cause = Cause.WORK_DONE if is_work_done and outcome is Outcome.FAILED else None
             result = running._replace(outcome=outcome, made_at=run.finished_at or book.now, reason=reason, cause=cause)
             meanwhile = [each._replace(run_id=None) for each in own.results if each.run_id == run.run_id]
             own = add_result(book, member, own, result)

@@ -1,7 +1,7 @@
 """What a new result does to those that ran on the one it replaces."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 
 from ..model import Schedule
 from ..slot import NEVER_OWED, Cause, Outcome
@@ -16,7 +16,17 @@ def replaces(member: Member, own: JobSlot) -> bool:
     """Whether the slot's next OK result replaces what others may have run on: a result, or the lack of that slot."""
     if member.is_sign_off:  # To sign the same thing once more, for a redo further down, changes nothing.
         return any(each.trigger != REDO for each in own.since_last_ok)
-    return is_new(own) or any(each.outcome.is_settled for each in own.results)
+    return is_new(own) or _comes_late(member, own) or any(each.outcome.is_settled for each in own.results)
+
+
+def _comes_late(member: Member, own: JobSlot) -> bool:
+    """An edit, such as a new branch, has brought it when a job that needs it may have run for that date already."""
+    if any((theirs := each.slots.get(own.id)) and theirs.had_ok for each in member.followers):
+        return True
+    added_at = member.state.added_at
+    older = (each for each in member.dependants if each.state.added_at < added_at and member not in each.leaders)
+    last_day = max((each.roots[0].state.series.last_day or date.min for each in older), default=date.min)
+    return own.first_day <= min(last_day, member.date_of(added_at))
 
 
 def is_withdrawn(member: Member, own: JobSlot) -> bool:
@@ -41,7 +51,8 @@ def follow_up(book: Book, member: Member, before: JobSlot, result: Result) -> bo
         # A run that failed may have changed what was signed.
         if not (is_ok or result.outcome is Outcome.WAIVED or other.is_sign_off):
             continue
-        fate = "backfilled" if is_new(before) else _FATES.get(result.outcome, "run again")
+        is_first = not any(each.outcome.is_settled for each in before.results)
+        fate = "added" if is_first else _FATES.get(result.outcome, "run again")
         reason = f"{what} has since been {fate}"
         if _stands(theirs):
             _record(book, other, theirs, Result(Outcome.STALE, book.now, None, reason))
@@ -133,11 +144,13 @@ def _is_left_by_a_run(own: JobSlot) -> bool:
 
 
 def _names(book: Book, keys: tuple[str, ...], member: Member, other: Member) -> bool:
-    """Also where they name a job whose book was handed on to this one, when `for_each` changed."""
+    """Also where they name another item of its group, or a job that handed its book on when `for_each` changed."""
     if member.key in keys or member not in other.after:
         return member.key in keys
-    former = (book.members[key] for key in keys if key in book.members)
-    return any(each.state.membership.lost == Schedule() for each in former)
+    named = (book.members[key] for key in keys if key in book.members)
+    return any(
+        each.state.membership.lost == Schedule() or each.job.declared_as == member.job.declared_as for each in named
+    )
 
 
 def _was_needed(member: Member, own: JobSlot, other: Member, theirs: JobSlot) -> bool:

@@ -161,6 +161,13 @@ def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> 
     if in_between := [each.at for each in held if free and each.at > free[0].at]:  # A range would take it in.
         free = [each for each in free if each.at < in_between[0]]
     ways = []
+    # `done` needs nothing first, unless a sign-off is involved.
+    restored = [each for each in slots if each.cause is Cause.RESTORED and not (member.guards and each in held)]
+    if restored and not member.is_sign_off:
+        named = _range(member, restored) if count_slots(restored) > _MOST_NAMED else _listed(member, restored)
+        which = them if len(restored) == len(slots) else _which(member, restored)
+        what = f"settles {which} with no run, if that work was done before an older database was put back"
+        ways.append(f"`duebook done {name} {named} --reason TEXT{where}` {what}")
     for command, verb, part in _ways(member, free):
         which = them if count_slots(part) == count_slots(slots) else _which(member, part)
         ways.append(f"`duebook {command}{where}` {verb.format(which)}")
@@ -174,7 +181,8 @@ def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> 
     if held:
         first = f"{describe(member, held[0])} can be {'done' if member.is_sign_off else 'run'}"
         ways.append(f"{first} once {of_jobs(needs.unsettled(member, held[0]))} is settled")
-    return f"{'; '.join(ways)}, and {give_up}" if ways else give_up
+    text = f"{'; '.join(ways)}, and {give_up}" if ways else give_up
+    return f"mind that {member.switches.obstacle}: {text}" if member.switches.is_paused else text
 
 
 def how_to_settle_all(everyone: Iterable[Member], jobs: Collection[Member], where: str) -> OneCommand | None:
@@ -220,13 +228,15 @@ def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, 
             "settles {}, since every action had ended well",
             done,
         )
-    if restored := kinds["restored"]:
-        named = _range(member, restored) if count_slots(restored) > _MOST_NAMED else _listed(member, restored)
-        what = "settles {} with no run, if that work was done before an older database was put back"
-        yield f"done {name} {named} --reason TEXT", what, restored
     if failed := kinds["retry"]:  # A backfill would repeat the actions that had ended well.
         more = f" (and so on for {count(len(failed) - 1, 'more failed run')})" if failed[1:] else ""
         yield f"retry {failed[0].run_id}", ("goes on with {}" if slots[1:] else "runs {}") + more, failed[:1]
+    if cut_off := [each for each in failed[:1] if each.cause is Cause.CUT_OFF and not each.had_ok]:
+        yield (
+            f"done {name} {_listed(member, cut_off)} --reason TEXT",
+            "settles {} if that run had done its work",
+            cut_off,
+        )
     for own in kinds["restart"][:1]:
         yield f"retry {own.run_id} --from 1", "runs {} from its first action, on the corrected result", [own]
     if redone := kinds["redo"]:
@@ -235,7 +245,7 @@ def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, 
     if count_slots(missed := kinds["backfill"]) > 1 and not _spans_what_was_never_owed(member, missed):
         yield f"backfill {name} {_range(member, missed)} --yes", "runs {}", missed
         missed = []
-    for own in [*missed[:1], *[*kinds["start"], *restored][:1]]:
+    for own in [*missed[:1], *kinds["start"][:1]]:
         yield f"start {name} --for {name_of(member, own)}", "runs {}", own.singles()[:1]
 
 
@@ -252,8 +262,6 @@ def _spans_what_was_never_owed(member: Member, slots: Sequence[JobSlot]) -> bool
 def _way_for(own: JobSlot, is_alone: bool) -> str:
     if own.outcome is Outcome.FAILED and (is_alone or own.had_ok or not own.id.is_frequent):
         return "done" if own.cause is Cause.WORK_DONE else "restart" if own.cause is Cause.REPLACED else "retry"
-    if own.cause is Cause.RESTORED and not own.had_ok:
-        return "restored"
     return "redo" if own.had_ok else "start" if own.is_in_doubt else "backfill"
 
 

@@ -1,6 +1,6 @@
 """Lists a job's past slots that are open or from before the book, and with --yes runs them, oldest first.
 
-It stops at the first failure; with --all, only that job does. Started again, it goes on from there.
+Unless it has --all, it stops at the first failure. Started again, it goes on from there.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -1,6 +1,5 @@
 """Runs past slots, oldest first: those that are not settled, or for a redo those that have been done."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -121,7 +120,7 @@ def run_in_order(
 
 
 class _InOrder(Queue):
-    """Waits for its turn, and gives way to the schedule. A failure stops it, or with --all only that job."""
+    """Waits for its turn, and gives way to the schedule. A failure stops it, unless it stands in for the schedule."""
 
     def __init__(
         self, runner: Runner, requests: Sequence[Request], on_refused: Refused, runs_what_follows: bool
@@ -152,9 +151,8 @@ class _InOrder(Queue):
         self.has_refused = True
 
     def on_ended(self, claim: Claim, ended_well: bool) -> None:
-        if claim.request.trigger != "schedule" and not ended_well:
-            others = [each for each in self.requests if self.runs_what_follows and each.key != claim.request.key]
-            self.requests = deque(others)
+        if claim.request.trigger != "schedule" and not ended_well and not self.runs_what_follows:
+            self.requests.clear()
         elif claim.request.trigger == "schedule" and claim.due_again:
             self.on_due([claim.request.key])
 

@@ -44,7 +44,8 @@ def start(
     elif when is None and (left := open_slots(member := keeper.view_of(session, record)[1])):
         advice = wording.how_to_settle(member, left)
         session.warn(
-            f"this was an extra run, so {job.name} still has {wording.counted(member, left, 'open')}; {advice}"
+            f"this was an extra run, so {job.name} still has {wording.counted(member, left, 'open')}; {advice}. "
+            "If this run has done that work, settle it with `duebook done`"
         )
     return run
 

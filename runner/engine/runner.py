@@ -94,7 +94,7 @@ class Runner:
     def recover(self) -> None:
         folder = self.session.installation.run_folder
         if work.has_running(self.session.db) or (
-            os.path.isdir(folder) and os.access(folder, os.R_OK) and set(os.listdir(folder)) - {mark.NAME, mark.AHEAD}
+            os.path.isdir(folder) and os.access(folder, os.R_OK) and set(os.listdir(folder)) - {mark.NAME, mark.LIST}
         ):
             from .recover import recover
 

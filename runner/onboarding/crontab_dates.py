@@ -18,7 +18,7 @@ _STEPS = re.compile(
 # Nothing finer than a minute: a call that wants seconds is a stopwatch or a stamp, and no slot can stand for it.
 _OUTPUT = re.compile(r"-I(date)?|--iso(-8601)?(=date)?|\+([^%]|%[-_0^]?[aAbBCdDeFgGhHIjklmMpPqRuUVwWxyYzZ%])+")
 _FINER_THAN_A_DAY = re.compile(r"(?i:hour|minute)|%[-_0^]?[HIklMpPRzZ]|\0-u|\0--utc")
-_DATED_LOG = re.compile(r""">\s*[^\s;|&$`]*(\$\(date [^()]*\)|`date [^`]*`)[\w.-]*\.log\b""")
+_DATED_LOG = re.compile(r"""(>>|2>|tee -a )\s*[^\s;|&`]*?(\$\(date [^()]*\)|`date [^`]*`)[\w.-]*\.log\b""")
 _STEP_OPTION = re.compile(r"\0(?:-d\0?|--date[\0=])([^\0]+)")
 
 

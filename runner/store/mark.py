@@ -1,6 +1,7 @@
 """The mark: a small file outside the database that says how far the book had come.
 
 It is written after a commit and read before a transaction. So if it is ahead, an older copy has been put back.
+A second file lists the slots that were dealt with out of turn, of which the mark's time says nothing.
 """
 
 import json
@@ -14,7 +15,7 @@ from ..clock import stored_time
 from ..process import native
 from .database import Database
 
-NAME, AHEAD = "mark", "ahead"  # The second lists what was dealt with before its time, of which no time can tell.
+NAME, LIST = "mark", "out-of-turn"
 _SIZE = 512  # It is overwritten in place, which costs a commit next to nothing.
 _FLAGS = os.O_WRONLY | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
@@ -26,8 +27,8 @@ class Mark(NamedTuple):
     at: datetime  # As schedules saw it.
 
 
-class Ahead(NamedTuple):
-    """Slots of a job that were run or settled before their time: by business date, or for a frequent job by time."""
+class OutOfTurn(NamedTuple):
+    """Slots of a job that were run or settled early, late or again: by date, or for a frequent job by time."""
 
     version: int  # What the job's record reached with that.
     key: str
@@ -35,13 +36,13 @@ class Ahead(NamedTuple):
     last: date | datetime
 
 
-def write(folder: str, mark: Mark, ahead: Sequence[Ahead]) -> None:
-    if ahead:
+def write(folder: str, mark: Mark, listed: Sequence[OutOfTurn]) -> None:
+    if listed:
         lines = (
             json.dumps([mark.born_at, each.version, each.key, each.first.isoformat(), each.last.isoformat()])
-            for each in ahead
+            for each in listed
         )
-        _put(folder, AHEAD, "".join(f"\n{line}" for line in lines).encode(), os.O_APPEND)
+        _put(folder, LIST, "".join(f"\n{line}" for line in lines).encode(), os.O_APPEND)
     _put(folder, NAME, f"{mark.born_at}\n{mark.version}\n{mark.at.isoformat()}\n{mark.job_key}\n".encode().ljust(_SIZE))
 
 
@@ -71,15 +72,15 @@ def restored_until(db: Database, mark: Mark | None) -> datetime | None:
     return mark.at if mark and _is_unknown(db, mark.born_at, mark.job_key, mark.version) else None
 
 
-def lost_ahead(db: Database, folder: str) -> list[Ahead]:
-    """What was dealt with before its time, of which the database does not know."""
+def lost(db: Database, folder: str) -> list[OutOfTurn]:
+    """Those of the list of which the database does not know."""
     found = []
-    with suppress(OSError), open(os.path.join(folder, AHEAD), "rb") as file:
+    with suppress(OSError), open(os.path.join(folder, LIST), "rb") as file:
         for line in file:
             with suppress(ValueError):  # A line may have been cut short.
                 born_at, version, key, *span = json.loads(line)
                 first, last = ((datetime if "T" in each else date).fromisoformat(each) for each in span)
-                found += [Ahead(version, key, first, last)] if _is_unknown(db, born_at, key, version) else []
+                found += [OutOfTurn(version, key, first, last)] if _is_unknown(db, born_at, key, version) else []
     return found
 
 

@@ -449,15 +449,23 @@ def test_one_command_settles_a_weekend_and_fridays_failure_with_no_action_twice(
 def test_that_command_leaves_out_a_paused_job_and_says_so(desk):
     command = after_a_weekend(desk)
     desk("pause bill --reason 'wrong VAT'")
+    assert "mind that it is PAUSED (wrong VAT): `duebook retry" in desk("check", status=1)
     assert "left out, since it is PAUSED (wrong VAT)" in desk(command)
     assert desk.run() == ["load 10-03", "load 10-04", "load 10-05"]
 
 
-def test_a_failure_stops_only_its_own_job(desk):
+def test_a_failure_stops_only_what_needs_it(desk):
     command = after_a_weekend(desk, archive={"cron": "0 1 * * *"})
-    with desk.broken("archive", "10-03"):
+    with desk.broken("load", "10-03"):
         desk(command, status=1)
-    assert desk.unsettled() == {"archive 10-03": "FAILED", "archive 10-04": "MISSED", "archive 10-05": "MISSED"}
+    assert desk.unsettled() == {"load 10-03": "FAILED", "bill 10-03": "MISSED"}
+
+
+def test_nor_does_it_repeat_a_run_that_was_cut_off(desk):
+    cut_off = [{"run": f"{NOTE}; test $DUEBOOK_BUSINESS_DATE != 2026-10-02 || sleep 30", "timeout": "1s"}]
+    command = after_a_weekend(desk, pay=DAILY | {"actions": cut_off})
+    assert "`duebook done pay 2026-10-02 --reason TEXT` settles it if that run had done its work" in desk(command)
+    assert "pay 10-02" not in desk.run() and desk.unsettled() == {"pay 10-02": "FAILED"}
 
 
 def test_the_earlier_days_of_a_new_branch_stay_open_until_they_have_reached_the_total(either_desk):
@@ -496,3 +504,56 @@ def test_a_waiver_for_someone_else_keeps_both_names(desk):
     desk.run("10-01T02:00", "10-03T02:00")
     desk("waive load 2026-10-02 --as finance --reason closed")
     assert desk.slots()[1]["by"] == "finance (ops)"
+
+
+@pytest.mark.parametrize("has_a_total", [True, False])
+def test_a_new_branch_whose_first_slot_is_for_a_day_that_is_closed_already(either_desk, has_a_total):
+    def declare(*branches):
+        bill = {"cron": "0 6 * * *", "period": "previous day", "for_each": {"branch": branches}}
+        close = {"cron": "0 7 1 * *", "period": "previous month", "after": ["total" if has_a_total else "bill"]}
+        desk.jobs(bill=bill, close=close, **({"total": {"after": ["bill"]}} if has_a_total else {}))
+
+    desk = either_desk
+    declare("london")
+    desk.run("10-01T06:00", "10-01T07:00")
+    declare("london", {"name": "toronto", "schedule": {"timezone": "America/Toronto"}})
+    assert desk.run("10-01T08:00", "10-01T10:00") == ["bill.toronto 09-30"]
+    assert desk.unsettled() == {f"{'total' if has_a_total else 'close'} 09-30": "STALE"}
+
+
+def test_a_branch_that_reopens_makes_stale_the_totals_that_lack_it(desk):
+    def declare(end):
+        branches = ["north", {"name": "south", "schedule": {"end": end}}]
+        desk.jobs(bill=DAILY | {"period": "day", "for_each": {"branch": branches}}, total={"after": ["bill"]})
+
+    declare("2026-10-01")
+    desk.run("10-01T02:00", "10-02T02:00")
+    declare("2026-10-09")
+    assert (desk.run("10-02T09:00"), desk.unsettled()) == (["bill.south 10-02"], {"total 10-02": "STALE"})
+
+
+def test_a_payment_is_held_by_a_correction_several_steps_before_its_close(either_desk):
+    chain = {"total": {"after": ["bill"]}, "close": {"cron": "0 18 L * *", "after": ["total"]}}
+    close_october(desk := either_desk, **chain, sign={"after": ["close"], "done_by": ["ops"]}, pay={"after": ["sign"]})
+    desk("done sign 2026-10-31")
+    desk("redo load 2026-11-01 --reason 'not October' --yes")
+    desk(REDO)
+    assert desk.run() == ["load 11-01", "load 10-30"]
+    desk("waive bill 2026-10-30 --reason 'the same sums'")
+    assert desk.run() == ["pay 10-31"]
+
+
+def test_a_restore_leaves_in_doubt_what_was_retried_or_redone_since(desk):
+    desk.jobs(load=DAILY, bill={"after": ["load"]}, pay=DAILY, other=DAILY)
+    with desk.broken("pay", "10-01"), desk.broken("other", "10-01"):
+        desk.run("10-01T02:00", "10-02T02:00")
+    copy = (database := desk.project.folder / ".duebook/jobs.db").read_bytes()
+    desk("retry pay")
+    desk("redo load 2026-10-01 --reason x --yes")
+    database.write_bytes(copy)
+    desk.run("10-02T09:00")
+    assert desk.unsettled() == {"load 10-01": "MISSED", "pay 10-01": "MISSED", "other 10-01": "FAILED"}
+    for job in ("load", "pay"):
+        assert desk.advice(job)[0] == f"done {job} 2026-10-01 --reason TEXT"
+        desk(desk.advice(job)[0])
+    assert desk.unsettled() == {"bill 10-01": "STALE", "other 10-01": "FAILED"}

@@ -26,6 +26,10 @@ def follow(driver, name, words, run, waive):
             left = lateness.open_slots(driver.members()[name])
             assert not left, f"`{' '.join(words)}` left {wording.dates(left)} open"
             return
+        if words[0] == "done":
+            for first, last in [named] if "--from" in words else zip(named, named, strict=True):
+                driver.done(name, first, last)
+            return
         if words[0] == "backfill":
             listed = [each for each in driver.to_backfill(name, *named) if not each.is_in_doubt]
             runs = [run(lambda each=each: driver.claim_backfill(name, each, None)) for each in listed]

@@ -52,7 +52,7 @@ class InMemory:
         self.now = None
         self._tables, self._backup, self._mark = Tables(), None, None
         self._books = {}  # By chain. They last for one step, as in a Keeper.
-        self._last_run_id, self._version, self._ahead = 0, 0, ()
+        self._last_run_id, self._version, self._out_of_turn = 0, 0, ()
 
     def scratch_copy(self):
         other = copy.copy(self)
@@ -108,15 +108,15 @@ class InMemory:
         look(book, self.now)
         self._save(book)
 
-    def done(self, name, day):
-        self._decide(decisions.done, name, day)
+    def done(self, name, day, last=None):
+        self._decide(decisions.done, name, day, last)
 
     def undo(self, name, day):
         self._decide(decisions.undo, name, day)
 
-    def _decide(self, decide, name, day):
+    def _decide(self, decide, name, day, last=None):
         book, member = self._take(name)
-        if not decide(book, member, day, day, "ops", "it was asked for").changed:
+        if not decide(book, member, day, last or day, "ops", "it was asked for").changed:
             raise UsageError("that changes nothing")
         look(book, self.now)
         self._save(book)
@@ -148,7 +148,7 @@ class InMemory:
         is_ahead = self._tables.version > self._backup.version
         self._tables, self._books, known_until = self._backup.copy(), {}, self._mark
         if is_ahead:
-            lost = [each for version, each in self._ahead if version > self._backup.version]
+            lost = [each for version, each in self._out_of_turn if version > self._backup.version]
             by_hand.restored(book := self._load(self._chains()), known_until, lost)
             book.touched.update(book.members.values())
             self._save(book, is_kept=False)
@@ -304,7 +304,7 @@ class InMemory:
     def _save(self, book, is_kept=True):
         tables = self._tables
         self._version += 1
-        self._ahead += tuple((self._version, each) for each in by_hand.dealt_with_ahead(book))
+        self._out_of_turn += tuple((self._version, each) for each in by_hand.out_of_turn(book))
         for key, slot_id in book.old_slots:
             if own := book.members[key].slots.get(slot_id):
                 tables.slots[key][slot_id] = _without_context(own, key) if _is_plain(own) else own

@@ -266,7 +266,8 @@ class Player:
         return [(id, words) for id in idle for words in advice.advised(self.members[self.names[id]])]
 
     def follow_advice(self, which):
-        if self.model.conditions_hold and (commands := self.all_advice()):
+        commands = [each for each in self.all_advice() if each[1][0] != "done"]  # That is only tried on a copy.
+        if self.model.conditions_hold and commands:
             id, words = commands[which % len(commands)]
             run, waive = lambda claim: self.run(id, claim, "OK"), lambda *ends: self.waive_range(id, *ends)
             advice.follow(self.driver, self.names[id], words, run, waive)

@@ -263,7 +263,7 @@ def test_a_change_of_the_clock_does_not_shift_an_imported_date(tmp_path):
 
 
 def test_a_date_in_the_name_of_a_log_gives_a_poll_no_work_of_its_own(tmp_path):
-    lines = r"*/5 * * * * poll >> /var/log/mail-$(date +\%F).log 2>&1", r"*/5 * * * * dump > sales-$(date +\%F).csv"
+    lines = r"*/5 * * * * poll >> $HOME/mail-$(date +\%F).log 2>&1", r"*/5 * * * * dump > sales-$(date +\%F).log"
     jobs, result = imported(tmp_path, "\n".join([*lines, "@daily bill"]))
     assert (jobs["poll"].cumulative, jobs["poll"].names_its_slot, jobs["dump"].names_its_slot) == (True, False, True)
     assert any(each.startswith("no date is passed to bill. ") for each in result.advice)

@@ -169,6 +169,7 @@ class Model:
         self.accounts, self.highest = copy.accounts, copy.highest
         for account in self.present() if known_until else ():
             lost = {key.day for key in keys_ahead.get(account.id, set()) - account.keys_ahead if not key.at}
+            account.happened.add("restore")
             account.keys_ahead |= keys_ahead.get(account.id, set())
             for day in lost if account.schedule and not account.is_frequent else ():
                 for key, at in on(account.schedule, day):

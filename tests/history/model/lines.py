@@ -63,7 +63,7 @@ def is_moved_from_the_past(account, due, schedule=None):
 
 def _take_in_line(model, account, slot, line):
     assert line.at == slot.at or may_move(model, account, slot, line), f"{account.id}: {slot} moved to {line.at}"
-    if slot.doubt and line.doubt and line.doubt != slot.doubt:  # Withdrawn, and entered for another reason.
+    if slot.has_ended and line.doubt and line.doubt != slot.doubt:  # It is entered again, for another reason.
         slot.is_untold = slot.is_untold or None
     slot.waiting_since = slot.waiting_since if line.at == slot.at else None
     slot.at, slot.doubt, slot.is_late, slot.is_finding = (
@@ -80,7 +80,7 @@ def _take_in_line(model, account, slot, line):
         slot.is_early = slot.at > model.now if line.outcome == "RUNNING" else slot.is_early
     elif line.outcome != slot.outcome:
         assert may_become(model, account, slot, line.outcome), f"{account.id}: {slot} became {line.outcome}"
-    if line.outcome == "MISSED" and slot.outcome == "FAILED" and slot.is_early:
+    if line.outcome == "MISSED" and slot.outcome in ("FAILED", "STALE"):
         slot.is_untold = None
     elif line.outcome == "MISSED" and slot.outcome not in OPEN:
         was_away = "return" in account.happened or ("edit" in account.happened and slot.doubt == "restored")
@@ -145,7 +145,7 @@ def may_move(model, account, slot, line):
 
 
 def may_appear(model, account, line):
-    if line.doubt == "restored" and account.keys_ahead and line.at > account.cursor:
+    if line.doubt == "restored" and "restore" in account.happened and line.at > account.cursor:
         return True
     if line.key in account.expected or line.key in account.moved or leaders_slots(model, account, line):
         return True
@@ -206,6 +206,8 @@ def may_become(model, account, slot, outcome):
     """Without a run or a decision of its own."""
     if slot.schedule.is_once and "edit" in account.happened and slot.outcome in OPEN and outcome in ("DUE", "WAIVED"):
         return True  # Moving it puts it off, even if it had failed.
+    if outcome == "MISSED" and slot.doubt == "restored" and "restore" in account.happened:
+        return True
     if outcome == "STALE":  # The test of corrections looks at which.
         return slot.outcome in ("OK", "SKIPPED") and any(each.has_replaced for each in model.accounts.values())
     if outcome in UNTAKEN:
