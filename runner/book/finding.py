@@ -46,11 +46,11 @@ def find(book: Book, member: Member, first: When, last: When) -> list[JobSlot]:
         raise UsageError("--to is before --from")
     (since, first_day), (until, last_day) = _bound(member, first, 0), _bound(member, last, 1)
     found, total = [], 0
-    put_off = (
-        each for each in member.slots.values() if each.slot.put_off_from and each.day < first_day and since > EPOCH
+    moved_far = (
+        (each for each in member.slots.values() if not first_day <= each.day <= last_day) if since > EPOCH else ()
     )
     for own in itertools.chain(
-        put_off, member.between(first_day, last_day), _others(book, member, first_day, last_day)
+        moved_far, member.between(first_day, last_day), _others(book, member, first_day, last_day)
     ):
         if part := own.slot.between(since, until):
             found.append(own._replace(slot=part))

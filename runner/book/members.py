@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from ..clock import EPOCH, TICK, start_of_minute
+from ..clock import TICK, start_of_minute
 from ..model import Job, Schedule
 from ..schedule.cursor import Cursor, first_cursor, restart
 from ..schedule.identity import has_same_beats
@@ -127,14 +127,20 @@ def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None
         book.set_state(member, member.state._replace(membership=membership._replace(until=None)))
     for member, membership in returning.items():
         for theirs in [own for root in member.roots if root is not member for own in root.slots.values()]:
-            if (membership.until or EPOCH) < theirs.at <= cutoff and theirs.slot.cause not in NEVER_OWED:
+            if _came_since(member, membership, theirs, cutoff) and theirs.slot.cause not in NEVER_OWED:
                 series.enter(book, member, theirs.slot)
     series.advance(book, cutoff, book.members.values())
     for member, membership in returning.items():
         for own in member.having(Outcome.DUE) if membership.lost else ():
-            if (membership.until or EPOCH) < own.at <= cutoff:
+            if _came_since(member, membership, own, cutoff):
                 reason = "the job had no schedule and no `after` then"
                 book.record(member, own, Result(Outcome.MISSED, book.now, None, reason, Cause.MISSED))
+
+
+def _came_since(member: Member, left: Membership, own: JobSlot, cutoff: datetime) -> bool:
+    """A calendar may have moved it to before the job left."""
+    assert left.until
+    return own.at <= cutoff and (own.at > left.until or own.day > member.business_date_at(left.until))
 
 
 def _redefine(book: Book, changes: Mapping[str, Edit], heirs: Mapping[str, Sequence[str]], cutoff: datetime) -> None:

@@ -22,7 +22,10 @@ class Need(NamedTuple):
 
 def shared(member: Member, own: JobSlot) -> Iterator[Need]:
     """The same slot in the jobs that it follows. Where a step is too new to have it, in those before that step."""
-    for leader in reversed(member.leaders or member.after[:1]):  # The last of a group is the last to be settled.
+    leaders = member.leaders or [
+        each for each in member.after if each.job.declared_as == member.after[0].job.declared_as
+    ]
+    for leader in reversed(leaders):  # The last of a group is the last to be settled.
         if theirs := leader.slots.get(own.id):
             yield Need(leader, theirs)
         elif slot := _coming(leader, own):
@@ -180,7 +183,8 @@ def _next_at(member: Member, own: Slot) -> datetime | None:
     timetable = series.timetable_of(member, reaches_back=True)
     # If it has changed its series since, today's gave it no slots before that.
     after = max(own.last_at, since) if own.at >= member.state.added_at else own.last_at
-    return placed.at if member.schedule.exists and (placed := timetable.first_after(after)) else None
+    later = timetable.slots(after) if member.schedule.exists else ()
+    return next((each.at for each in later if own.id.is_frequent or each.days[-1] > own.day), None)
 
 
 def waiting_for(member: Member, slots: Sequence[JobSlot]) -> dict[Member, list[JobSlot]]:

@@ -9,6 +9,41 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "the date that a job has had is not its next slot": [
+        ("edit", {"load": {"hours": (0,)}, "mail": {"after": ("load",)}, "close": {"hours": (9,)}}),
+        ("live", 1, {("mail", 1): "RUNNING"}),
+        ("edit", {"close": {"after": ("mail",)}}),
+        ("live", 1, {}),
+        ("edit", {"mail": {"hours": (23,)}}),
+        ("live", 2, {}),
+        ("live", 2, {}),
+    ],
+    "a calendar moves slots to before a follower lost its leader": [
+        ("edit", {"load": {"hours": (23,), "missed": "all"}, "bill": {"after": ("load",)}}),
+        ("live", 3, {}),
+        ("live", 1, {}),
+        ("edit", {"bill": {"after": ()}, "load": {"on_closed": "previous"}}),
+        ("live", 1, {}),
+        ("revert",),
+    ],
+    "a slot is found by its time, however far it was moved": [
+        ("edit", {"load": {"hours": (9,)}, "bill": {"after": ("load",)}}),
+        ("set_next_run", ("bill", 1), 3, 0),
+        ("live", 2, {}),
+        ("edit", {"load": {"on_closed": "previous"}}),
+        ("live", 1, {}),
+        ("revert",),
+        ("live", 1, {}),
+        ("wait", 1500),
+        ("edit", {"load": {"hours": (6, 18)}}),
+        ("live", 1, {}),
+    ],
+    "a new step is passed over for the whole of a group": [
+        ("edit", {"load": {"hours": (0,), "items": ("x", "y", "z")}, "bill": {"after": ("load",)}}),
+        ("live", 1, {("load", 0): "RUNNING"}),
+        ("edit", {"feed": {"before": "bill", "days": "* * mon"}}),
+        ("finish", "SKIPPED"),
+    ],
     "advice has no range that reaches back before the job's book": [
         ("edit", {"load": {"hours": (6, 12)}, "bill": {"after": ("load",)}, "mail": {"after": ("bill",)}}),
         ("live", 1, {("mail", 1): "RUNNING"}),

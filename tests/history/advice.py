@@ -24,11 +24,10 @@ def follow(driver, name, words, run, waive):
             for first, last in [named] if "--from" in words else zip(named, named, strict=True):
                 waive(first, last)
             left = lateness.open_slots(driver.members()[name])
-            assert not left, f"`{' '.join(words)}` left {wording.dates(left)} open"
+            assert not left, f"`{' '.join(words)}` left {[str(each.day) for each in left]} open"
             return
         if words[0] == "done":
-            for first, last in [named] if "--from" in words else zip(named, named, strict=True):
-                driver.done(name, first, last)
+            driver.done(name, *([named] if "--from" in words else zip(named, named, strict=True)))
             return
         if words[0] == "backfill":
             listed = [each for each in driver.to_backfill(name, *named) if not each.is_in_doubt]

@@ -3,6 +3,7 @@
 import copy
 import json
 from dataclasses import replace
+from datetime import date
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -108,15 +109,17 @@ class InMemory:
         look(book, self.now)
         self._save(book)
 
-    def done(self, name, day, last=None):
-        self._decide(decisions.done, name, day, last)
+    def done(self, name, *days):
+        self._decide(decisions.done, name, days)
 
-    def undo(self, name, day):
-        self._decide(decisions.undo, name, day)
+    def undo(self, name, *days):
+        self._decide(decisions.undo, name, days)
 
-    def _decide(self, decide, name, day, last=None):
+    def _decide(self, decide, name, days):
+        """Each is a date, or the two ends of a range."""
         book, member = self._take(name)
-        if not decide(book, member, day, last or day, "ops", "it was asked for").changed:
+        ranges = [(each, each) if isinstance(each, date) else each for each in days]
+        if not [own for each in ranges for own in decide(book, member, *each, "ops", "it was asked for").changed]:
             raise UsageError("that changes nothing")
         look(book, self.now)
         self._save(book)

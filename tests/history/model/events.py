@@ -64,7 +64,8 @@ class Model:
 
     def ended(self, id, keys, outcome):
         account = self.accounts[id]
-        account.expected |= {key: {outcome} for key in keys}
+        is_replaced = outcome != "FAILED" and any(each.has_replaced for each in self.accounts.values())
+        account.expected |= {key: {outcome, *["STALE"] * is_replaced} for key in keys}
         if outcome == "OK":
             account.successes += [replace(account.slots[key]) for key in keys]
             for key, slot in account.slots.items():
@@ -78,7 +79,8 @@ class Model:
         for account in self.present():
             for slot in account.slots.values():
                 if slot.outcome in UNTAKEN and slot.at <= self.now:
-                    needs.check_pending(self, account, slot)
+                    if self.latest <= self.now:  # Else it may be left until the clock has caught up.
+                        needs.check_pending(self, account, slot)
                     if slot.outcome == "WAITING" and account.can_run:
                         slot.waiting_since = slot.waiting_since or self.latest
                         slot.keeps_turn |= not any(each.run_is_for for each in needs.jobs_before(self, account))
@@ -161,7 +163,8 @@ class Model:
             account.cumulative_since = min(account.cumulative_since, self.now)
 
     def pruned(self):
-        self.everywhere("prune")
+        for account in self.accounts.values():
+            account.happened.add("prune")
 
     def restored(self, copy, known_until):
         successes = {id: account.successes for id, account in self.accounts.items()}

@@ -73,8 +73,14 @@ def _take_in_line(model, account, slot, line):
         line.is_finding,
     )
     if expected := account.expected.get(slot.key):
-        is_given_up = expected & {"MISSED", *UNTAKEN} and line.outcome in given_up_with_leader(model, account, slot)
-        assert line.outcome in expected or is_given_up, f"{account.id}: {line} should be {' or '.join(expected)}"
+        is_given_up = bool(expected & {"MISSED", *UNTAKEN}) and line.outcome in given_up_with_leader(
+            model, account, slot
+        )
+        is_given_up |= bool(expected <= GIVEN_UP and line.at > model.now and given_up_with_leader(model, account, slot))
+        is_passed = expected == UNTAKEN and line.outcome == "MISSED" and may_be_missed(model, account, slot)
+        assert line.outcome in expected or is_given_up or is_passed, (
+            f"{account.id}: {line} should be {' or '.join(expected)}"
+        )
         slot.is_decided |= line.outcome in expected & {"RUNNING", "WAIVED", "SKIPPED"}
         account.keys_ahead |= {slot.key} if slot.at > model.now and line.outcome in ("RUNNING", "WAIVED") else set()
         slot.is_early = slot.at > model.now if line.outcome == "RUNNING" else slot.is_early
@@ -140,7 +146,7 @@ def may_move(model, account, slot, line):
     is_new = "hand-over" in account.happened or (slot.outcome is None and "return to a chain" in account.happened)
     if slot.outcome is None and account.before and (slot.key, line.at) in on(account.before, slot.day):
         return True  # It keeps its old time.
-    is_new |= line.doubt == "restored"
+    is_new |= "restore" in account.happened
     return is_put_off or is_as_leader or is_new or (slot.schedule.is_once and "edit" in account.happened)
 
 
@@ -192,7 +198,8 @@ def check_nothing_dropped(model, account):
     if (on(new, was_next.day) or is_this_period) and not any(
         is_moved_from_the_past(account, was_next, each) for each in (old, new)
     ):
-        coming = new.between(account.cursor, was_next.at + 2 * new.shortest_gap + 10 * ONE_DAY)
+        since = account.cursor - 10 * ONE_DAY * (model.highest > model.now)  # What is moved back may be yet to come.
+        coming = new.between(since, was_next.at + 2 * new.shortest_gap + 10 * ONE_DAY)
         of_head = model.accounts[account.head].slots.values() if account.head else ()
         had = [
             *account.slots.values(),
@@ -212,8 +219,13 @@ def may_become(model, account, slot, outcome):
         return slot.outcome in ("OK", "SKIPPED") and any(each.has_replaced for each in model.accounts.values())
     if outcome in UNTAKEN:
         return slot.outcome in (None, *UNTAKEN) or may_be_owed_again(model, account, slot)
-    if slot.is_early and "clock went back" in account.happened and outcome in ("FAILED", "SKIPPED"):
-        return slot.at > model.now  # No runner had seen its time come.
+    if (
+        slot.is_early
+        and "clock went back" in account.happened
+        and outcome in ("FAILED", "SKIPPED")
+        and slot.at > model.now
+    ):
+        return True  # No runner had seen its time come.
     if outcome in GIVEN_UP:
         had_other_leader = slot.outcome in (None, *UNTAKEN) and "return to a chain" in account.happened
         return had_other_leader or (outcome in given_up_with_leader(model, account, slot) and slot.outcome != "OK")

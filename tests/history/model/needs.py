@@ -79,7 +79,7 @@ def check_not_twice(who, slot, done):
         return
     assert period_of(period, done.day) != period_of(period, slot.day), f"{who}, but {done.day} did that period"
     is_new_day = done.schedule.days != slot.schedule.days and not on(done.schedule, slot.day)
-    is_new_day &= done.schedule.zone == slot.schedule.zone and slot.schedule.on_closed != "previous"  # Else it moved.
+    is_new_day &= slot.layout <= done.layout + 1 and slot.schedule.on_closed != "previous"  # Else it was moved.
     if is_new_day and done.day < slot.day and not slot.schedule.is_once and not done.is_early:
         assert slot.at - done.at >= slot.schedule.shortest_gap / 2, f"{who} too soon after {done}"
 
