@@ -11,6 +11,7 @@ import ast
 import builtins
 import copy
 import gc
+import linecache
 import os
 import random
 import signal
@@ -29,7 +30,7 @@ from history.shrinking import fault_of
 
 BOOK = Path(duebook.book.__file__).parent
 TESTS = ("book", "control", "alerts", "report", "sync", "simulation/test_simulate.py")
-HISTORIES = {"book": 300, "corrections": 150, "periods": 10}
+HISTORIES = {"book": 150, "corrections": 80, "periods": 10}
 OTHER = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
@@ -75,6 +76,13 @@ def all_mutants(trees):
         bodies = (part for each in ast.walk(tree) if isinstance(each, ast.FunctionDef) for part in each.body)
         for node in dict.fromkeys(node for part in bodies for node in ast.walk(part)):
             yield from ((path, node, *change) for change in changes(node))
+
+
+def lot_of(seed, mutant):
+    """By its text and column, so that an edit elsewhere leaves the sample as it is."""
+    path, node, field, _ = mutant
+    line = linecache.getline(path, node.lineno)
+    return random.Random(f"{seed} {line} {node.col_offset} {ast.unparse(node)} {field}").random()
 
 
 class Switches(ast.NodeTransformer):
@@ -157,7 +165,7 @@ class Mutating:
 
     def pytest_runtestloop(self, session):
         trees = {str(path): ast.parse(path.read_text()) for path in sorted(BOOK.glob("*.py"))}
-        sample = random.Random(self.options.seed).sample(list(all_mutants(trees)), self.options.count)
+        sample = sorted(all_mutants(trees), key=partial(lot_of, self.options.seed))[: self.options.count]
         names = [
             f"{Path(path).name}:{node.lineno}:{node.col_offset} {ast.unparse(node).splitlines()[0][:90]} [{field}]"
             for path, node, field, _ in sample

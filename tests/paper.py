@@ -61,7 +61,8 @@ class Paper:
     def write(self, top=None, **jobs):
         """Like a real file, it counts from the next sync."""
         defaults = {"notify": "${ALERTS}", **(top or {}).get("defaults", {})}
-        jobs = {name: {"actions": [{"run": "./work"}], **keys} for name, keys in jobs.items()}
+        work = {"actions": [{"run": "./work"}]}
+        jobs = {name: keys if "done_by" in keys else work | keys for name, keys in jobs.items()}
         self._text = json.dumps({**(top or {}), "defaults": defaults, "jobs": jobs})
 
     def edit(self, old, new):
@@ -141,6 +142,32 @@ class Paper:
                 decisions.waive(book, member, when(first), when(last or first), "ops", reason)
             look(book, self.now)
 
+    def say_done(self, job, first, last=None):
+        self._decide(decisions.done, job, first, last)
+
+    def undo(self, job, first, last=None):
+        self._decide(decisions.undo, job, first, last)
+
+    def redo(self, job, slot, *, downstream=False):
+        with self._step() as book:
+            member = self._member(book, job)
+            [own] = decisions.to_redo(book, member, when(slot), when(slot))
+            if decisions.is_asked_first(member):
+                decisions.ask_again(book, member, own, "ops", "wrong", downstream)
+            else:
+                self._by_hand(book, member, decisions.redo_turn(book, member, own, "ops", "wrong", downstream), "redo")
+
+    def clock_is_right(self):
+        with self._step(is_looked_at=False) as book:
+            for member in book.in_order():
+                by_hand.take_back_to_now(book, member)
+            look(book, self.now)
+
+    def _decide(self, decide, job, first, last):
+        with self._step(syncs=False) as book:
+            decide(book, self._member(book, job), when(first), when(last or first), "ops", "by hand")
+            look(book, self.now)
+
     def pause(self, job, until=None):
         self._set(job, status=statuses.PAUSED)
         for key in (each.key for each in self._members(self._load(), job)):
@@ -198,6 +225,13 @@ class Paper:
     def advice(self, job):
         """What `check` says of its open slots."""
         return wording.how_to_settle(member := self.member(job), lateness.open_slots(member))
+
+    def one_command(self):
+        members = list(self.view().members.values())
+        return (found := wording.how_to_settle_all(members, members, "")) and found.text.split("`")[1]
+
+    def history(self, job, slot):
+        return wording.history(member := self.member(job), finding.find_one(self.view(), member, when(slot))[-1])
 
     def offered(self, job, first, last):
         """What `backfill` lists."""

@@ -1,0 +1,117 @@
+"""Which slots rest on a result that is replaced."""
+
+import pytest
+from paper import DAILY
+
+FOLLOWS = {"after": ["load"]}
+OFFICE = {"calendars": {"office": {}}}
+
+
+def stale(paper, job):
+    return [day for day, outcome in paper.book(job).items() if outcome == "STALE"]
+
+
+def each_day(paper, first, last, *times):
+    paper.run(*(f"10-{day:02}T{time}" for day in range(first, last + 1) for time in times))
+
+
+@pytest.mark.parametrize(
+    ("day", "close"), [("10-01", "10-02"), ("10-02", "10-02"), ("10-03", "10-05"), ("10-05", "10-05"), ("10-06", None)]
+)
+def test_by_time_it_is_the_first_slot_after_it(paper, day, close):
+    paper.write(load=DAILY, close={"cron": "0 2 2,5 * *", "after": ["load"]})
+    each_day(paper, 1, 6, "02:00")
+    paper.redo("load", day)
+    assert stale(paper, "close") == [close] * bool(close)
+
+
+@pytest.mark.parametrize(("day", "closes"), [("10-01", []), ("10-02", []), ("10-03", ["10-05"])])
+def test_a_job_s_first_slot_ran_on_no_more_than_its_schedule_would_have_left_it(paper, day, closes):
+    paper.write(load=DAILY)
+    each_day(paper, 1, 3, "02:00")
+    paper.write(load=DAILY, close={"cron": "0 9 2,5 * *", "after": ["load"]})
+    each_day(paper, 4, 5, "02:00", "09:00")
+    paper.redo("load", day)
+    assert stale(paper, "close") == closes
+
+
+@pytest.mark.parametrize(("day", "bills"), [("10-01", ["10-01", "10-02"]), ("10-03", ["10-03", "10-04"])])
+@pytest.mark.parametrize("keys", [{}, {"period": "day"}])
+def test_where_it_has_none_of_its_own_it_is_the_latest(paper, keys, day, bills):
+    paper.write(load={"cron": "0 2 1,3 * *"}, bill={"cron": "0 9 * * *", "after": ["load"]} | keys)
+    each_day(paper, 1, 4, "02:00", "09:00")
+    paper.redo("load", day)
+    assert stale(paper, "bill") == bills
+
+
+def test_by_period_it_is_the_slot_that_overlaps_whatever_the_times(paper):
+    paper.write(load=DAILY | {"period": "day"}, week={"cron": "0 9 * * wed", "period": "previous week", **FOLLOWS})
+    each_day(paper, 1, 14, "02:00", "09:00")
+    paper.redo("load", "10-06")
+    assert stale(paper, "week") == ["10-11"]
+
+
+def test_a_slot_that_a_closed_day_put_off_was_needed_from_its_own_date(paper):
+    month = {"cron": "0 2 3 * *", "calendar": "office", "on_closed": "next"}
+    paper.write(OFFICE, load=month, close={"cron": "0 9 4 * *", "after": ["load"]})
+    paper.run("10-01T00:00", "10-04T09:00", "10-05T02:00")
+    paper.redo("load", "10-03")
+    assert stale(paper, "close") == ["10-04"]
+
+
+def test_days_that_were_never_owed_are_not_the_latest_of_anything(paper):
+    paper.write(load=DAILY, close={"cron": "0 9 5 * *", "after": ["load"]})
+    paper.run("10-05T02:00", "10-05T09:00")
+    paper.fail("load", "10-04")
+    paper.start("load", "10-04")
+    assert stale(paper, "close") == []
+    paper.mend("load", "10-04")
+    paper.retry("load")
+    assert paper.slots("close")[0].reason == "load of 2026-10-04 has since been added"
+
+
+def test_downstream_owes_each_step_again_and_says_so(paper):
+    paper.write(load=DAILY, bill=FOLLOWS, mail={"after": ["bill"]})
+    paper.run("10-01T02:00")
+    paper.redo("load", "10-01", downstream=True)
+    assert (paper.book("bill"), paper.book("mail")) == ({"10-01": "DUE"}, {"10-01": "WAITING"})
+    paper.run("10-01T03:00")
+    assert (paper.ran[3:], paper.findings()) == (["load 10-01", "bill 10-01", "mail 10-01"], [])
+
+
+def test_a_stale_slot_is_told_once_and_again_after_a_week(paper):
+    paper.write(load={"cron": "0 2 1 * *"}, bill=FOLLOWS)
+    paper.run("10-01T02:00")
+    paper.at("10-02T09:00").redo("load", "10-01")
+    paper.run("10-03T09:00", "10-10T08:59")
+    assert paper.told == ["bill ran on old data"]
+    paper.run("10-10T09:00")
+    assert paper.told[1:] == ["bill still has 1 slot to settle"]
+
+
+def test_a_slot_that_was_waived_ahead_and_is_run_after_all_reopens_its_follower(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.at("10-01T00:00").waive("load", "10-01")
+    paper.run("10-01T02:00")
+    paper.start("load", "10-01")
+    assert paper.book("bill") == {"10-01": "MISSED"}
+
+
+def test_a_sign_off_that_is_newer_than_a_slot_is_asked_for_it_all_the_same(paper):
+    paper.write(load=DAILY, pay=FOLLOWS)
+    paper.run("10-01T02:00")
+    paper.write(load=DAILY, sign=FOLLOWS | {"done_by": ["ops"]}, pay={"after": ["sign"]})
+    paper.at("10-01T09:00").sync()
+    paper.redo("pay", "10-01")
+    paper.run("10-01T10:00")
+    assert (paper.book("sign"), paper.book("pay")) == ({"10-01": "WAITING"}, {"10-01": "WAITING"})
+    paper.say_done("sign", "10-01")
+    paper.run("10-01T11:00")
+    assert paper.done("pay") == ["10-01", "10-01"]
+
+
+def test_a_refusal_gives_up_a_job_that_names_the_sign_off_second(paper):
+    paper.write(load=DAILY, sign=FOLLOWS | {"done_by": ["ops"]}, pay={"after": ["load", "sign"]})
+    paper.run("10-01T02:00")
+    paper.waive("sign", "10-01")
+    assert paper.book("pay") == {"10-01": "WAIVED"}
