@@ -101,12 +101,13 @@ def _move_one_off(book: Book, member: Member, old_day: date) -> None:
     if (new := next(series.source_of(member).slots(), None)) is None:
         return
     for own in [each for each in member.slots.values() if each.slot.series == member.key]:
-        if own.outcome in (Outcome.OK, Outcome.RUNNING) and own.id != new.id:
+        may_have_run = own.outcome in (Outcome.OK, Outcome.RUNNING) or own.cause is Cause.RESTORED
+        if may_have_run and own.id != new.id:
             if Period.MONTH.start(own.day) != Period.MONTH.start(new.day):
                 book.notes[member.key].append(f"it has run for {own.day} already, and will run again")
             elif new.id not in member.slots:
                 _enter_in_doubt(book, member, new, Cause.TOO_SOON, f"it has run for {own.day} already")
-        elif own.day == old_day and not (own.outcome.is_settled or own.running or own.cause is Cause.TOO_SOON):
+        elif own.day == old_day and not (may_have_run or own.outcome.is_settled or own.cause is Cause.TOO_SOON):
             moved = new._replace(put_off_from=min(own.slot.put_off_from or own.at, new.at))
             series.withdraw(book, member, own.slot)
             if own.results and own.id == new.id:

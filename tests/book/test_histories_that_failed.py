@@ -9,6 +9,14 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "an edit does not put off a one-off that may have run before a restore": [
+        ("edit", {"load": {"days": "once 4"}}),
+        ("back_up",),
+        ("live", 1, {}),
+        ("edit", {"load": {"zone": "America/Los_Angeles"}}),
+        ("restore",),
+        ("live", 1, {}),
+    ],
     "the date that a job has had is not its next slot": [
         ("edit", {"load": {"hours": (0,)}, "mail": {"after": ("load",)}, "close": {"hours": (9,)}}),
         ("live", 1, {("mail", 1): "RUNNING"}),

@@ -68,7 +68,7 @@ def test_a_slot_whose_need_is_open_is_not_offered_for_a_run(paper):
         "2026-10-01 can be run once load of 2026-10-01 is settled, "
         "and `duebook waive bill 2026-10-01 --reason TEXT` gives it up"
     )
-    with pytest.raises(UsageError, match="since it needs load of 2026-10-01. load failed"):
+    with pytest.raises(UsageError, match=r"since it needs load of 2026-10-01\. load failed"):
         paper.start("bill", "10-01")
 
 

@@ -64,6 +64,8 @@ class Model:
 
     def ended(self, id, keys, outcome):
         account = self.accounts[id]
+        followers = (each for each in self.present() if id in each.leaders)
+        account.has_replaced |= any(key in each.slots and each.slots[key].had_ok for each in followers for key in keys)
         is_replaced = outcome != "FAILED" and any(each.has_replaced for each in self.accounts.values())
         account.expected |= {key: {outcome, *["STALE"] * is_replaced} for key in keys}
         if outcome == "OK":
@@ -114,7 +116,9 @@ class Model:
                 account.expected[key] = {"OK" if getattr(each, "had_ok", False) else "WAIVED"}
                 is_named = first <= (each.at if is_by_time else each.day) <= last
                 if not is_named and not (account.schedule and account.schedule.on_closed in ("next", "previous")):
-                    account.expected[key].add(each.outcome)  # No calendar moves them together any more.
+                    account.expected[key].add(
+                        getattr(each, "outcome", "DUE")
+                    )  # No calendar moves them together any more.
 
     def paused(self, id):
         self.accounts[id].is_paused = True
