@@ -31,6 +31,7 @@ from history.shrinking import fault_of
 BOOK = Path(duebook.book.__file__).parent
 TESTS = ("book", "control", "alerts", "report", "sync", "simulation/test_simulate.py")
 HISTORIES = {"book": 150, "corrections": 80, "periods": 10}
+GROUPS = 5
 OTHER = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
@@ -159,6 +160,15 @@ def killed_by(test, mutants):
     return [each for half in halves if not times_until_a_failure([test], half) for each in killed_by(test, half)]
 
 
+def survivors(tests, living):
+    while living and (tests := tests[len(times_until_a_failure(tests, living)) :]):
+        test = tests.pop(0)
+        if not times_until_a_failure([test], living):  # Else it failed by chance.
+            living = sorted(set(living) - set(killed_by(test, living)))
+        print(f"{len(living)} live, with {len(tests)} tests to go", file=sys.stderr, flush=True)
+    return living
+
+
 class Mutating:
     def __init__(self, options):
         self.options = options
@@ -180,12 +190,10 @@ class Mutating:
         times = times_until_a_failure([(60, each) for each in tests], [])
         assert len(times) == len(tests), f"{tests[len(times)]} fails with no mutant"
         left = sorted(((1 + 5 * seconds, each) for seconds, each in zip(times, tests, strict=True)), key=lambda e: e[0])
-        living = self.options.only or list(range(len(sample)))
-        while living and (left := left[len(times_until_a_failure(left, living)) :]):
-            test = left.pop(0)
-            if not times_until_a_failure([test], living):  # Else it failed by chance.
-                living = sorted(set(living) - set(killed_by(test, living)))
-            print(f"{len(living)} live, with {len(left)} tests to go", file=sys.stderr, flush=True)
+        living = survivors(left, self.options.only or list(range(len(sample))))
+        # One mutant can hide another, so those that are left meet the quicker tests again, in smaller groups.
+        quick = left[: len(left) * 2 // 3]
+        living = [each for first in range(GROUPS) for each in survivors(quick, living[first::GROUPS])]
         for number in sorted(living, key=names.__getitem__):
             print(f"{number} lived: {names[number]}")
         print(f"{len(sample) - len(living)} of {len(sample)} mutants died.")

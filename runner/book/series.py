@@ -191,7 +191,7 @@ def _is_before_its_book(member: Member, slot: Slot) -> bool:
 
 def change_slot(book: Book, member: Member, slot: Slot) -> None:
     for each in down_from(member):
-        if (own := each.slots.get(slot.id)) and own.slot.series == slot.series:
+        if (own := each.slots.get(slot.id)) and (own.slot.series, own.gaps) == (slot.series, slot.gaps):
             book.put(each, own._replace(slot=slot))
 
 

@@ -9,6 +9,14 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a slot that is put off does not replace the bundle of a former follower": [
+        ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}, "bill": {"after": ("load",)}}),
+        ("live", 1, {}),
+        ("waive", ("bill", 1), -1, 1),
+        ("edit", {"bill": {"after": ()}}),
+        ("set_next_run", ("load", 0), 2, -30),
+        ("wait", 700),
+    ],
     "an edit does not put off a one-off that may have run before a restore": [
         ("edit", {"load": {"days": "once 4"}}),
         ("back_up",),

@@ -1,6 +1,9 @@
 """Each side of the lines that the rules draw. 1 October 2026 is a Thursday."""
 
 import pytest
+from duebook.book import lateness, news
+from duebook.book.forecast import play_a_start
+from duebook.book.review import next_look_at
 from duebook.errors import UsageError
 from paper import DAILY, short
 
@@ -305,3 +308,267 @@ def test_backfill_offers_what_is_open_or_from_before_the_book_and_nothing_that_w
         ["09-30", "10-02"],
         [],
     )
+
+
+def test_an_undo_leaves_a_follower_s_own_waiver(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.at("10-01T00:00").waive("bill", "10-01", reason="no customer")
+    paper.waive("load", "10-01", reason="no file")
+    paper.undo("load", "10-01")
+    assert paper.book("bill") == {"10-01": "WAIVED"}
+
+
+def test_an_undo_brings_a_doubt_back(paper):
+    edit(paper, {"cron": "0 2 1 * *"}, {"cron": "0 2 15 * *"}, "10-01T02:00", at="10-05T00:00")
+    paper.waive("load", "10-15")
+    paper.undo("load", "10-15")
+    assert paper.in_doubt("load") == {"10-15": "too_soon"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "first_doubts"),
+    [
+        ({"cron": "0 2 * * mon", "period": "week"}, {"cron": "0 22 * * *", "period": "day"}, ["10-05"]),
+        (DAILY | {"period": "day"}, {"cron": "0 22 * * *", "period": "previous day"}, []),
+    ],
+)
+def test_under_a_new_leader_only_periods_that_overlap_are_in_doubt(paper, old, new, first_doubts):
+    paper.write(load=old, later=new, bill=FOLLOWS)
+    paper.run("10-05T02:00")
+    paper.write(load=old, later=new, bill={"after": ["later"]})
+    paper.at("10-05T09:00").sync()
+    doubts = [own for own in paper.member("bill").slots.values() if own.slot.cause == "too_soon"]
+    assert sorted(short(own.day) for own in doubts)[:1] == first_doubts
+
+
+def test_a_dropped_slot_says_what_is_left_without_one(paper):
+    edit(paper, {"cron": "0 2 15 * *"}, {"cron": "0 2 1 * *"}, "09-15T02:00", at="10-05T00:00")
+    assert "dropped by an edit, which left no slot for its month" in paper.said
+
+
+def test_a_slot_that_is_still_due_makes_the_next_too_soon_as_well(paper):
+    edit(paper, {"cron": "0 18 L * *"}, {"cron": "0 2 1 * *"}, "09-30T00:00", at="09-30T19:00")
+    assert paper.in_doubt("load") == {"10-01": "too_soon"}
+
+
+def test_a_new_day_that_is_yet_to_come_drops_nothing_whatever_earlier_months_lacked(paper):
+    runs = "10-01T02:00", "10-15T02:00", "11-01T02:00"
+    edit(paper, {"cron": "0 2 1,15 * *"}, {"cron": "0 2 1,10 * *"}, *runs, at="11-05T00:00")
+    assert paper.in_doubt("load") == {}
+
+
+def test_a_daily_job_that_becomes_monthly_goes_by_the_day(paper):
+    edit(paper, DAILY, {"cron": "0 2 25 * *"}, "10-01T02:00", at="10-01T09:00")
+    assert (paper.in_doubt("load"), paper.next_run("load")) == ({}, "10-25T02:00")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "runs", "spans"),
+    [
+        ({}, {"cron": "0 18 L * *", "period": "month"}, ["10-15T09:00"], ["10-01..10-31"]),
+        ({"start": "2026-11-10"}, {"start": "2026-10-31"}, ["10-15T09:00"], ["10-31..10-31"]),
+        ({}, {"start": "2026-10-31"}, ["10-15T02:00"], ["10-15..10-15", "10-31..10-31"]),
+    ],
+)
+def test_where_the_first_period_after_an_edit_begins(paper, old, new, runs, spans):
+    daily = DAILY | {"period": "day"}
+    edit(paper, daily | old, daily | new, *runs, at="10-15T10:00")
+    paper.run("10-31T18:00")
+    assert (paper.spans["load"], paper.findings()) == (spans, [])
+
+
+def test_a_retry_takes_along_the_slots_that_a_new_calendar_has_moved_onto_its_instant(paper):
+    paper.fail("load")
+    edit(paper, DAILY, DAILY | MOVED | {"on_closed": "previous"}, "10-02T02:00", at="10-02T09:00", top=OFFICE)
+    paper.mend("load")
+    paper.retry("load")
+    assert paper.outcomes("load") == ["OK"] * 3
+
+
+def test_a_preview_plays_a_long_backlog_from_its_first_slot_and_counts_an_extra_run(paper):
+    paper.write({"defaults": {"missed": "all"}}, load=DAILY, bill=FOLLOWS, other={})
+    paper.at("05-01T00:00").sync()
+    paper.set_next_run("other", "05-02T00:00")
+    book = paper.at("08-31T09:00").view()
+    found = {each.name: seen for each, seen in play_a_start(book, dict.fromkeys(book.members.values())).items()}
+    assert {name: each.runs for name, each in found.items()} == {"load": 123, "bill": 123, "other": 1}
+    assert short(found["load"].first_turn.at) == "05-01T02:00"
+
+
+def test_a_day_that_was_never_owed_has_no_deadline_and_holds_up_nothing(paper):
+    paper.write(load=DAILY | {"deadline": "1h"}, close={"cron": "0 9 5 * *", **FOLLOWS})
+    paper.run("10-05T02:00")
+    paper.fail("load")
+    paper.start("load", "10-01")
+    paper.run("10-05T09:00")
+    assert (paper.done("close"), lateness.deadline_of(paper.member("load"), paper.slots("load")[0])) == (
+        ["10-05"],
+        None,
+    )
+
+
+def test_a_slot_that_still_waits_for_something_else_is_told_of_once_its_cause_is_mended(paper):
+    monthly = {"cron": "0 2 1 * *"}
+    paper.write(load=monthly, stock=monthly, bill={"after": ["load", "stock"]})
+    paper.at("10-01T00:00").sync()
+    paper.pause("stock")
+    paper.fail("load")
+    paper.run("10-01T02:00", "10-02T03:00", "10-02T04:00")
+    assert paper.told == ["load failed"]
+    assert lateness.news_at(paper.member("bill"), paper.slots("bill")[0], paper.now) is None
+    paper.say_done("load", "10-01")
+    paper.run("10-02T05:00")
+    assert paper.told[1:] == ["bill is late"]
+
+
+def test_with_no_deadline_there_is_one_message_until_nothing_is_late(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.at("10-01T00:00").sync()
+    paper.pause("load")
+    paper.run("10-01T02:00", "10-02T02:00", "10-03T02:00", "10-04T02:00")
+    assert paper.told == ["bill is late"]
+
+
+def test_news_is_not_put_off_by_a_reminder_or_a_warning_that_is_yet_to_come(paper):
+    paper.write(load=DAILY | {"deadline": "30d", "warn_before": "1d"})
+    paper.run("10-01T02:00", "10-03T02:00")
+    paper.fail("load")
+    paper.run("10-05T02:00")
+    assert paper.told.count("load missed 1 slot") == 2
+
+
+def test_a_job_that_tells_nobody_has_no_reminder(paper):
+    paper.write(load=DAILY | {"notify": []})
+    paper.run("10-01T02:00", "10-03T02:00")
+    assert news.remind_at(paper.member("load")) is None
+
+
+def test_a_sign_off_is_asked_for_as_soon_as_its_second_need_has_run(paper):
+    paper.write(load=DAILY, stock=DAILY, sign={"after": ["load", "stock"], "done_by": ["ops"]})
+    paper.run("10-01T02:00")
+    assert paper.told == ["sign can be signed off"]
+
+
+def test_a_new_follower_owes_a_slot_that_its_leader_has_run_early(paper):
+    paper.write(load=DAILY)
+    paper.at("10-01T00:00").start("load", "10-01")
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.run("10-01T01:00", "10-01T02:00")
+    assert paper.done("bill") == ["10-01"]
+
+
+def test_a_slot_that_is_settled_ahead_is_looked_at_when_its_time_comes(paper):
+    paper.write(load=DAILY)
+    paper.at("10-01T00:00").waive("load", "10-01")
+    assert short(next_look_at(paper.member("load"))) == "10-01T02:00"
+
+
+def test_a_slot_that_was_due_when_its_job_lost_its_schedule_stays_due(paper):
+    edit(paper, DAILY, {}, "10-01T02:00", at="10-02T09:00")
+    paper.write(load=DAILY)
+    paper.at("10-02T10:00").sync()
+    assert paper.book("load")["10-02"] == "DUE"
+
+
+def test_a_job_that_becomes_a_follower_has_no_cursor(paper):
+    for bill in ({"cron": "0 9 * * *"}, FOLLOWS):
+        paper.write(load=DAILY, bill=bill)
+        paper.at("10-01T00:00").sync()
+    assert paper.member("bill").state.series.cursor.at is None
+
+
+def test_a_hand_over_says_where_each_slot_came_from_and_went(paper):
+    paper.write(load=DAILY)
+    paper.fail("load")
+    paper.run("10-01T02:00")
+    paper.write(load=DAILY | {"for_each": {"branch": ["north"]}})
+    paper.sync()
+    assert "load: its book is handed on to the items of load" in paper.said
+    assert paper.slots("load.north")[0].reason == "it was FAILED as load (run 1) when `for_each` changed"
+
+
+def test_a_note_is_given_once(paper):
+    paper.write(load=DAILY)
+    paper.at("10-01T00:00").sync()
+    [key] = (book := paper.view()).members
+    book.notes[key].append("a note")
+    assert (book.take_notes(), book.take_notes()) == (["load: a note"], [])
+
+
+@pytest.mark.parametrize(("cron", "outcome"), [("0 2 3 * *", "WAITING"), ("0 2 * * *", "OK")])
+def test_a_sunday_s_close_waits_for_a_month_that_saturday_put_off_but_not_for_a_day(paper, cron, outcome):
+    paper.write(OFFICE, load={"cron": cron} | MOVED, close={"cron": "0 9 4 * *", **FOLLOWS})
+    paper.run("10-02T02:00", "10-04T09:00")
+    assert paper.book("close") == {"10-04": outcome}
+
+
+def test_a_total_has_coming_slots_while_one_branch_has(paper):
+    branches = ["north", {"name": "south", "schedule": {"end": "2026-10-01"}}]
+    paper.write(
+        load=DAILY | {"for_each": {"branch": branches}}, total=FOLLOWS, close={"cron": "0 18 2 * *", "after": ["total"]}
+    )
+    paper.run("10-01T02:00")
+    with pytest.raises(UsageError, match="needs total of 2026-10-02"):
+        paper.start("close", "10-02")
+
+
+def test_a_total_is_next_due_with_its_latest_branch(paper):
+    branches = ["london", {"name": "toronto", "schedule": {"timezone": "America/Toronto"}}]
+    paper.write(load=DAILY | {"for_each": {"branch": branches}}, total=FOLLOWS)
+    paper.at("10-01T00:00").sync()
+    assert paper.next_run("total") == "10-01T06:00"
+
+
+def test_behind_a_new_step_with_its_own_schedule_a_slot_is_given_up_with_that_step_s_first_need(paper):
+    paper.write(load=DAILY, stock=DAILY, bill=FOLLOWS)
+    paper.fail("load")
+    paper.run("10-01T02:00")
+    paper.write(
+        load=DAILY, stock=DAILY, week={"cron": "0 9 * * mon", "after": ["load", "stock"]}, bill={"after": ["week"]}
+    )
+    paper.at("10-01T09:00").sync()
+    paper.waive("load", "10-01")
+    assert paper.book("bill")["10-01"] == "WAIVED"
+
+
+def test_waiving_one_of_two_failures_leaves_the_streak(paper):
+    paper.write(load=DAILY)
+    paper.fail("load")
+    paper.run("10-01T02:00", "10-02T02:00")
+    paper.waive("load", "10-02")
+    assert paper.findings() == ["load failed"]
+
+
+def test_only_a_run_for_the_present_counts_as_the_last_success(paper):
+    paper.write(load=DAILY)
+    paper.run("10-01T02:00", "10-04T02:00")
+    paper.at("10-04T08:00").start("load", "10-02")
+    paper.backfill("load", "10-03", "10-03")
+    assert short(paper.member("load").state.last_success_at) == "10-04T02:00"
+    paper.at("10-04T09:00").start("load")
+    assert short(paper.member("load").state.last_success_at) == "10-04T09:00"
+
+
+def test_the_first_slot_after_an_edit_needs_all_since_the_last_that_there_was(paper):
+    paper.write(load=DAILY, close={"cron": "0 9 * * thu", **FOLLOWS})
+    paper.fail("load", "10-02")
+    paper.run("10-01T02:00", "10-01T09:00", *(f"10-0{day}T02:00" for day in (2, 3, 4)))
+    paper.edit("0 9 * * thu", "0 9 * * *")
+    paper.run("10-04T03:00", "10-04T09:00")
+    assert paper.book("close")["10-04"] == "WAITING"
+
+
+def test_a_month_that_failed_is_no_longer_the_latest_once_its_job_has_become_daily(paper):
+    paper.write(load={"cron": "0 2 1 * *"}, report={"cron": "0 9 * * *", **FOLLOWS})
+    paper.fail("load", "10-01")
+    paper.run("10-01T02:00", "10-01T09:00")
+    paper.edit("0 2 1 * *", "0 2 * * *")
+    paper.run("10-01T10:00", "10-02T02:00", "10-02T09:00")
+    assert paper.book("report") == {"10-01": "WAITING", "10-02": "OK"}
+
+
+def test_a_start_does_not_cut_the_first_period_and_a_frequent_slot_is_for_its_date_alone(paper):
+    load = {"cron": "0 2 * * mon-fri", "period": "previous day", "start": "2026-10-03"}
+    paper.write(load=load, poll={"cron": "0 1,2 * * mon", "missed": "all"})
+    paper.run("10-01T00:00", "10-05T02:00", "10-12T01:00")
+    assert (paper.spans["load"][0], paper.spans["poll"][-1]) == ("10-02..10-04", "10-12..10-12")

@@ -1,6 +1,7 @@
 """A `next_run_time` that is set in SQL, and a clock that was ahead."""
 
 import pytest
+from duebook.book import runs
 from paper import DAILY
 
 FOLLOWS = {"after": ["load"]}
@@ -142,3 +143,49 @@ def test_periods_go_on_with_no_gap_after_the_clock_is_mended(paper):
     paper.at("10-02T09:00").clock_is_right()
     paper.run("10-05T02:00", "10-06T02:00")
     assert paper.periods("load") == ["10-01..10-01", "10-02..10-04", "10-05..10-05", "10-06..10-06"]
+
+
+def test_a_slot_that_was_put_off_is_missed_once_the_time_is_set_to_a_later_slot(paper):
+    paper.write(load=DAILY)
+    paper.run("10-01T02:00")
+    paper.set_next_run("load", "10-02T09:00")
+    paper.run("10-02T02:00")
+    paper.set_next_run("load", "10-03T02:00")
+    paper.run("10-03T02:00")
+    assert paper.outcomes("load") == ["OK", "MISSED", "OK"]
+
+
+def test_the_slot_of_this_minute_has_run_already_too(paper):
+    paper.write(load=DAILY)
+    paper.run("10-01T02:00")
+    paper.set_next_run("load", "10-01T02:00")
+    assert "has run already" in paper.said
+
+
+def test_only_a_time_that_is_no_slot_is_said_to_be_refused_by_a_sign_off(paper):
+    paper.write(load=DAILY, sign=FOLLOWS | {"done_by": ["ops"]})
+    paper.run("10-01T02:00")
+    paper.at("10-01T09:00").set_next_run("load", "10-01T08:00")
+    assert "a sign-off allows it no extra run" in paper.said
+
+
+def test_an_extra_run_that_the_tables_refuse_is_not_tried_again(paper):
+    paper.write(load=DAILY)
+    paper.run("10-01T02:00")
+    paper.at("10-01T09:00").set_next_run("load", "10-01T08:00")
+    [member] = (book := paper.view()).members.values()
+    runs.refuse(book, member, runs.next_turn(book, member), "it had been started")
+    assert runs.next_turn(book, member) is None
+
+
+def test_a_run_that_failed_under_the_wrong_clock_runs_again_at_its_time(paper):
+    paper.write(load=DAILY, other=DAILY)
+    paper.fail("load", "10-05")
+    paper.run("10-01T02:00")
+    paper.write(load=DAILY, other=DAILY, bill=FOLLOWS)
+    paper.run("10-01T09:00", "10-02T02:00", "10-05T02:00")
+    paper.at("10-02T02:00").clock_is_right()
+    assert "other: it ran too early for 2026-10-05;" in paper.said
+    paper.mend("load", "10-05")
+    paper.run("10-03T02:00", "10-04T02:00", "10-05T02:00")
+    assert paper.done("bill") == ["10-02", "10-03", "10-04", "10-05"]

@@ -115,3 +115,14 @@ def test_a_refusal_gives_up_a_job_that_names_the_sign_off_second(paper):
     paper.run("10-01T02:00")
     paper.waive("sign", "10-01")
     assert paper.book("pay") == {"10-01": "WAIVED"}
+
+
+def test_a_day_that_had_failed_first_is_still_done_again(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.fail("load")
+    paper.run("10-01T02:00")
+    paper.mend("load")
+    paper.retry("load")
+    paper.run("10-01T03:00")
+    paper.redo("load", "10-01")
+    assert paper.slots("bill")[0].reason == "load of 2026-10-01 has since been done again"

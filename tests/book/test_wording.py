@@ -1,8 +1,9 @@
 """What is said of slots, word for word."""
 
 import pytest
-from duebook.book import wording
+from duebook.book import by_hand, wording
 from duebook.errors import UsageError
+from duebook.slot import OPEN
 from paper import DAILY
 
 FOLLOWS = {"after": ["load"]}
@@ -242,3 +243,57 @@ def test_a_date_that_has_no_slot_leads_to_that_of_its_period(paper, ran_until):
             paper.start("close", day)
     with pytest.raises(UsageError, match="`duebook why load 2026-10-15` says why"):
         paper.start("load", "10-15")
+
+
+def test_after_a_restore_done_is_offered_wherever_it_would_work(paper):
+    paper.write(**SIGNED, bill=FOLLOWS)
+    paper.at("10-01T00:00").sync()
+    by_hand.restored(book := paper.at("10-01T09:00").view(), paper.now, [])
+    advice = {each.name: wording.how_to_settle(each, each.having(*OPEN)) for each in book.members.values()}
+    assert advice["bill"].startswith("`duebook done bill 2026-10-01 --reason TEXT` settles it with no run")
+    assert "duebook done" not in advice["pay"]
+
+
+@pytest.mark.parametrize(("failures", "command"), [(1, "`duebook retry 1` runs it"), (2, "`duebook backfill load")])
+def test_many_failures_of_a_frequent_job_are_backfilled(paper, failures, command):
+    paper.write(load={"cron": "0 6,18 * * *"})
+    paper.fail("load")
+    paper.run(*["10-01T06:00", "10-01T18:00"][:failures])
+    assert paper.advice("load").startswith(command)
+
+
+def test_of_runs_that_were_cut_off_the_first_is_named_both_ways(paper):
+    paper.write(load=DAILY)
+    paper.hold("load")
+    for day in (1, 2):
+        paper.run(f"10-0{day}T02:00")
+        paper.finish("load", "CRASHED")
+    assert "`duebook done load 2026-10-01 --reason TEXT` settles 2026-10-01 if" in paper.advice("load")
+
+
+@pytest.mark.parametrize(("second", "command"), [("10-02", "backfill step --from"), ("10-03", "start step --for")])
+def test_a_new_step_is_advised_no_range_with_a_day_that_it_never_owed(paper, second, command):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    for day in ("10-01", second):
+        paper.fail("bill", day)
+    paper.run("10-01T02:00", "10-02T02:00", "10-03T02:00")
+    paper.write(load=DAILY, step=FOLLOWS, bill={"after": ["step"]})
+    paper.at("10-03T09:00").sync()
+    paper.waive("step", "10-01", "10-03")
+    paper.undo("step", "10-01", "10-03")
+    assert paper.advice("step").startswith(f"`duebook {command} 2026-10-01") and paper.advice("step").count("`") == 4
+
+
+def test_of_several_slots_in_doubt_one_is_offered_at_a_time(paper):
+    paper.write(load=DAILY)
+    paper.at("10-01T00:00").sync()
+    by_hand.restored(book := paper.at("10-02T09:00").view(), paper.now, [])
+    [member] = book.members.values()
+    assert wording.how_to_settle(member, member.having(*OPEN)).count("duebook start") == 1
+
+
+def test_a_time_has_its_offset_only_where_the_clock_shows_it_twice(paper):
+    paper.write(load={"cron": "30 * * * *", "timezone": "Europe/Berlin", "missed": "all"})
+    paper.run("10-24T23:30", "10-25T01:30")
+    names = [wording.name_of(paper.member("load"), own) for own in paper.slots("load")]
+    assert names == ["2026-10-25T01:30", "2026-10-25T02:30+02:00", "2026-10-25T02:30+01:00"]
