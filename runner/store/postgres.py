@@ -16,8 +16,10 @@ from .deadline import Deadline
 if TYPE_CHECKING:
     import psycopg
 
+# Joins keep their written order: until a new table has statistics, the planner pairs every slot with every other.
 _SESSION = """
     SET TIME ZONE 'UTC';
+    SET join_collapse_limit = 1;
     SET default_transaction_isolation = 'read committed';
     SET lock_timeout = '20s';
     SET idle_in_transaction_session_timeout = '30s'
