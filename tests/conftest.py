@@ -63,7 +63,7 @@ def project(make_project):
     return make_project()
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def either(request, make_project):
     """The conformance suite: every test that uses this runs on both databases."""
     return make_project(url=request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None)

@@ -256,6 +256,7 @@ def test_no_claim_no_run(project):
     assert project.cursor() == "2026-03-10 00:00"
 
 
+@pytest.mark.slow
 def test_a_result_that_cannot_be_written_for_a_minute_is_left_for_the_next_start(project):
     project.job(f"{HOLD}; echo 12 invoices sent")
     runner = project.hold()
