@@ -1,21 +1,20 @@
 """Between the tables and the rules: opens a book as a runner would find it, and commits what an event made of it."""
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
 
 from . import statuses
-from .book import by_hand, finding, series, stale, wording
+from .book import finding, restores, series, stale, wording
 from .book.finding import When
-from .book.model import Book, JobSlot, Member
+from .book.model import Book, JobSlot, LostTime, Member
 from .book.review import look
-from .clock import TICK, start_of_minute
+from .clock import EPOCH, TICK, start_of_minute
 from .errors import DuebookError, UsageError
 from .folders import run_folder
 from .model import Job
 from .session import Session
-from .store import books, changes, jobs, mark
+from .store import books, changes, files, jobs, mark, starts
 from .store.books import StoredBook
 from .store.changes import Change
 from .store.database import Database
@@ -35,14 +34,15 @@ def view(session: Session, records: Sequence[JobRecord] | None = None) -> Stored
 
 
 def as_saved(session: Session, records: Sequence[JobRecord] | None, definitions: Mapping[str, Job] = {}) -> StoredBook:
-    restored_at = mark.restored_until(session.db, mark.read(session.installation.run_folder))
+    db, folder = session.db, session.installation.run_folder
+    until = mark.restored_until(db, mark.read(folder))
     chains = None if records is None else list({each.chain for each in records})
-    book = books.load(session.db, chains, session.clock.now(), definitions)
-    if restored_at:
-        lost = [each for each in mark.lost(session.db, session.installation.run_folder) if each.key in book.members]
-        for each in lost:
-            load_range(session, book, book.members[each.key], each.first, each.last)
-        by_hand.restored(book, restored_at, [(each.key, each.first, each.last) for each in lost])
+    book = books.load(db, chains, session.clock.now(), definitions)
+    if until:
+        listed = [(each.key, each.first, each.last) for each in mark.lost(db, folder) if each.key in book.members]
+        for key, first, last in listed:
+            load_range(session, book, book.members[key], first, last)
+        restores.restored(book, LostTime(starts.highest_time(db) or until, until), listed)
     return book
 
 
@@ -69,8 +69,10 @@ def load_range(session: Session, book: Book, member: Member, first: When, last: 
 
 def load_what_ran_on(session: Session, book: Book, member: Member, own: JobSlot, is_deep: bool) -> None:
     """What `stale` needs to find the slots that rest on this one; with `is_deep`, also those that rest on them."""
-    for each in itertools.chain([(member, own)], stale.downstream(book, member, own) if is_deep else ()):
-        _load_dependants(session.db, book, *each)
+    _load_dependants(session.db, book, member, own)
+    for other, theirs in stale.downstream(book, member, own, is_deep):
+        if is_deep or not other.is_owing:
+            _load_dependants(session.db, book, other, theirs)
 
 
 def _load_dependants(db: Database, book: Book, member: Member, own: JobSlot) -> None:
@@ -104,11 +106,13 @@ class Keeper:
         self._books: dict[str, StoredBook] = {}
         self._notes: list[str] = []
         self._mark: Mark | None = None
+        self._marked_until = EPOCH  # A clock that has gone back must not take the mark with it.
         self._out_of_turn: list[OutOfTurn] = []
 
     @contextmanager
     def transaction(self, exclusive: bool = False) -> Iterator[None]:
         seen = mark.read(self._session.installation.run_folder)
+        self._marked_until = seen.at if seen and seen.born_at == self._session.db.born_at else EPOCH
         with self._committing(exclusive):
             if not (is_restored := mark.restored_until(self._session.db, seen)):
                 yield
@@ -120,12 +124,17 @@ class Keeper:
     def notice_a_restore(self) -> None:
         session = self._session
         with self._committing(exclusive=True):
-            if mark.restored_until(session.db, mark.read(session.installation.run_folder)):
-                book = as_saved(session, None)
+            if (book := as_saved(session, None)).lost_time:
+                files.note_lost_time(session.db, book.lost_time)
+                self._marked_until = book.lost_time.until
                 book.touched.update(book.members.values())
                 self.save(book)
                 self._books, self._ahead = {}, {}
                 self._notes.append(_RESTORED)
+
+    def forget_the_marks_time(self) -> None:
+        """It was that of a wrong clock."""
+        self._marked_until = EPOCH
 
     def open(self, key: str, waits: bool = True) -> StoredBook | None:
         """The job's chain, locked. None if the job is gone, or another runner has the chain and this does not wait."""
@@ -175,12 +184,12 @@ class Keeper:
         self._notes += wording.consequences(book) if self._says_what_follows else []
         # By the clock, so that it also grows where an app deletes a job and uses its key again.
         version = max(book.version + 1, int(session.clock.real().timestamp() * 1e6))
-        self._out_of_turn += [OutOfTurn(version, *each) for each in by_hand.out_of_turn(book)]
+        self._out_of_turn += [OutOfTurn(version, *each) for each in restores.out_of_turn(book)]
         books.save(session.db, book, version, started)
         if book.chain and book.live:
             self._books[book.chain] = book
         if touched:
-            self._mark = Mark(session.db.born_at, touched[0].key, version, book.now)
+            self._mark = Mark(session.db.born_at, touched[0].key, version, max(book.now, self._marked_until))
         return [each.key for each in touched if each.may_run and books.is_due(book, each)]
 
     @contextmanager

@@ -294,7 +294,7 @@ class Paper:
 
     def _sync_into(self, book, config):
         updates = previews.sync_into(book, list(self._stored.values()), config, None, self._edited)
-        return updates, [f"{each.name}: {note}" for each in updates for note in each.notes] + _notes(book)
+        return updates, [f"{each.name}: {note}" for each in updates for note in each.notes] + book.take_notes()
 
     @contextmanager
     def _step(self, syncs=True, is_looked_at=True):
@@ -311,7 +311,7 @@ class Paper:
             look(book, self.now)
             book.touched.update(book.members.values())
         yield book
-        self.said = "\n".join([*said, *_notes(book), *wording.consequences(book)])
+        self.said = "\n".join([*said, *book.take_notes(), *wording.consequences(book)])
         self._save(book)
 
     def _members(self, book, name):
@@ -389,7 +389,3 @@ class Paper:
 
 def _for(table, member, turn):
     return table.get((member.name, turn.own and _label(turn.own)), table.get((member.name, ANY)))
-
-
-def _notes(book):
-    return [f"{book.members[key].name}: {note}" for key, notes in book.notes.items() for note in notes]

@@ -190,6 +190,8 @@ TABLES = {
             "settings": NEEDED_TEXT,
             "library": NEEDED_TEXT,
             "synced_at": TIME,
+            "lost_since": TIME,
+            "lost_until": TIME,
         },
     ),
     "duebook_replaced_file": Table(("digest",), {"digest": NEEDED_TEXT, "replaced_by": NEEDED_TEXT}),

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 
-from ..clock import EPOCH, TICK, show, start_of_day, start_of_minute, zone
+from ..clock import TICK, show, start_of_day, start_of_minute, zone
 from ..errors import UsageError
 from ..schedule.cursor import restart
-from ..slot import GIVEN_UP, NEVER_OWED, UNSTARTED, Cause, Outcome
+from ..slot import NEVER_OWED, UNSTARTED, Cause, Outcome
 from . import finding, lateness, needs, series, wording
 from .finding import When
 from .model import BY_TIME, Book, JobSlot, Member, Result, Series, count_slots
@@ -14,7 +14,6 @@ from .review import apply_set_time, look, put_off
 from .runs import Turn, turn_for
 
 _MOST_NAMED = 10
-Span = tuple[str, When, When]  # A job's key, and the first and last of some of its slots.
 
 
 def refuse_if_only_slots(member: Member, what: str) -> None:
@@ -216,37 +215,3 @@ def _is_done_or_decided(own: JobSlot) -> bool:
     return (
         bool(own.running) or has_run or own.had_ok or (own.outcome is Outcome.WAIVED and own.cause is not Cause.SHARED)
     )
-
-
-def out_of_turn(book: Book) -> list[Span]:
-    """The slots that the changes have run or settled other than as their time came. A restore must know those."""
-    found: list[Span] = []
-    for (key, slot_id), old in book.old_slots.items():
-        if (own := book.members[key].slots.get(slot_id)) is None or (old and old.running):
-            continue
-        is_decided = own.outcome in (Outcome.OK, *GIVEN_UP) and own.results != (old.results if old else ())
-        if (own.running or is_decided) and (
-            own.at > book.now or (old and (old.had_ok or old.outcome not in UNSTARTED))
-        ):
-            found.append((key, own.at, own.last_at) if own.id.is_frequent else (key, own.day, own.day))
-    return found
-
-
-def restored(book: Book, known_until: datetime, lost: Iterable[Span]) -> None:
-    """An older copy of the database was put back. What was done until that time, or to those slots, is not known."""
-    series.advance(book, known_until, book.members.values())  # With no review, which would pass some of them over.
-    reason = "an older copy of the database was put back, so it is not known whether this slot was done"
-    missed = Result(Outcome.MISSED, book.now, None, reason, Cause.RESTORED)
-    for member in book.members.values():
-        if member.state.set_for and member.state.set_for <= known_until:
-            book.set_state(member, member.state._replace(set_for=None))
-        failed_early = [own for own in member.having(Outcome.FAILED, Outcome.SKIPPED) if own.comes_due_again]
-        for whole in [*member.having(*UNSTARTED), *failed_early]:
-            if own := series.cut(book, member, member.slots[whole.id], EPOCH, known_until):
-                book.record(member, own, missed)
-    for member, first, last in ((book.members[key], first, last) for key, first, last in lost if key in book.members):
-        for found in finding.find(book, member, first, last):
-            is_unmarked = not (found.running or found.cause in (*NEVER_OWED, Cause.RESTORED))
-            for own in finding.entered(book, member, found) if is_unmarked else ():
-                book.record(member, own, missed)
-    look(book, book.now)

@@ -22,6 +22,7 @@ from .series import Source, up_to
 
 _DAY = timedelta(days=1)
 _FURTHEST_SHIFT = timedelta(days=14)  # By a new time of day, zone and calendar together.
+_ENTERED_BY_EDITS = (Cause.TOO_SOON, Cause.DROPPED, Cause.OLD_TIME)
 _SLOTS_FOR_A_GAP = 30  # Enough months to include a February.
 
 
@@ -31,11 +32,14 @@ class Before(NamedTuple):
     schedule: Schedule
     sources: Sequence[Source]
     known: frozenset[SlotId]
+    roots: Sequence[Member]
+    leaders: Sequence[Member]
+    was_owing: bool
 
     @staticmethod
     def of(member: Member) -> "Before":
         known = frozenset(each for holder in (member, *member.roots[:1]) for each in holder.slots)
-        return Before(member.schedule, series.sources_of(member), known)
+        return Before(member.schedule, series.sources_of(member), known, member.roots, member.leaders, member.is_owing)
 
     def coming(self) -> Iterator[Slot]:
         return (slot for slot in series.scheduled(self.sources) if slot.id not in self.known)
@@ -55,6 +59,12 @@ def edit_series(book: Book, member: Member, before: Before) -> None:
     ahead = member.slots.get(SlotId(member.date_of(was.at))) if was.at else None
     if is_same_month and cursor.at and ahead and (ahead.results or not ahead.is_in_doubt):  # A doubt is raised anew.
         cursor = past(series.timetable_for(new, cursor.anchor), cursor, cursor.at)  # It is entered ahead, by any date.
+    elif old.calendar and old.on_closed == "previous" and new.exists and not new.workday:
+        # A day that it had moved to before the schedule began was never entered. If that now lies ahead, it is owed.
+        fresh = restart(new, start_of_minute(book.now), cursor.anchor)
+        first = next(Source(member.key, new, Series(fresh)).slots(), None)
+        is_unentered = first and first.day > (member.state.series.last_day or date.min)
+        cursor = fresh if is_unentered and fresh.at and fresh.at <= (cursor.at or fresh.at) else cursor
     series.move_cursor(book, member, cursor)
     if old.once and new.once and old != new:
         _move_one_off(book, member, business_date(old, date.fromisoformat(old.once[:10])))
@@ -62,28 +72,25 @@ def edit_series(book: Book, member: Member, before: Before) -> None:
 
 def go_on_by_date(book: Book, member: Member, before: Before) -> None:
     """With `period` before and after. The next period begins where the last one ended, so nothing is in doubt."""
-    source, new = series.source_of(member), member.schedule
-    cursor, old = source.series.cursor, list(itertools.islice(series.scheduled(before.sources), 1))
-    last_day = max(filter(None, (each.series.last_day for each in before.sources)), default=None)
-    has_begun = last_day is not None
-    if last_day is None and old:
-        last_day = (old[0].first_day or old[0].day) - _DAY
-    if last_day is None or (not has_begun and new.start != before.schedule.start):
-        return
-    if source.series.last_at is None and not any(each.slots for each in series.down_from(member)):
-        fresh = Series(restart(new, start_of_minute(book.now), cursor.anchor))
-        first = next(source._replace(series=fresh).slots(), None)
-        if first and (first.first_day or first.day) <= last_day:  # Nothing has been done, so those days are owed too.
-            book.set_state(member, member.state._replace(series=source.series._replace(last_day=None)))
-            series.move_cursor(book, member, fresh.cursor)
-            return
-    if new.start != before.schedule.start and (new.start or "") > str(last_day + _DAY):  # The gap is meant.
-        book.set_state(member, member.state._replace(series=source.series._replace(last_day=None)))
-        series.move_cursor(book, member, after_date(new, last_day, cursor.anchor))
+    source, new, sharing = series.source_of(member), member.schedule, series.down_from(member)
+    cursor, last_day = (
+        source.series.cursor,
+        max(filter(None, (e.series.last_day for e in before.sources)), default=None),
+    )
+    ends = (
+        [last_day]
+        if last_day
+        else [_day_before(each) for each in itertools.islice(series.scheduled(before.sources), 1)]
+    )
+    if source.series.last_at is None and not any(own.at <= book.now for each in sharing for own in each.slots.values()):
+        # Nothing has come due yet, so it also owes what a new job would.
+        fresh = source._replace(series=Series(restart(new, start_of_minute(book.now), cursor.anchor)))
+        ends += map(_day_before, itertools.islice(fresh.slots(), 1))
+    if (last_day := min(ends, default=None)) is None:
         return
     # What was settled ahead keeps its period. If the new schedule has no such one, the old one goes on until then.
     going_on = source._replace(series=Series(after_date(new, last_day, cursor.anchor), last_day=last_day))
-    later = (own for each in series.down_from(member) for own in each.between(last_day + _DAY, date.max))
+    later = (own for each in sharing for own in each.between(last_day + _DAY, date.max))
     ahead = sorted((own for own in later if own.results or own.running), key=lambda own: own.day)
     periods = {(each.first_day, each.day) for each in up_to(ahead[-1].day, going_on.slots())} if ahead else set()
     if misfits := [own for own in ahead if (own.slot.first_day, own.day) not in periods]:
@@ -94,6 +101,24 @@ def go_on_by_date(book: Book, member: Member, before: Before) -> None:
         )
     book.set_state(member, member.state._replace(series=source.series._replace(last_day=last_day)))
     series.move_cursor(book, member, after_date(new, last_day, cursor.anchor))
+
+
+def _day_before(slot: Slot) -> date:
+    return (slot.first_day or slot.day) - _DAY
+
+
+def go_on_from_its_slots(book: Book, member: Member) -> None:
+    """Without `period`. A slot's days begin after those of the slot before it, whichever edit made either."""
+    if member.is_frequent or (first := next(series.source_of(member).slots(), None)) is None:
+        return
+    owed = [own for own in member.between(date.min, date.max) if own.slot.cause not in NEVER_OWED]
+    for earlier, own in itertools.pairwise(owed):
+        if own.slot.series == member.key and own.slot.cause in _ENTERED_BY_EDITS and not (own.results or own.running):
+            begins = earlier.day + _DAY
+            series.change_slot(book, member, own.slot._replace(first_day=begins if begins < own.day else None))
+    ends = [min(own.day, first.day - _DAY) for own in owed if own.id != first.id and own.first_day <= first.day]
+    last_day = max(ends, default=None)
+    book.set_state(member, member.state._replace(series=member.state.series._replace(last_day=last_day)))
 
 
 def _move_one_off(book: Book, member: Member, old_day: date) -> None:
@@ -147,7 +172,9 @@ def protect(book: Book, member: Member, before: Before, has_same_series: bool) -
         edit.keep_old_times(has_same_series)
     if had_period or not has_period:
         edit.hold_back_what_is_too_soon()
-    if not (has_same_leaders or is_one_off_moved):
+    if has_period and not had_period and not has_same_leaders:
+        edit.ask_about_periods_passed()
+    elif not (has_same_leaders or is_one_off_moved):
         edit.enter_what_is_dropped()
 
 
@@ -211,6 +238,27 @@ class _Edit:
             second = slot._replace(id=SlotId(slot.day, int(slot.id in member.slots)))
             reason = f"the job has gained `period`, and had a slot for {last}; it is not known what that one was for"
             _enter_in_doubt(self._book, member, second, Cause.TOO_SOON, reason)
+
+    def ask_about_periods_passed(self) -> None:
+        """For a job that gains `period`: those whose new time came between its last slot and the edit."""
+        member, owed_next = self._member, self._next_owed
+        since = max([member.state.added_at, *(own.at for own in self._known() if own.at <= self._book.now)])
+        first, last = (
+            member.business_date_at(each) for each in (since - _FURTHEST_SHIFT, self._minute + _FURTHEST_SHIFT)
+        )
+        passed = [
+            slot
+            for slot in (self._new_slots(first, last) if owed_next else ())
+            if since < slot.at < self._minute
+            if slot.id not in member.slots or (owed_next and slot.day < member.date_of(slot.at) == owed_next.day)
+        ]
+        if passed:
+            slot, begins = passed[-1], passed[0].first_day or passed[0].day
+            slot = slot._replace(
+                id=SlotId(slot.day, int(slot.id in member.slots)), first_day=begins if begins < slot.day else None
+            )
+            reason = "dropped by an edit, which gave the job `period` after the new time for it had passed"
+            _enter_in_doubt(self._book, member, slot, Cause.DROPPED, reason)
 
     def join_periods_up(self) -> None:
         """For a follower, which cannot choose where its leader's periods begin. A person decides about any misfit."""
@@ -302,7 +350,9 @@ class _Edit:
             own.slot
             for leader in (() if self._has_same_leaders else member.leaders[:1])
             for own in leader.slots.values()
-            if own.at >= self._minute and own.cause not in NEVER_OWED
+            if own.at >= self._minute
+            or (series.is_to_come(member, own.slot, self._minute) and not own.outcome.is_settled)
+            if own.cause not in NEVER_OWED
         ]
         ids = {slot.id for slot in ahead}
         made = (slot for slot in series.scheduled(series.sources_of(member)) if slot.id not in ids)

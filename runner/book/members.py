@@ -1,7 +1,8 @@
 """What a sync does to the book: jobs join and leave series, and hand their slots on when `for_each` changes."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -11,9 +12,10 @@ from ..schedule.cursor import Cursor, first_cursor, restart
 from ..schedule.identity import has_same_beats
 from ..schedule.period import Period, business_date
 from ..slot import IN_DOUBT, NEVER_OWED, OPEN, PENDING, UNSTARTED, Cause, Outcome, SlotId
-from . import edits, lateness, series, wording
+from . import edits, lateness, restores, series, wording
 from .by_hand import take_back_to_now
 from .edits import Before
+from .finding import reach_of, twin_of
 from .model import Book, JobSlot, Member, Membership, Result, Series, State, Switches
 from .review import look
 
@@ -51,12 +53,18 @@ def first_days_to_load(book: Book, changes: Mapping[str, Edit], now: datetime) -
             if day < found.get(member, date.max):  # A slot that one of them owes again goes to all that lack it.
                 found.update(dict.fromkeys(series.kin_of(member), day))
 
+    stand_ins = _stand_ins(book, changes)
     for member, membership in _returning(book, changes).items():
-        want([member, *member.roots], member.date_of(membership.until or now) - timedelta(days=62))
+        want(
+            [member, *member.roots, *stand_ins(member, membership)],
+            member.date_of(membership.until or now) - timedelta(days=62),
+        )
     for key, edit in changes.items():
         member, forebears = book.members[key], [book.members[each] for each in edit.forebears]
         for each in [*forebears, member] if forebears else ():
             want([each], date.min if not each.is_frequent else each.date_of(now))  # That could be millions.
+        if lost := book.lost_time:
+            want([member, *(book.members[each] for each in edit.after)], lost.since.date() - reach_of(member))
         if edit.is_new:
             continue
         if member.schedule != edit.job.schedule or member.state.membership.after != edit.after:
@@ -64,8 +72,7 @@ def first_days_to_load(book: Book, changes: Mapping[str, Edit], now: datetime) -
             first = min(member.date_of(now), (series.first_id(member) or SlotId(date.max)).day) - timedelta(days=2)
             first = min(first, business_date(edit.job.schedule, first))
             leaders = [book.members[each] for each in edit.after[:1]]
-            if period or not member.is_frequent or edit.job.schedule.period:
-                want([member, *member.roots[:1], *leaders], (period or Period.DAY).start(first))
+            want([member, *member.roots[:1], *leaders], (period or Period.DAY).start(first))
     return found
 
 
@@ -89,18 +96,17 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
                 heirs[each].append(key)
     book.link()
     concerned = {each for key in changes for each in series.down_from(book.members[key])}
-    before = {member: (Before.of(member), member.roots, member.is_owing) for member in concerned}
-    old_leaders = {member: member.leaders for member in concerned}
+    before = {member: Before.of(member) for member in concerned}
     _redefine(book, changes, heirs, cutoff)
     for member in sorted(concerned, key=lambda each: each.rank):
         if member.is_owing:
-            if member.leaders != old_leaders[member]:  # The new one may have open slots of an earlier series.
-                book.set_state(member, member.state._replace(membership=member.state.membership._replace(since=cutoff)))
-            _go_on(book, member, *before[member], changes.get(member.key), member.key in newcomers, cutoff)
+            _go_on(book, member, before[member], changes.get(member.key), member.key in newcomers, cutoff)
             series.note_next_slot(book, member)
     for member in sorted(concerned, key=lambda each: each.rank):
-        if member.leaders and member.is_owing and not before[member][2]:
+        if member.leaders and member.is_owing and not before[member].was_owing:
             _join(book, member)
+        if book.lost_time and member.is_owing:
+            restores.edited(book, member, book.lost_time, member.key in newcomers)
     look(book, now)
     for member in concerned:
         for own in member.having(Outcome.MISSED):
@@ -118,11 +124,25 @@ def _returning(book: Book, changes: Mapping[str, Edit]) -> dict[Member, Membersh
     return {each: each.state.membership for each in members if each.state.membership.until and each.schedule.exists}
 
 
+def _stand_ins(book: Book, changes: Mapping[str, Edit]) -> Callable[[Member, Membership], list[Member]]:
+    """For a job that returns: those that came while it was away, and now leave. They may be it under another name."""
+    by_item, handed_on = defaultdict(list), {key for edit in changes.values() for key in edit.forebears}
+    for key, edit in changes.items():
+        if edit.switches.is_removed and (leaving := book.members[key]).is_owing and key not in handed_on:
+            by_item[leaving.job.item].append(leaving)
+
+    def of(member: Member, left: Membership) -> list[Member]:
+        alike = by_item.get(member.job.item) or itertools.chain(*by_item.values())
+        return [each for each in alike if left.until and each.state.membership.since >= left.until]
+
+    return of
+
+
 def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None:
     """Slots that came due before the edit are owed as they were. A job that returns owes the time it was away."""
     for each in book.members.values():  # A command with a later `--now` may have made slots that are still to come.
         take_back_to_now(book, each)
-    returning = _returning(book, changes)
+    returning, stand_ins = _returning(book, changes), _stand_ins(book, changes)
     for member, membership in returning.items():
         book.set_state(member, member.state._replace(membership=membership._replace(until=None)))
     for member, membership in returning.items():
@@ -131,10 +151,18 @@ def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None
                 series.enter(book, member, theirs.slot)
     series.advance(book, cutoff, book.members.values())
     for member, membership in returning.items():
-        for own in member.having(Outcome.DUE) if membership.lost else ():
-            if _came_since(member, membership, own, cutoff):
+        others = [] if member.is_cumulative else stand_ins(member, membership)
+        for own in (each for each in member.having(Outcome.DUE) if _came_since(member, membership, each, cutoff)):
+            if other := next((each for each in others if _has_done(each, own)), None):
+                reason = f"{other.name} has run for it meanwhile; if that was this job renamed, use `done`"
+                book.record(member, own, Result(Outcome.MISSED, book.now, None, reason, Cause.TOO_SOON))
+            elif membership.lost:
                 reason = "the job had no schedule and no `after` then"
                 book.record(member, own, Result(Outcome.MISSED, book.now, None, reason, Cause.MISSED))
+
+
+def _has_done(member: Member, like: JobSlot) -> bool:
+    return any(each and (each.had_ok or each.running) for each in (*member.on(like.day), twin_of(member, like.slot)))
 
 
 def _came_since(member: Member, left: Membership, own: JobSlot, cutoff: datetime) -> bool:
@@ -177,20 +205,11 @@ def _redefine(book: Book, changes: Mapping[str, Edit], heirs: Mapping[str, Seque
     book.link()
 
 
-def _go_on(
-    book: Book,
-    member: Member,
-    before: Before,
-    roots: Sequence[Member],
-    was_owing: bool,
-    edit: Edit | None,
-    is_new: bool,
-    cutoff: datetime,
-) -> None:
-    """Leaders first. `roots` are those that it had."""
+def _go_on(book: Book, member: Member, before: Before, edit: Edit | None, is_new: bool, cutoff: datetime) -> None:
+    """Leaders first."""
     schedule, anchor = member.schedule, before.sources[0].series.cursor.anchor
-    has_same_series = was_owing and not set(roots).isdisjoint(member.roots)
-    if not has_same_series:
+    has_same_series = before.was_owing and not set(before.roots).isdisjoint(member.roots)
+    if not has_same_series or member.leaders != before.leaders:  # A new leader may have open slots of an old series.
         book.set_state(member, member.state._replace(membership=member.state.membership._replace(since=cutoff)))
     if member.leaders:
         book.set_state(member, member.state._replace(series=Series(Cursor(anchor=member.state.series.cursor.anchor))))
@@ -202,18 +221,20 @@ def _go_on(
             book.notes[member.key].append(
                 "it owes no slot from before now, whatever `start` says; `backfill` runs those"
             )
-    elif has_same_series and roots == [member]:
+    elif has_same_series and before.roots == [member]:
         edits.edit_series(book, member, before)
     else:
         series.move_cursor(book, member, restart(schedule, cutoff + TICK, anchor))
     if is_new or (before.schedule == schedule and has_same_series):
         return
-    if before.schedule.period and schedule.period and was_owing and not member.leaders and not schedule.once:
+    if before.schedule.period and schedule.period and before.was_owing and not member.leaders and not schedule.once:
         edits.go_on_by_date(book, member, before)
         return
-    if before.schedule.period != schedule.period:
+    if schedule.period and before.schedule.period != schedule.period:
         book.set_state(member, member.state._replace(series=member.state.series._replace(last_day=None)))
     edits.protect(book, member, before, has_same_series)
+    if not (schedule.period or member.leaders):
+        edits.go_on_from_its_slots(book, member)
 
 
 def _join(book: Book, member: Member) -> None:
@@ -278,7 +299,8 @@ def _inherit(book: Book, heir: Member, theirs: Sequence[tuple[Member, JobSlot]],
         reason = f"it was {model.outcome} as {forebear.name}{run} when `for_each` changed"
         cause = slot.cause if slot.cause in IN_DOUBT else Cause.MISSED
         missed = book.record(heir, own, Result(Outcome.MISSED, book.now, None, reason, cause))
-        book.put(heir, missed._replace(is_told=model.is_told or model.outcome is Outcome.FAILED))
+        is_known = model.is_told and model.outcome.is_open
+        book.put(heir, missed._replace(is_told=model.outcome is Outcome.FAILED or is_known))
 
 
 def _hand_on(book: Book, forebear: Member, heir: Job) -> None:

@@ -148,6 +148,11 @@ class JobSlot(NamedTuple):
         return result.reason if (result := self.result) else self.answer or self.slot.reason
 
     @property
+    def is_live(self) -> bool:
+        """Something may yet become of it, so it is loaded with its chain."""
+        return self.outcome not in SETTLED or self.came_due_at is None
+
+    @property
     def is_in_doubt(self) -> bool:
         return self.outcome is Outcome.MISSED and self.cause in IN_DOUBT
 
@@ -210,6 +215,13 @@ class Switches(NamedTuple):
     is_removed: bool = False
     pause_ends_at: datetime | None = None
     pause_reason: str | None = None
+
+
+class LostTime(NamedTuple):
+    """From an older copy of the database that was put back, to how far the book had come."""
+
+    since: datetime
+    until: datetime
 
 
 Key = tuple[str, SlotId]  # Of a job or a series, and one of its slots.
@@ -318,6 +330,7 @@ class Book:
         self.members = {member.key: member for member in members}
         self.live: dict[Key, Slot] = {}  # By series. Those that some job has not settled, or that are still to come.
         self.notes: dict[str, list[str]] = defaultdict(list)  # What people should know of the changes, by job.
+        self.lost_time: LostTime | None = None  # Until the file has next been synced.
         # What has changed, as it was loaded.
         self.old_slots: dict[Key, JobSlot | None] = {}
         self.old_live: dict[Key, Slot | None] = {}
@@ -450,7 +463,7 @@ class Book:
             member.held.pop(slot_id, None)
             member.alarms.pop(slot_id, None)
             member.news.pop(slot_id, None)
-        if each.outcome not in SETTLED or each.came_due_at is None:
+        if each.is_live:
             key = each.slot.series, slot_id
             self._users[key] += sign
             if sign > 0:

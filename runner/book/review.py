@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from operator import attrgetter
 
 from ..clock import EPOCH, TICK
-from ..slot import GIVEN_UP, IN_DOUBT, NEVER_OWED, SETTLED, UNSTARTED, Cause, Outcome, SlotId
+from ..slot import GIVEN_UP, IN_DOUBT, NEVER_OWED, UNSTARTED, Cause, Outcome, SlotId
 from . import lateness, needs, news, series
 from .model import BY_TIME, Book, JobSlot, Lateness, Member, Result
 from .needs import Need
@@ -20,9 +20,7 @@ def look(book: Book, now: datetime, near: Member | None = None) -> None:
             if slot := book.live.get((member.key, slot_id)):
                 series.enter(book, member, slot, only_since_joined=True)
     for member in members:
-        for own in [
-            each for each in member.slots.values() if each.gaps and not (each.outcome.is_settled and each.came_due_at)
-        ]:
+        for own in [each for each in member.slots.values() if each.gaps and each.is_live]:
             series.cut(book, member, member.slots[own.id], EPOCH, now)
         if member.state.set_for:
             apply_set_time(book, member, [each for each in member.having(Outcome.DUE) if not each.came_due_at])
@@ -115,7 +113,7 @@ def _review(book: Book, member: Member, ids: Collection[SlotId]) -> None:
     found = [member.slots[each] for each in ids if each in member.slots]
     for own in sorted(found, key=BY_TIME) if found[1:] else found:
         own = member.slots[own.id]
-        if own.outcome in SETTLED and own.came_due_at and own.lateness is not Lateness.UNTOLD:
+        if not own.is_live and own.lateness is not Lateness.UNTOLD:
             continue  # Nothing follows for it any more.
         own = _with_result_or_doubt(book, member, own)
         is_next = own.at <= now and (own.outcome in UNSTARTED or (member.is_sign_off and own.outcome is Outcome.STALE))

@@ -47,6 +47,12 @@ class Source(NamedTuple):
         last, previous = self.series.last_day, _day_before(self.schedule, self.series.cursor.anchor, day)
         return last if last and previous <= last < day else previous
 
+    def has_date(self, day: date) -> bool:
+        """Whether it has made a slot with that business date, or will."""
+        if (last := self.series.last_day) is None or last < day:
+            return any(slot.day == day for slot in up_to(day, self.slots()))
+        return day == last or any(self.timetable.on_dates(day, day))
+
 
 def source_of(member: Member) -> Source:
     """For a follower, that of the first job that it follows."""
@@ -186,7 +192,12 @@ def enter(book: Book, member: Member, slot: Slot, only_since_joined: bool = Fals
 
 
 def _is_before_its_book(member: Member, slot: Slot) -> bool:
-    return slot.at < member.state.membership.since or slot.at <= (member.pruned_through or EPOCH)
+    return not is_to_come(member, slot, member.state.membership.since) or slot.at <= (member.pruned_through or EPOCH)
+
+
+def is_to_come(member: Member, slot: Slot, moment: datetime) -> bool:
+    """By its time, or by its date where a calendar has moved it back."""
+    return slot.at >= moment or (not member.schedule.period and slot.day > member.date_of(moment))
 
 
 def change_slot(book: Book, member: Member, slot: Slot) -> None:
@@ -248,7 +259,10 @@ def _latest_of(member: Member, slot: Slot) -> Slot:
 
 def first_day_of(member: Member, day: date) -> date:
     """Where the period of a slot with that business date begins."""
-    return max(source.day_before(day) for source in sources_of(member)) + _DAY
+    ends = [(source, source.day_before(day)) for source in sources_of(member)]
+    # A branch that has ended, or has yet to begin, gives its total no slot.
+    real = [end for source, end in ends if ends[1:] and source.has_date(end)]
+    return max(real or [end for _, end in ends]) + _DAY
 
 
 @lru_cache(maxsize=1024)
@@ -283,6 +297,8 @@ def _in_context(
     """With their series, neighbours and periods. `next_at` is what follows the last, if that is known."""
     schedule, last_day = source.schedule, source.series.last_day
     previous_at, previous_day = (source.series.last_at, last_day) if is_from_cursor else (None, None)
+    if schedule.period and previous_day and str(previous_day + _DAY) < (schedule.start or ""):
+        previous_day = None  # A later `start` leaves a gap.
     reaching_back = timetable_for(schedule, source.series.cursor.anchor, True)
     is_long = schedule.on_closed == "next" and not schedule.period and (period_of(schedule) or Period.DAY) > Period.DAY
     groups = (list(same) for _, same in itertools.groupby(slots, attrgetter("at")))

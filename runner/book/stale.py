@@ -1,7 +1,7 @@
 """What a new result does to those that ran on the one it replaces."""
 
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import datetime
 
 from ..model import Schedule
 from ..slot import NEVER_OWED, Cause, Outcome
@@ -21,12 +21,22 @@ def replaces(member: Member, own: JobSlot) -> bool:
 
 def _comes_late(member: Member, own: JobSlot) -> bool:
     """An edit, such as a new branch, has brought it when a job that needs it may have run for that date already."""
-    if any((theirs := each.slots.get(own.id)) and theirs.had_ok for each in member.followers):
-        return True
-    added_at = member.state.added_at
-    older = (each for each in member.dependants if each.state.added_at < added_at and member not in each.leaders)
-    last_day = max((each.roots[0].state.series.last_day or date.min for each in older), default=date.min)
-    return own.first_day <= min(last_day, member.date_of(added_at))
+    for other in member.dependants:
+        if member in other.leaders:
+            if (theirs := other.slots.get(own.id)) and theirs.had_ok:
+                return True
+        elif _has_got_past(other, own):
+            waiting = other.by_outcome[Outcome.WAITING].values()
+            if not any(needs.is_needed(other, each.slot, member, own.slot) for each in waiting):
+                return True
+    return False
+
+
+def _has_got_past(member: Member, slot: JobSlot) -> bool:
+    made = member.roots[0].state.series
+    if member.schedule.period:
+        return made.last_day is not None and slot.first_day <= made.last_day
+    return made.last_at is not None and slot.at <= made.last_at
 
 
 def is_withdrawn(member: Member, own: JobSlot) -> bool:
@@ -47,7 +57,7 @@ def follow_up(book: Book, member: Member, before: JobSlot, result: Result) -> bo
     if is_ok and goes_downstream(before):
         owe_downstream(book, member, before, result.by)
         return True
-    for other, theirs in resting_on(book, member, before):
+    for other, theirs in list(downstream(book, member, before, is_deep=False)):
         # A run that failed may have changed what was signed.
         if not (is_ok or result.outcome is Outcome.WAIVED or other.is_sign_off):
             continue
@@ -58,6 +68,10 @@ def follow_up(book: Book, member: Member, before: JobSlot, result: Result) -> bo
             _record(book, other, theirs, Result(Outcome.STALE, book.now, None, reason))
         else:
             note_replaced(book, other, theirs, reason)
+    for other in (each for each in member.followers if each.is_sign_off and each.is_owing and is_ok):
+        if (refused := other.slots.get(before.id)) and refused.outcome is Outcome.WAIVED and not refused.cause:
+            command = f"duebook waive {other.name} {wording.name_of(other, refused)} --undo --reason TEXT"
+            book.notes[other.key].append(f"it stays refused, though {what} has been done again; `{command}` asks anew")
     return True
 
 
@@ -82,9 +96,17 @@ def note_replaced(book: Book, member: Member, own: JobSlot, reason: str | None) 
 
 def owe_downstream(book: Book, member: Member, own: JobSlot, by: str | None) -> None:
     """All at once, so that each waits for everything before it, and runs only once."""
-    reason = f"{member.name} of {wording.describe(member, own)} is redone with all that ran on it"
-    for other, theirs in downstream(book, member, own):
-        if _stands(theirs := other.slots[theirs.id]) or theirs.outcome is Outcome.STALE:
+    what = f"{member.name} of {wording.describe(member, own)}"
+    reason = f"{what} is redone with all that ran on it"
+    found = list(downstream(book, member, own))
+    # A job that has left will not run again. Whether what ran on it can do without that is for a person to say.
+    left = [each for each in found if not each.member.is_owing]
+    cut_off = {(other, theirs.id) for each in left for other, theirs in (each, *_resting_on(book, *each))}
+    for other, theirs in found:
+        theirs, is_cut_off = other.slots[theirs.id], (other, theirs.id) in cut_off
+        if _stands(theirs) and is_cut_off:
+            _record(book, other, theirs, Result(Outcome.STALE, book.now, None, f"{what} has since been done again"))
+        elif (_stands(theirs) or theirs.outcome is Outcome.STALE) and not is_cut_off:
             owe_again(book, other, theirs, Result(Outcome.DUE, book.now, by, reason, trigger=REDO))
         else:
             note_replaced(book, other, theirs, reason)
@@ -107,22 +129,25 @@ def _record(book: Book, member: Member, own: JobSlot, result: Result) -> None:
         book.record(member, own, result)
 
 
-def downstream(book: Book, member: Member, own: JobSlot) -> Iterator[Need]:
-    """Each is given before what ran on it is looked for, so that the caller can load that first."""
+def downstream(book: Book, member: Member, own: JobSlot, is_deep: bool = True) -> Iterator[Need]:
+    """What ran on the slot and, if `is_deep`, on that. Nobody redoes a job that has left, so there it always goes on.
+
+    Each is given before what ran on it is looked for, so that the caller can load that first.
+    """
     seen, queue = set(), [Need(member, own)]
     for each in queue:
-        for found in resting_on(book, *each):
+        for found in _resting_on(book, *each):
             if (key := (found.member, found.slot.id)) not in seen:
                 seen.add(key)
-                queue.append(found)
+                queue += [found] if is_deep or not found.member.is_owing else []
                 yield found
 
 
-def resting_on(book: Book, member: Member, own: JobSlot) -> list[Need]:
+def _resting_on(book: Book, member: Member, own: JobSlot) -> list[Need]:
     """The slots that have run on this one, or are running on it. A cumulative job's latest stands for them."""
     found = []
     for other in book.members.values():
-        if other is member or not other.is_owing or other.switches.is_removed:
+        if other is member or other.state.membership.lost == Schedule():  # Others have taken over its book.
             continue
         done = [each for each in other.slots.values() if _stands(each) or each.had_ok or _is_left_by_a_run(each)]
         resting = []
@@ -144,13 +169,11 @@ def _is_left_by_a_run(own: JobSlot) -> bool:
 
 
 def _names(book: Book, keys: tuple[str, ...], member: Member, other: Member) -> bool:
-    """Also where they name another item of its group, or a job that handed its book on when `for_each` changed."""
+    """Also where they name another item of its group, or a job that has left, whose place it may have taken."""
     if member.key in keys or member not in other.after:
         return member.key in keys
     named = (book.members[key] for key in keys if key in book.members)
-    return any(
-        each.state.membership.lost == Schedule() or each.job.declared_as == member.job.declared_as for each in named
-    )
+    return any(not each.is_owing or each.job.declared_as == member.job.declared_as for each in named)
 
 
 def _was_needed(member: Member, own: JobSlot, other: Member, theirs: JobSlot) -> bool:

@@ -168,7 +168,7 @@ def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> 
         which = them if len(restored) == len(slots) else _which(member, restored)
         what = f"settles {which} with no run, if that work was done before an older database was put back"
         ways.append(f"`duebook done {name} {named} --reason TEXT{where}` {what}")
-    for command, verb, part in _ways(member, free):
+    for command, verb, part in _ways(member, free, held):
         which = them if count_slots(part) == count_slots(slots) else _which(member, part)
         ways.append(f"`duebook {command}{where}` {verb.format(which)}")
     if ways and member.job.wait_for:
@@ -212,7 +212,9 @@ def how_to_settle_all(everyone: Iterable[Member], jobs: Collection[Member], wher
     return OneCommand(text, {(member, own.id) for member, theirs in wanted.items() for own in theirs})
 
 
-def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, Sequence[JobSlot]]]:
+def _ways(
+    member: Member, slots: Sequence[JobSlot], held: Sequence[JobSlot]
+) -> Iterator[tuple[str, str, Sequence[JobSlot]]]:
     """Each is a command, what it does, and to which slots."""
     name = shlex.quote(member.name)
     if member.is_sign_off:
@@ -243,7 +245,7 @@ def _ways(member: Member, slots: Sequence[JobSlot]) -> Iterator[tuple[str, str, 
         options = f"--reason TEXT{' --downstream' * bool(member.dependants)} --yes"
         yield f"redo {name} {_listed(member, redone)} {options}", "runs {} again", redone
     if count_slots(missed := kinds["backfill"]) > 1 and not _spans_what_was_never_owed(member, missed):
-        yield f"backfill {name} {_range(member, missed)} --yes", "runs {}", missed
+        yield f"backfill {name} {_range(member, missed, held)} --yes", "runs {}", missed
         missed = []
     for own in [*missed[:1], *kinds["start"][:1]]:
         yield f"start {name} --for {name_of(member, own)}", "runs {}", own.singles()[:1]
@@ -273,9 +275,11 @@ def _listed(member: Member, slots: Sequence[JobSlot]) -> str:
     return " ".join(dict.fromkeys(name_of(member, single) for each in slots for single in each.singles()))
 
 
-def _range(member: Member, slots: Sequence[JobSlot]) -> str:
-    if not any(each.id.part for each in slots):
-        return f"--from {min(each.day for each in slots)} --to {max(each.day for each in slots)}"
+def _range(member: Member, slots: Sequence[JobSlot], left_out: Sequence[JobSlot] = ()) -> str:
+    """By dates, unless those would take in more."""
+    first, last = min(each.day for each in slots), max(each.day for each in slots)
+    if not any(each.id.part for each in slots) and not any(first <= each.day <= last for each in left_out):
+        return f"--from {first} --to {last}"
     return f"--from {_typed(member, slots[0].at)} --to {_typed(member, max(each.last_at for each in slots))}"
 
 

@@ -84,7 +84,7 @@ def _apply(session: Session, book: StoredBook, wish: Wish, named: list[list[JobR
     results: dict[Member, Decided] = defaultdict(lambda: Decided([], []))
     for pick, records in zip(wish.picks, named, strict=True):
         members = [member_of(book, each.key) for each in records if pick.name or each.key in book.members]
-        for member in members:
+        for member in sorted(members, key=lambda each: each.rank):  # Else one would be done before what it needs.
             load_range(session, book, member, pick.first, pick.last)
             changed, left = _apply_to(session, book, member, wish, pick, plays_runs, results.get(member))
             if pick.name or changed:

@@ -151,7 +151,7 @@ class DueJobs(Queue):
             self.not_before = monotonic() + _PAUSE_WHILE_BUSY
         elif isinstance(outcome, Question):
             self.on_asked(request.key)
-        elif outcome in (Passed.NOT_DUE, Passed.BUSY) and place is not None:
+        elif outcome is Passed.NOT_DUE and place is not None:
             self._skip_taken(place)
 
     def on_claimed(self, run_id: int) -> None:

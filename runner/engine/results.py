@@ -9,14 +9,15 @@ from ..attempt import Attempt, new_attempt
 from ..book import runs as rules
 from ..book import stale
 from ..book.model import Member
+from ..book.model import Result as SlotResult
 from ..clock import from_stored
 from ..keeper import Keeper, load_what_ran_on
 from ..model import Job
 from ..process.output import last_lines
 from ..run import Run
 from ..session import Session
-from ..slot import Outcome
-from ..store import attempts, changes, jobs, pruning, runs
+from ..slot import Cause, Outcome
+from ..store import attempts, books, changes, jobs, pruning, runs
 from ..store.changes import Change
 from ..store.runs import RunRecord
 from ..supervisor.protocol import Result
@@ -47,7 +48,13 @@ def record_result(
     if not run.ended_well:
         attempts.close(db, run)
     pruning.reconsider_spared(db, key)
-    if not ((book := keeper.open(key)) and (member := book.members.get(key))):  # Its row may have been deleted.
+    if not (book := keeper.open(key)):  # Its row may have been deleted.
+        return run, []
+    if not (member := book.members.get(key)):
+        reason = f"{run.status}, but the definition of a job in its chain could not be read then"
+        cause = Cause.WORK_DONE if run.ended_well else Cause.CUT_OFF
+        failed = SlotResult(Outcome.FAILED, book.now, run.run_by, reason, cause, run.run_id, run.trigger)
+        books.end_unread(db, book.records[key], failed, book.version + 1, book.now)
         return run, []
     for own in member.having(Outcome.RUNNING):
         if stale.replaces(member, own):

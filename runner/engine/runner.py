@@ -70,7 +70,7 @@ class Runner:
 
             notices.clock_jumped(session, jumped_from)
         self.recover()
-        self.review()
+        self.review(everything=jumped_from is not None)
         self._deliver()
         due = work.due_jobs(db, session.clock.now())
         with suppress(DatabaseBusyError), db.waiting(_IDLE_PATIENCE):
@@ -103,9 +103,9 @@ class Runner:
                     self.outbox.run_ended(job, run)
                 self._note(run)
 
-    def review(self) -> None:
-        """Looks at the books that time alone has changed."""
-        if keys := work.keys_to_review(self.session.db, self.session.clock.now()):
+    def review(self, everything: bool = False) -> None:
+        """Looks at the books that time alone has changed. After the clock has gone back, that may be any."""
+        if keys := work.keys_to_review(self.session.db, None if everything else self.session.clock.now()):
             from ..keeper import Keeper
 
             Keeper(self.session).review(keys)

@@ -10,10 +10,10 @@ from ..book.model import Basis, Book, JobSlot, Lateness, Member, Result, State
 from ..book.review import next_look_at
 from ..clock import bare_date, from_stored, stored_time
 from ..model import Job, canonical
-from ..slot import Cause, Gaps, Outcome, Slot, SlotId
+from ..slot import UNSTARTED, Cause, Gaps, Outcome, Slot, SlotId
 from . import jobs
 from .database import Database, Row, changed, one_of
-from .jobs import JobRecord
+from .jobs import JobRecord, Times
 
 _SLOT = "s.previous_at, s.next_at, s.put_off_from, s.cause, s.reason AS slot_reason"
 _WITH_SLOT = """LEFT JOIN duebook_series_slot s
@@ -48,7 +48,7 @@ class StoredBook(Book):
         super().__init__(members, now)
         self.version = max((record.version for record in self.records.values()), default=0)
         self.chain: str | None = None  # Where it is one, and locked as such.
-        self.saved: dict[str, Row] = {}  # The columns of each job that has been saved since it was loaded.
+        self.saved: dict[str, tuple[State, Times]] = {}  # Of each job that has been saved since it was loaded.
 
 
 def load(db: Database, chains: Sequence[str] | None, now: datetime, definitions: Mapping[str, Job] = {}) -> StoredBook:
@@ -136,15 +136,18 @@ def save(db: Database, book: StoredBook, version: int, started: tuple[str, datet
     shown = []
     book.touched.update([book.members[started[0]]] if started else [])
     for member in book.touched:
-        record, new = book.records[member.key], _job_columns(member)
-        old = book.saved.get(member.key) or _state_columns(record.state) | record.times
-        book.saved[member.key] = new
-        values = changed(old, new) | {"version": version}
+        record, times = book.records[member.key], _times_of(member)
+        state, old = book.saved.get(member.key) or (record.state, record.times)
+        book.saved[member.key] = member.state, times
+        values = {name: new for name, was, new in zip(Times._fields, old, times, strict=True) if was != new}
+        if member.state != state:
+            values |= changed(_state_columns(state), _state_columns(member.state))
+        values["version"] = version
         updates[tuple(values)].append(values | {"key": member.key})
         started_at = started[1] if started and started[0] == member.key else None
         if "cursor_at" in values or started_at:
-            times = {"old": old["cursor_at"], "was_empty": int(not old["cursor_at"]), "new": new["cursor_at"]}
-            shown.append(times | {"key": member.key, "started_at": started_at})
+            cursors = {"old": old.cursor_at, "was_empty": int(not old.cursor_at), "new": times.cursor_at}
+            shown.append(cursors | {"key": member.key, "started_at": started_at})
     for columns, rows in updates.items():
         changes = ", ".join(f"{name} = :{name}" for name in columns)
         db.execute_many(f'UPDATE duebook_job SET {changes} WHERE "key" = :key', rows)
@@ -159,10 +162,22 @@ def save(db: Database, book: StoredBook, version: int, started: tuple[str, datet
     book.forget_changes()
 
 
+def end_unread(db: Database, record: JobRecord, result: Result, version: int, now: datetime) -> None:
+    """For a run that ends while its chain cannot be read. No rule can be asked, so its slots only get that result."""
+    book = Book([member := Member(record.key, Job(record.name))], now)
+    book.take_in(member, _current(db, [record.chain])[1].get(record.key, ()))
+    for own in member.having(Outcome.RUNNING):
+        book.record(member, own, result)
+    _save_slots(db, book)
+    db.execute(
+        'UPDATE duebook_job SET version = :version, review_at = :now WHERE "key" = :key',
+        {"key": record.key, "now": now, "version": version},
+    )
+
+
 def is_due(book: StoredBook, member: Member) -> bool:
     """For a job that has been saved."""
-    at: datetime | None = book.saved[member.key]["cursor_at"]
-    return at is not None and at <= book.now
+    return (at := book.saved[member.key][1].cursor_at) is not None and at <= book.now
 
 
 def join_chains(db: Database, book: StoredBook) -> None:
@@ -192,7 +207,7 @@ def is_live(db: Database, key: str, slot: SlotId) -> bool:
 
 
 def forget_runs(db: Database, key: str, run_ids: Sequence[int], last_day: date) -> None:
-    """A frequent job's slots go with their runs, unless some job still needs them or a person has decided on them."""
+    """Frequent slots go with their runs, unless some job still needs them or a person has decided on them."""
     listed, params = one_of(run_ids)
     query = f"""
         SELECT DISTINCT business_date, part FROM duebook_result r
@@ -235,8 +250,7 @@ def _save_slots(db: Database, book: Book) -> None:
 
 def _is_plain(own: JobSlot) -> bool:
     """Its one result says all there is to say, so it needs no row of its own. That is true of most slots."""
-    is_over = own.outcome.is_settled and own.came_due_at is not None
-    return is_over and len(own.results) == 1 and not (own.gaps or own.lateness)
+    return len(own.results) == 1 and not (own.is_live or own.gaps or own.lateness)
 
 
 def _job_slots(rows: Sequence[Row], results: Sequence[Row]) -> dict[str, list[JobSlot]]:
@@ -285,7 +299,7 @@ def _job_slot_columns(own: JobSlot) -> Row:
         "gaps": json.dumps(own.gaps) if own.gaps else None,
         "slot_count": own.size,
         "outcome": str(own.outcome),
-        "is_live": int(not own.outcome.is_settled or own.came_due_at is None),
+        "is_live": int(own.is_live),
         "run_id": own.run_id,
         "trigger": own.running and own.running.trigger,
         "done_by": own.running.by if own.running else own.by,
@@ -316,6 +330,10 @@ def _job_slot(row: Row, results: tuple[Result, ...]) -> JobSlot:
         row["slot_reason"],
     )
     outcome, came_due_at = Outcome(row["outcome"]), from_stored(row["came_due_at"])
+    if outcome in UNSTARTED and results and results[-1].outcome is not Outcome.DUE:
+        outcome = results[
+            -1
+        ].outcome  # So a slot that was made again, by a rule that had not loaded it, cannot run twice.
     running = Result(outcome, slot.at, row["done_by"], None, None, row["run_id"], row["trigger"], row["git_commit"])
     return JobSlot(
         slot,
@@ -362,15 +380,10 @@ def _result(row: Row) -> Result:
     )
 
 
-def _job_columns(member: Member) -> Row:
+def _times_of(member: Member) -> Times:
     first = series.first_id(member)
-    return _state_columns(member.state) | {
-        "cursor_at": series.next_run_time(member),
-        "review_at": next_look_at(member),
-        "tell_at": news.tell_at(member),
-        "first_day": first and first.day.isoformat(),
-        "first_part": first.part if first else 0,
-    }
+    loaded_from = (first.day.isoformat(), first.part) if first else (None, 0)
+    return Times(series.next_run_time(member), next_look_at(member), news.tell_at(member), *loaded_from)
 
 
 def _state_columns(state: State) -> Row:

@@ -91,6 +91,9 @@ class Database(ABC):
     def give_back_space(self) -> None:  # noqa: B027
         """After pruning. A server does that by itself."""
 
+    def note_many_new_jobs(self) -> None:  # noqa: B027
+        """For a database that plans its queries by statistics."""
+
     def give_way(self) -> None:  # noqa: B027
         """Between two of many transactions, lets others in if they have had little chance."""
 

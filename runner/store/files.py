@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from ..clock import stored_time
 from ..settings import Settings
 from .database import Database
 
@@ -52,6 +53,19 @@ def library_json(db: Database) -> str:
 def save(db: Database, file: SyncedFile, library: str, synced_at: datetime) -> None:
     texts = {"settings": json.dumps(file.settings._asdict()), "library": library}
     db.upsert("duebook_file", {"id": 1, **file._asdict(), **texts, "synced_at": synced_at}, "id")
+
+
+def lost_time(db: Database) -> tuple[datetime, datetime] | None:
+    """After a restore, until the file has been synced."""
+    row = db.row("SELECT lost_since, lost_until FROM duebook_file WHERE lost_until IS NOT NULL")
+    return (stored_time(row["lost_since"]), stored_time(row["lost_until"])) if row else None
+
+
+def note_lost_time(db: Database, span: tuple[datetime, datetime] | None) -> None:
+    since, until = span or (None, None)
+    db.update("duebook_file", {"lost_since": since, "lost_until": until}, id=1)
+    if span:  # So that the next start syncs, even if the file is as it was.
+        db.execute("UPDATE duebook_host SET fingerprint = ''")
 
 
 def _host_key(db: Database, host: str) -> str:

@@ -45,6 +45,16 @@ class Asker(NamedTuple):
     until: datetime  # By the real clock. After that, others may try.
 
 
+class Times(NamedTuple):
+    """What follows from a job's book, kept in columns of these names so that a start need not load it."""
+
+    cursor_at: datetime | None
+    review_at: datetime | None
+    tell_at: datetime | None
+    first_day: str | None
+    first_part: int
+
+
 class JobRecord(NamedTuple):
     key: str
     name: str = ""
@@ -76,10 +86,8 @@ class JobRecord(NamedTuple):
         return parsed if isinstance(parsed := _parse(self.definition), Job) else None
 
     @property
-    def times(self) -> Row:
-        day, part = self.first_slot
-        times = {"cursor_at": self.next_run_time, "review_at": self.review_at, "tell_at": self.tell_at}
-        return times | {"first_day": day, "first_part": part}
+    def times(self) -> Times:
+        return Times(self.next_run_time, self.review_at, self.tell_at, *self.first_slot)
 
     def switches(self, now: datetime, job: Job | None = None) -> Switches:
         """A pause that has come to its end counts as over, since the next start ends it."""
@@ -187,7 +195,7 @@ def chains_of(db: Database, keys: Sequence[str]) -> dict[str, str]:
 
 def lock_chain(db: Database, key: str, waits: bool) -> tuple[str, int] | None:
     """Returns the job's chain and its version. None if another runner has it, unless this `waits`."""
-    if not _take_chain(db, key, waits):
+    if not _take_chain(db, "TRUE", {"key": key}, waits):
         return None
     row = db.row(f'SELECT chain, {_CHAIN_VERSION} FROM duebook_job j WHERE "key" = :key', {"key": key})
     return (row["chain"], row["version"]) if row else None
@@ -201,8 +209,8 @@ def lock(db: Database, key: str, due_by: datetime | None, waits: bool) -> Locked
     params = {"key": key, "now": due_by}
     # IS TRUE keeps the planner off the index of due jobs, where it would scan them all to find one key.
     is_wanted = f's."key" = :key AND ({MAY_RUN} AND s.next_run_time <= :now) IS TRUE' if due_by else 's."key" = :key'
-    if not _take_chain(db, key, waits):
-        return True
+    if not (is_taken := _take_chain(db, is_wanted, params, waits)):
+        return is_taken is False
     # A statement of its own, so that PostgreSQL then reads what the lock's last holder wrote.
     row_lock = db.skip_locked_sql.removesuffix(" SKIP LOCKED") if waits else db.skip_locked_sql
     if row_lock and not db.row(f"SELECT 1 FROM job_schedule s WHERE {is_wanted} {row_lock}", params):
@@ -219,11 +227,14 @@ def lock(db: Database, key: str, due_by: datetime | None, waits: bool) -> Locked
     return LockedJob(row["chain"], row["version"], bool(row["is_edited"]), row["running_id"], bool(row["has_disabled"]))
 
 
-def _take_chain(db: Database, key: str, waits: bool) -> bool:
-    """In SQLite, the transaction has everything already."""
+def _take_chain(db: Database, condition: str, params: Params, waits: bool) -> bool | None:
+    """None if no job meets the condition. In SQLite, the transaction has everything already."""
+    if not db.shared:
+        return True
     function = "pg_advisory_xact_lock" if waits else "pg_try_advisory_xact_lock"
-    query = f'SELECT {function}(hashtextextended(chain, 0)) FROM duebook_job WHERE "key" = :key'
-    return not db.shared or db.value(query, {"key": key}) is not False
+    query = f"""SELECT {function}(hashtextextended(j.chain, 0)) FROM duebook_job j
+                LEFT JOIN job_schedule s ON s."key" = j."key" WHERE j."key" = :key AND {condition}"""
+    return next((each is not False for each in db.column(query, params)), None)
 
 
 def add(db: Database, records: Sequence[JobRecord]) -> None:

@@ -149,6 +149,10 @@ class PostgresDatabase(Database):
     def adopt_ids(self, table: str, id_column: str) -> None:
         self.rows(f"SELECT setval(pg_get_serial_sequence('{table}', '{id_column}'), max({id_column})) FROM {table}")
 
+    def note_many_new_jobs(self) -> None:
+        """Until the server gets round to it, loading one chain would read the slots of all."""
+        self.define("ANALYZE job_schedule, job_schedule_action, duebook_job, duebook_job_slot, duebook_series_slot")
+
     def skew(self) -> float:
         [server_time] = self.column("SELECT clock_timestamp()")
         return float((server_time - Clock().real()).total_seconds())

@@ -99,11 +99,16 @@ def _mark(db: Database, runs: list[Row], mark: int) -> None:
 
 
 def _delete(db: Database, key: str, runs: list[Row]) -> None:
-    from . import books
+    from ..book.model import Member
+    from . import books, jobs
 
     listed, ids = one_of([run["run_id"] for run in runs])
     db.execute(f"DELETE FROM job_run WHERE run_id IN ({listed})", ids)
-    if days := [run["business_date"] or "9999-01-01" for run in runs if (run["slot_part"] or 2) > 1]:
+    # Where each slot has work of its own, the book must go on saying that it was done, and on what.
+    job = record.job if (record := jobs.get(db, key)) else None
+    if record and not (job and Member(key, job).is_cumulative):
+        runs = [run for run in runs if run["business_date"] is None]
+    elif days := [run["business_date"] or "9999-01-01" for run in runs if (run["slot_part"] or 2) > 1]:
         books.forget_runs(db, key, list(ids.values()), date.fromisoformat(max(days)))
     # The book no longer knows those slots, and `backfill` must not take them for ones that never ran.
     unknown = [run["scheduled_at"] for run in runs if run["business_date"] is None or (run["slot_part"] or 0) > 1]

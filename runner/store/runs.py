@@ -137,11 +137,9 @@ def finish(db: Database, record: RunRecord, run: Run) -> bool:
 
 
 def renew(db: Database, record: RunRecord) -> Lease | None:
-    """None when the run is no longer RUNNING."""
-    query = f"UPDATE job_run SET renewed_at = {db.now_sql} WHERE {_IS_THAT_RUN}"
-    if not db.execute(query, _identity(record)):
-        return None
-    return Lease(db.value("SELECT cancelled_by FROM job_run WHERE run_id = :run_id", {"run_id": record.run_id}))
+    """On a shared database. None when the run is no longer RUNNING."""
+    query = f"UPDATE job_run SET renewed_at = {db.now_sql} WHERE {_IS_THAT_RUN} RETURNING cancelled_by"
+    return next(map(Lease, db.column(query, _identity(record))), None)
 
 
 def ask_to_cancel(db: Database, run_id: int, by: str) -> None:

@@ -57,9 +57,9 @@ def is_any_at_work(db: Database, prefix: str, now: datetime) -> bool:
     return db.row(query, {"prefix": prefix, "length": len(prefix), "now": now}) is not None
 
 
-def keys_to_review(db: Database, now: datetime) -> list[str]:
-    """The jobs whose book needs a look, whether or not they may run."""
-    return db.column('SELECT "key" FROM duebook_job WHERE review_at <= :now', {"now": now})
+def keys_to_review(db: Database, now: datetime | None) -> list[str]:
+    """The jobs whose book needs a look by then, whether or not they may run. With no time, all."""
+    return db.column(f'SELECT "key" FROM duebook_job{" WHERE review_at <= :now" if now else ""}', {"now": now})
 
 
 def keys_with_news(db: Database, now: datetime) -> list[str]:

@@ -26,6 +26,7 @@ from .job_update import JobUpdate, Sync
 
 _HOST_MEMORY = timedelta(days=30)
 _WAIT_FOR_GIT = 5
+_MANY_JOBS = 200
 
 
 def apply_file(session: Session, config: Config, explicit: bool, replace: bool) -> list[JobUpdate] | None:
@@ -63,6 +64,7 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
         edited, sync = set(work.edited_keys(db)), Sync(now, commit=commit)
         updates = updates_for_file(jobs.load(db), edited, config.jobs, definitions, config.library, sync)
         _write(session, keeper, updates)
+        files.note_lost_time(db, None)
         has_new_keep = any(change.field == "keep" for update in updates for change in update.changes)
         if has_new_keep or (current and current.settings.keep != config.settings.keep):
             pruning.reconsider_kept(db)
@@ -71,6 +73,8 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
                 notices.removed(session, update.name, update.job, update.notes)
                 if not explicit:  # `sync` lists it with the rest.
                     session.warn(f"{update.name} has left the file, so it is REMOVED and will not run")
+    if sum(update.event == "added" for update in updates) > _MANY_JOBS:
+        db.note_many_new_jobs()
     return updates
 
 
@@ -98,6 +102,8 @@ def trust_the_clock(session: Session) -> None:
         for member in book.in_order():
             by_hand.take_back_to_now(book, member)
         look(book, now)
+        keeper.forget_the_marks_time()
+        book.touched.update(book.members.values())
         keeper.save(book)
 
 

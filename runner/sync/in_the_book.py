@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 
 from ..book import by_hand, finding, members, series
 from ..book.members import Edit
-from ..book.model import Member
-from ..store import books, jobs, starts
+from ..book.model import LostTime, Member
+from ..store import books, files, jobs, starts
 from ..store.books import StoredBook
 from ..store.database import Database
 from .job_update import JobUpdate
@@ -32,6 +32,8 @@ def enter_in(book: StoredBook, db: Database | None, updates: Sequence[JobUpdate]
     ]
     changes = {update.key: _edit(update, now) for update in updates}
     members.admit(book, changes, counts_from)
+    if db and (span := files.lost_time(db)):
+        book.lost_time = book.lost_time or LostTime(*span)
     for update in updates:
         book.records[update.key] = update.record._replace(chain=update.record.chain or update.key)
     if db:

@@ -9,6 +9,51 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a job that joins a chain owes the coming dates that a calendar has moved back": [
+        ("edit", {"load": {"hours": (23,)}, "bill": FOLLOWS_LOAD}),
+        ("live", 4, {}),
+        ("edit", {"load": {"on_closed": "previous"}, "bill": {"days": "* * thu"}}),
+        ("revert",),
+        LIVE,
+    ],
+    "a day that was moved to before the job began is owed once it lies ahead": [
+        ("wait", 5 * 1440),
+        ("edit", {"load": {"on_closed": "previous", "closed": (1,)}}),
+        ("edit", {"load": {"closed": (5,)}}),
+        LIVE,
+    ],
+    "after the clock has gone back a start does what its preview says": [
+        ("edit", {"load": {"days": "once 9", "hours": (23,)}, "close": {"after": ("load",), "hours": (23,)}}),
+        ("edit", {"load": {"hours": (6,)}}),
+        ("wait", 15000),
+        ("revert",),
+        ("clock_back", 4400),
+        ("start", {}),
+    ],
+    "a missed slot that is running when for_each changes is news again": [
+        ("edit", {"load": {"hours": (2,)}}),
+        ("wait", 4400),
+        LIVE,
+        ("start_for", LOAD, -3, "RUNNING"),
+        ("edit", {"load": {"items": ("x", "y")}}),
+        LIVE,
+    ],
+    "an advised range leaves out a frequent slot of its last date that still waits": [
+        ("edit", {"load": {"hours": (2,), "missed": "skip"}}),
+        ("wait", 4400),
+        ("edit", {"load": {"schedule": None}}),
+        ("edit", {"close": {"before": "load"}, "mail": {"before": "close", "hours": (6, 18)}}),
+        ("wait", 1500),
+    ],
+    "an advised range leaves out a date that a new zone has put earlier": [
+        ("edit", {"load": {"hours": (23,)}, "bill": FOLLOWS_LOAD}),
+        ("wait", 4400),
+        ("edit", {"bill": {"zone": "Pacific/Auckland"}}),
+        ("set_next_run", BILL, 3, 0),
+        ("live", 1, {LOAD: "ERROR"}),
+        ("wait", 1500),
+        ("start", {}),
+    ],
     "a slot that is put off does not replace the bundle of a former follower": [
         ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}, "bill": {"after": ("load",)}}),
         ("live", 1, {}),

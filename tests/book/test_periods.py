@@ -164,6 +164,98 @@ def test_a_later_start_leaves_a_gap(paper):
     assert (paper.spans["close"], paper.findings()) == (["09-01..09-30", "12-01..12-31"], [])
 
 
+def edits(paper, *steps):
+    """Each is a job's keys, and the times of starts under them. Returns the days that its runs were told."""
+    for keys, *times in steps:
+        paper.write(job=keys)
+        paper.run(*times)
+    return paper.spans["job"]
+
+
+WEEKLY = {"every": "1w", "at": "06:00", "period": "day"}
+MONTHLY = {"every": "1mo", "period": "previous month"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "spans"),
+    [
+        pytest.param(
+            [
+                (WEEKLY | {"start": "2026-10-05"}, "10-05T06:00", "10-12T06:00"),
+                (WEEKLY | {"start": "2026-10-15"}, "10-13T09:00", "10-15T06:00"),
+            ],
+            ["09-29..10-05", "10-06..10-12", "10-13..10-15"],
+            id="another weekday",
+        ),
+        pytest.param(
+            [(YESTERDAY, "10-04T02:00"), (MONTHLY | {"start": "2026-10-05"}, "10-04T09:00", "11-05T00:00")],
+            ["10-03..10-03", "10-04..10-31"],
+            id="a start in the middle of a longer period",
+        ),
+        pytest.param(
+            [
+                (MONTHLY | {"start": "2026-09-05"}, "09-10T00:00"),
+                (MONTHLY | {"start": "2026-09-01"}, "10-03T09:00", "11-01T00:00"),
+            ],
+            ["09-01..09-30", "10-01..10-31"],
+            id="an earlier start before the first run",
+        ),
+        pytest.param(
+            [
+                (THIRD_WORKDAY, "10-05T09:00"),
+                (THIRD_WORKDAY | {"start": "2027-10-01"}, "10-20T09:00"),
+                (THIRD_WORKDAY, "11-10T09:00"),
+            ],
+            ["09-01..09-30", "10-01..10-31"],
+            id="a mistyped start is taken back",
+        ),
+        pytest.param(
+            [
+                ({"cron": "0 18 * * *"}, "10-02T18:00"),
+                ({"cron": "0 9 * * *"}, "10-03T12:00", "10-03T18:00", "10-04T09:00"),
+            ],
+            ["10-02..10-02", "10-03..10-03", "10-04..10-04"],
+            id="a slot keeps its old time",
+        ),
+        pytest.param(
+            [(MONTH_END, "09-30T18:00"), ({"cron": "0 18 * * *"}, "10-20T09:00", "10-20T18:00")],
+            ["09-01..09-30", "10-01..10-20"],
+            id="a month becomes days without period",
+        ),
+    ],
+)
+def test_after_an_edit_no_day_is_told_twice_or_left_out(paper, steps, spans):
+    assert (edits(paper, *steps), paper.findings()) == (spans, [])
+
+
+def test_a_dropped_slot_has_days_of_its_own(paper):
+    edits(paper, ({"cron": "0 18 15 * *"}, "09-15T18:00"), ({"cron": "0 18 1 * *"}, "10-05T09:00"))
+    paper.start("job", "10-15")
+    paper.run("11-01T18:00")
+    assert paper.spans["job"] == ["08-16..09-15", "09-16..10-15", "10-16..11-01"]
+
+
+@pytest.mark.parametrize("new", [{"workday": 1}, {"cron": "0 6 5 * *"}])
+def test_gaining_a_period_after_its_new_time_leaves_that_period_to_a_person(paper, new):
+    steps = ({"cron": "0 9 5 * *"}, "09-05T09:00"), (new | {"period": "previous month"}, "10-05T07:00", "11-05T06:00")
+    assert edits(paper, *steps) == ["08-06..09-05", "10-01..10-31"]
+    assert paper.in_doubt("job") == {"09-30": "dropped"}
+    paper.start("job", "09-30")
+    assert (paper.spans["job"][-1], paper.findings()) == ("09-01..09-30", [])
+
+
+def test_gaining_the_period_of_yesterday_after_its_new_time_asks_about_yesterday(paper):
+    edits(paper, ({"cron": "0 18 * * *"}, "10-02T18:00"), (YESTERDAY, "10-03T12:00"))
+    assert (paper.in_doubt("job"), paper.done("job")) == ({"10-02": "dropped"}, ["10-02"])
+
+
+@pytest.mark.parametrize("bound", [{"end": "2026-05-12"}, {"start": "2026-09-01"}])
+def test_a_branch_that_has_no_slots_takes_no_day_from_the_total(paper, bound):
+    paper.write(ZONES, bill=EACH_DAY | branches(**bound), total={"after": ["bill"]})
+    paper.run("05-13T00:00", "05-13T02:00", "05-15T02:00")  # The 14th is a holiday in Germany alone.
+    assert paper.spans["total"] == paper.spans["bill.berlin"] == ["05-13..05-13", "05-14..05-15"]
+
+
 def test_gaining_a_period_opens_a_second_slot_on_a_date_that_was_used(paper):
     paper.write(load=DAILY, bill={"after": ["load"]})
     paper.run("10-01T02:00")

@@ -557,3 +557,83 @@ def test_a_restore_leaves_in_doubt_what_was_retried_or_redone_since(desk):
         assert desk.advice(job)[0] == f"done {job} 2026-10-01 --reason TEXT"
         desk(desk.advice(job)[0])
     assert desk.unsettled() == {"bill 10-01": "STALE", "other 10-01": "FAILED"}
+
+
+# Jobs that have left the file.
+
+LOAD_BILL_TOTAL = {"load": DAILY, "bill": {"after": ["load"]}, "total": {"after": ["bill"]}}
+RENAMED_AND_CHANGED = {"load": DAILY, "invoice": {"after": ["load"], "timeout": "1h"}, "total": {"after": ["invoice"]}}
+
+
+@pytest.mark.parametrize("option", ["", "--downstream"])
+def test_a_correction_goes_through_a_step_that_has_left(desk, option):
+    desk.jobs(**LOAD_BILL_TOTAL | {"verify": {"after": ["load"]}, "bill": {"after": ["verify"]}})
+    desk.run("10-30T02:00")
+    desk.jobs(**LOAD_BILL_TOTAL)
+    desk.run("10-31T02:00", "11-01T02:00")
+    desk(f"{REDO} {option}")
+    assert desk.run() == ["load 10-30"]
+    assert {"verify 10-30": "STALE", "bill 10-30": "STALE"}.items() <= desk.unsettled().items()
+    desk(desk.advice("bill")[0])
+    assert desk.run() == ["bill 10-30", "total 10-30"]
+    desk("check")
+
+
+@pytest.mark.parametrize("option", ["", "--downstream"])
+def test_a_correction_reaches_what_ran_on_a_job_whose_rename_was_not_recognised(desk, option):
+    desk.jobs(**LOAD_BILL_TOTAL)
+    desk.run("10-30T02:00")
+    desk.jobs(**RENAMED_AND_CHANGED)
+    desk.run("10-31T02:00", "11-01T02:00")
+    desk(f"{REDO} {option}")
+    assert (desk.run(), desk.unsettled()) == (["load 10-30"], {"bill 10-30": "STALE", "total 10-30": "STALE"})
+    desk("check", status=1)
+
+
+def test_a_job_that_returns_does_not_repeat_what_the_one_in_its_place_has_done(desk):
+    desk.jobs(**LOAD_BILL_TOTAL)
+    desk.run("10-01T02:00")
+    desk.jobs(**RENAMED_AND_CHANGED)
+    desk.run("10-01T09:00", "10-02T02:00", "10-03T02:00")
+    desk.jobs(**LOAD_BILL_TOTAL)
+    assert desk.run("10-04T02:01") == ["load 10-04", "bill 10-04", "total 10-04"]
+    assert {"bill 10-02": "MISSED", "bill 10-03": "MISSED"}.items() <= desk.unsettled().items()
+    desk("backfill --all --from 2026-10 --to 2026-10 --yes")
+    assert desk.run() == []
+
+
+def test_a_close_is_stale_once_days_that_it_ran_without_are_done(desk):
+    load, close = DAILY | {"period": "day", "missed": "all"}, CHAIN["close"] | {"after": ["load"], "period": "month"}
+    desk.jobs(load=load | {"end": "2026-10-29"}, close=close)
+    desk.run("10-29T02:00", "10-31T18:00")
+    desk.jobs(load=load, close=close)
+    assert desk.run("11-01T01:00") == ["load 10-30", "load 10-31"]
+    assert desk.unsettled() == {"close 10-31": "STALE"}
+
+
+def test_so_is_a_close_that_was_done_by_hand_while_a_day_was_open(desk):
+    with desk.broken("bill", "10-30"):
+        close_october(desk)
+    desk("done close 2026-10-31 --reason 'by hand'")
+    desk("retry bill")
+    assert desk.unsettled() == {"close 10-31": "STALE"}
+
+
+def test_done_for_all_jobs_goes_in_the_order_of_the_chain(desk):
+    desk.jobs(z=DAILY, a={"after": ["z"]})
+    desk.run("10-01T02:00")
+    copy = (database := desk.project.folder / ".duebook/jobs.db").read_bytes()
+    desk.run("10-02T02:00")
+    database.write_bytes(copy)
+    desk("done --all 2026-10-02 --reason restored")
+    assert (desk.run(), desk.unsettled()) == ([], {})
+
+
+def test_a_refusal_stands_after_a_correction_and_whoever_corrects_is_told_how_to_ask_anew(desk):
+    desk.jobs(load=DAILY, sign={"after": ["load"], "done_by": ["ops"]}, pay={"after": ["sign"]})
+    desk.run("10-30T02:00")
+    desk("waive sign 2026-10-30 --reason 'wrong sums'")
+    [command] = re.findall(r"stays refused.*`duebook (.*)`", desk(REDO))
+    desk(command)
+    desk("done sign 2026-10-30")
+    assert (desk.run(), desk.unsettled()) == (["load 10-30", "pay 10-30"], {})

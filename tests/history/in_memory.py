@@ -3,13 +3,13 @@
 import copy
 import json
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 from duebook.alerts.slots import notices_about
-from duebook.book import by_hand, decisions, finding, members, news, runs, series
-from duebook.book.model import Book, Member, Result
+from duebook.book import by_hand, decisions, finding, members, news, restores, runs, series
+from duebook.book.model import Book, LostTime, Member, Result
 from duebook.book.review import look, next_look_at
 from duebook.clock import EPOCH, to_text
 from duebook.config.actions import ActionBuilder
@@ -37,7 +37,7 @@ class Tables:
     def __init__(self):
         self.jobs, self.slots, self.runs = {}, {}, {}
         self.highest_time = EPOCH
-        self.version = 0
+        self.version, self.lost_time = 0, None
 
     def copy(self):
         other = copy.copy(self)
@@ -87,6 +87,7 @@ class InMemory:
         jobs, definitions, library = _declared(json.dumps(document))
         self._tables.highest_time = max(self._tables.highest_time, self.now)
         self._enter(updates_for_file(self._stored(), (), jobs, definitions, library, Sync(self.now)))
+        self._tables.lost_time = None
 
     def pause(self, name):
         self._edit_row(name, status="PAUSED")
@@ -136,8 +137,9 @@ class InMemory:
         return self._save(book)
 
     def trust_the_clock(self):
-        self._tables.highest_time = self.now
+        self._tables.highest_time = self._mark = self.now
         book = self._load(self._chains())
+        book.touched.update(book.members.values())
         for member in book.in_order():
             by_hand.take_back_to_now(book, member)
         look(book, self.now)
@@ -152,7 +154,8 @@ class InMemory:
         self._tables, self._books, known_until = self._backup.copy(), {}, self._mark
         if is_ahead:
             lost = [each for version, each in self._out_of_turn if version > self._backup.version]
-            by_hand.restored(book := self._load(self._chains()), known_until, lost)
+            self._tables.lost_time = LostTime(self._tables.highest_time, known_until)
+            restores.restored(book := self._load(self._chains()), self._tables.lost_time, lost)
             book.touched.update(book.members.values())
             self._save(book, is_kept=False)
         return known_until if is_ahead else None
@@ -169,6 +172,8 @@ class InMemory:
             going = {id: each for id, each in going.items() if each.run.status != "RUNNING"}
             for id in going:
                 del tables.runs[id]
+            if not Member(record.key, record.job).is_cumulative:
+                continue
             if frequent := [each for each in going.values() if each.slot and each.slot.is_frequent]:
                 through = max(record.pruned_through or EPOCH, *(each.run.scheduled_at for each in frequent))
                 self._change(record.key, pruned_through=through)
@@ -182,6 +187,7 @@ class InMemory:
     # A runner.
 
     def begin_start(self):
+        self._review(self._records() if self._tables.highest_time - self.now > timedelta(hours=1) else [])
         self.review()
         self._tables.highest_time = max(self._tables.highest_time, self.now)
 
@@ -307,7 +313,7 @@ class InMemory:
     def _save(self, book, is_kept=True):
         tables = self._tables
         self._version += 1
-        self._out_of_turn += tuple((self._version, each) for each in by_hand.out_of_turn(book))
+        self._out_of_turn += tuple((self._version, each) for each in restores.out_of_turn(book))
         for key, slot_id in book.old_slots:
             if own := book.members[key].slots.get(slot_id):
                 tables.slots[key][slot_id] = _without_context(own, key) if _is_plain(own) else own
@@ -321,7 +327,7 @@ class InMemory:
             times = {"next_run_time": series.next_run_time(member), "review_at": next_look_at(member)}
             self._change(member.key, state=member.state, tell_at=news.tell_at(member), **times)
         if book.touched:
-            tables.version, self._mark = self._version, book.now
+            tables.version, self._mark = self._version, max(book.now, self._mark or EPOCH)
         book.forget_changes()
         if is_kept:
             self._books[tables.jobs[next(iter(book.members))].record.chain] = book
@@ -339,6 +345,7 @@ class InMemory:
         keys = {key for update in updates for key in (update.key, *update.kin.after)}
         book = self._load({tables.jobs[key].record.chain for key in keys if key in tables.jobs})
         members.admit(book, changes, counts_from := max(now, tables.highest_time))
+        book.lost_time = tables.lost_time
         members.sync(book, changes, now, counts_from)
         for update in updates:
             if update.typed:

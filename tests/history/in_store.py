@@ -120,11 +120,11 @@ class InStore:
     # A runner.
 
     def begin_start(self):
-        self.review()
+        self.review(everything=starts.clock_jumped_from(self._db, self._session.clock.now()))
         starts.note_start(self._db, self._session.clock.now(), "host", by_timer=True)
 
-    def review(self):
-        if keys := work.keys_to_review(self._db, self._session.clock.now()):
+    def review(self, everything=False):
+        if keys := work.keys_to_review(self._db, None if everything else self._session.clock.now()):
             keeper.Keeper(self._session).review(keys)
 
     def tell(self):

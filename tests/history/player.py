@@ -299,6 +299,7 @@ class Player:
             self.model.restored(deepcopy(copy), self.driver.restore())
             self.look()
             self.sync(self.file, says_renames=True)
+            self.model.everywhere("first sync after a restore")
 
 
 def slots_told_of(messages):

@@ -134,3 +134,44 @@ def test_the_mark_of_another_database_does_not_count(make_project):
     shutil.copy(*(next(each.folder.glob(".duebook/**/mark")) for each in (old, new)))
     days(new, "10-02T02:00")
     assert new.book("2026-10-02T03:00Z", "load") == {"10-01": "OK", "10-02": "OK"}
+
+
+# What the store had not loaded, could not read, or has pruned.
+
+TWICE_A_DAY = {"cron": "0 6,18 * * *"}
+
+
+@pytest.mark.parametrize(
+    "edit", [{"load": {"cron": "0 6,19 * * *"}}, {"bill": TWICE_A_DAY}, {"bill": {"after": ["other"]}}]
+)
+def test_an_edit_in_the_minute_of_a_frequent_slot_does_not_run_it_again(desk, edit):
+    desk.jobs(**(jobs := {"load": TWICE_A_DAY, "other": TWICE_A_DAY, "bill": {"after": ["load"]}}))
+    assert len(desk.run("10-01T06:00")) == 3
+    desk.jobs(**jobs | edit)
+    assert (desk.run("10-01T06:00:40", "10-01T06:01"), desk.unsettled()) == ([], {})
+
+
+def test_keep_leaves_the_slots_of_a_frequent_job_that_is_not_cumulative(desk):
+    desk.jobs(
+        load=TWICE_A_DAY, bill={"after": ["load"], "keep": "1d"}, poll=TWICE_A_DAY | {"cumulative": True, "keep": "1d"}
+    )
+    desk.run("10-01T06:00", "10-01T18:00", "10-02T06:00")
+    desk.project.sql("UPDATE job_run SET started_at = '2020-01-01 00:00:00' WHERE job_name <> 'load'")
+    desk.run("10-02T06:01")
+    assert [len(desk.slots(job)) for job in ("bill", "poll")] == [3, 1]
+    assert "is OK" in desk.refused("start bill --for 2026-10-01T06:00")
+    desk("redo load 2026-10-01T06:00 --reason wrong --yes")
+    assert desk.unsettled() == {"bill 10-01": "STALE"}
+
+
+@pytest.mark.parametrize(("ending", "command"), [("true", "done"), ("false", "retry")])
+def test_a_run_that_ends_while_its_chain_cannot_be_read_leaves_its_slot_open(desk, ending, command):
+    spoil = """UPDATE duebook_job SET definition = '{', version = (SELECT max(version) + 1 FROM duebook_job)
+               WHERE name = 'mail';"""
+    actions = [{"sql": spoil, "database": "own"}, {"run": ending}]
+    top = {"databases": {"own": ".duebook/jobs.db"}}
+    desk.jobs(top, bill=DAILY | {"actions": actions}, mail={"cron": "0 23 1 1 *", "after": ["bill"]})
+    desk.run("10-01T02:00")
+    desk("sync")
+    assert desk.unsettled() == {"bill 10-01": "FAILED"}
+    assert desk.advice("bill")[0].split()[0] == command

@@ -70,7 +70,7 @@ COLUMNS = {
     "job_run": {"earlier_results": starts_as(0)},
     "job_change": {"git_commit": TEXT},
     "duebook_invite": {"only_jobs": TEXT},
-    "duebook_file": {"synced_at": TIME},
+    "duebook_file": {"synced_at": TIME, "lost_since": TIME, "lost_until": TIME},
     "duebook_job": {
         "chain": TEXT,
         "version": starts_as(0),

@@ -161,7 +161,7 @@ class Corrections:
         slot = self.slots[id]
         is_replacement = slot.is_outdated if self.is_sign_off(id) else slot.was_settled
         for each in self.dependants(id):
-            self.slots[each].may_be_stale |= slot.was_settled
+            self.slots[each].may_be_stale |= slot.was_settled or bool(self.slots[each].works)
             if is_replacement and not (self.is_sign_off(id) and self.slots[each].is_kept_knowingly):
                 self._outdate(each, id)
             self.slots[each].is_kept_knowingly = False

@@ -24,6 +24,7 @@ def sync(model, file, since):
         if not account.is_cumulative:
             account.cumulative_since = since
         account.happened |= {"had needs"} if account.needs else set()
+        account.happened |= set() if was_owing else {"was away"}
         account.job, account.needs, account.is_present = job, needs, True
         if schedule and not was_owing:
             _make_up_for_time_away(model, account, since)
@@ -61,8 +62,6 @@ def _reschedule(account, schedule, since, now):
         past = schedule.between(since - 10 * ONE_DAY, since)
         account.due += [each for each in past if schedule.identity(each) in coming and each.at <= now]
         account.moved |= {each.key for each in past if each.at > now}
-        # What the old one had moved to before the job was added was never owed.
-        account.not_owed |= {each.key for each in old.between(since - 10 * ONE_DAY, account.added)}
 
 
 def _make_up_for_time_away(model, account, since):
@@ -87,7 +86,8 @@ def _join_its_chain(model, account, was_owing):
     account.head = (leaders[0].head or leaders[0].id) if leaders else None
     account.leader = leaders[0].id if leaders else None
     if account.head != old_head or not was_owing:
-        account.not_owed = {key for each in leaders for key, slot in each.slots.items() if slot.is_decided}
+        theirs = (slot for each in leaders for slot in each.slots.values())
+        account.not_owed = {slot.key for slot in theirs if slot.is_decided or slot.outcome in SETTLED}
 
 
 def _upstream(model, account):
@@ -102,7 +102,14 @@ def _owe_what_is_unsettled(model, account):
     followers = [each for each in model.present() if account in _upstream(model, each)]
     shared = {key for each in _upstream(model, account) for key in each.slots}
     for slot in (slot for each in (*leaders, *followers) for slot in each.slots.values()):
-        if slot.outcome not in SETTLED and slot.key in shared and not slot.doubt and not slot.schedule.is_once:
+        is_seen = slot.at <= model.highest or slot.has_ended  # Else only a command with a wrong clock has entered it.
+        if (
+            is_seen
+            and slot.outcome not in SETTLED
+            and slot.key in shared
+            and not slot.doubt
+            and not slot.schedule.is_once
+        ):
             account.due.append(slot)
             account.not_owed.discard(slot.key)
 

@@ -190,5 +190,5 @@ class Model:
             for each in [*account.due, *account.slots.values()]:
                 known = account.slots.get(each.key)
                 is_pending = known.outcome in UNTAKEN if known else not lines.is_moved_from_the_past(account, each)
-                if is_pending and (known or each).at <= known_until:
+                if is_pending and (known or each).at <= known_until and (known or each.key not in account.not_owed):
                     account.expected[each.key] = {"MISSED", *(UNTAKEN if is_any_put_off else ())}

@@ -1,7 +1,7 @@
 """Which lines the book must have, and why one may appear, move, change or vanish."""
 
 from history.model.accounts import GIVEN_UP, GRACE, NEVER_OWED, OPEN, SETTLED, TICK, UNTAKEN, Slot
-from history.model.needs import has_later_slot
+from history.model.needs import has_later_slot, is_yet_to_come
 from history.model.schedules import NONE, ONE_DAY, WEEK, on, period_of, shorter_period
 
 
@@ -31,7 +31,12 @@ def take_in(model, account, lines):
             account.slots[key].has_waited = bool(known) or "had needs" in account.happened  # Within the sync.
     owed = {key for key, each in due.items() if not is_moved_from_the_past(account, each)} - account.not_owed
     if owed - lines.keys() and account.head:
-        owed -= {key for key, slot in model.accounts[account.head].slots.items() if slot.doubt in NEVER_OWED}
+        theirs = model.accounts[account.head].slots.values()
+        owed -= {
+            slot.key
+            for slot in theirs
+            if slot.doubt in NEVER_OWED or slot.at < account.added < due.get(slot.key, slot).at
+        }
     if owed - lines.keys() and account.schedule:
         had = {
             account.schedule.identity(slot)
@@ -78,7 +83,7 @@ def _take_in_line(model, account, slot, line):
         )
         is_given_up |= bool(expected <= GIVEN_UP and line.at > model.now and given_up_with_leader(model, account, slot))
         is_passed = expected == UNTAKEN and line.outcome == "MISSED" and may_be_missed(model, account, slot)
-        assert line.outcome in expected or is_given_up or is_passed, (
+        assert line.outcome in expected or is_given_up or is_passed or is_lost_with_an_edit(account, line), (
             f"{account.id}: {line} should be {' or '.join(expected)}"
         )
         slot.is_decided |= line.outcome in expected & {"RUNNING", "WAIVED", "SKIPPED"}
@@ -117,7 +122,8 @@ def given_up_with_leader(model, account, slot):
 def check_against_leaders(model, account):
     for slot in account.slots.values():
         if slot.outcome in UNTAKEN and slot.at <= model.now:
-            assert not given_up_with_leader(model, account, slot), f"{account.id}: {slot} outlives its leader's"
+            is_given_up = given_up_with_leader(model, account, slot) and not is_yet_to_come(model, account, slot)
+            assert not is_given_up, f"{account.id}: {slot} outlives its leader's"
         elif slot.outcome in GIVEN_UP and not slot.is_decided and slot.layout == model.layout:
             theirs = {each.outcome for each in leaders_slots(model, account, slot)}
             assert "OK" not in theirs, f"{account.id}: {slot} stays given up, although its leader has run after all"
@@ -153,6 +159,8 @@ def may_move(model, account, slot, line):
 def may_appear(model, account, line):
     if line.doubt == "restored" and "restore" in account.happened and line.at > account.cursor:
         return True
+    if is_lost_with_an_edit(account, line):
+        return True
     if line.key in account.expected or line.key in account.moved or leaders_slots(model, account, line):
         return True
     if "return to a chain" in account.happened:
@@ -170,6 +178,11 @@ def may_appear(model, account, line):
     if line.doubt == "too_soon":
         return new and is_too_soon(account, line)
     return is_dropped(account, line) if line.doubt == "dropped" else new and (old or account.schedule.is_once)
+
+
+def is_lost_with_an_edit(account, line):
+    """The job may have run under today's file before the older database was put back."""
+    return line.doubt == "restored" and line.outcome == "MISSED" and "first sync after a restore" in account.happened
 
 
 def is_dropped(account, line):
@@ -227,7 +240,7 @@ def may_become(model, account, slot, outcome):
     ):
         return True  # No runner had seen its time come.
     if outcome in GIVEN_UP:
-        had_other_leader = slot.outcome in (None, *UNTAKEN) and "return to a chain" in account.happened
+        had_other_leader = slot.outcome in (None, "MISSED", *UNTAKEN) and "was away" in account.happened
         return had_other_leader or (outcome in given_up_with_leader(model, account, slot) and slot.outcome != "OK")
     return outcome == "MISSED" and may_be_missed(model, account, slot)
 

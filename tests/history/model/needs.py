@@ -113,13 +113,16 @@ def is_held(model, account, slot):
     )
 
 
+def is_yet_to_come(model, account, slot):
+    """A new leader, or an item whose time has changed, has that date later."""
+    leaders = (model.accounts[id] for id in account.leaders)
+    return any(e.key == slot.key and e.at > model.now for other in leaders for e in on(other.schedule, slot.day))
+
+
 def has_unmet_need(model, account, slot):
     is_asking = account.job.condition and not model.conditions_hold
-    if is_asking or unsettled_needs(model, account, slot, also_doubtful=True):
+    if is_asking or unsettled_needs(model, account, slot, also_doubtful=True) or is_yet_to_come(model, account, slot):
         return True
-    leaders = (model.accounts[id] for id in account.leaders)
-    if any(each.key == slot.key and each.at > model.now for other in leaders for each in on(other.schedule, slot.day)):
-        return True  # Its new leader has that date later.
     for other in (each for each in jobs_before(model, account) if each.schedule.on_closed == "next"):
         week = (day for ago in range(10) for day in on(other.schedule, slot.day - ago * ONE_DAY))
         if other.schedule.period >= WEEK and any(each.at > model.now for each in week):
