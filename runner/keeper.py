@@ -64,7 +64,7 @@ def member_of(book: StoredBook, key: str) -> Member:
 
 def load_range(session: Session, book: Book, member: Member, first: When, last: When) -> None:
     """What `finding` needs for that range."""
-    books.extend(session.db, book, series.kin_of(member), *finding.days_to_load(member, first, last))
+    books.extend(session.db, book, series.all_that_share(member), *finding.days_to_load(member, first, last))
 
 
 def load_what_ran_on(session: Session, book: Book, member: Member, own: JobSlot, is_deep: bool) -> None:
@@ -87,9 +87,9 @@ def _load_dependants(db: Database, book: Book, member: Member, own: JobSlot) -> 
                 first = begins - (reach := finding.reach_of(other))
                 ends = [next_day and next_day + reach, books.day_of_first_after(db, other.key, own.at - TICK, first)]
                 last = max(each or date.max for each in ends)
-            books.extend(db, book, {member, *series.kin_of(other)}, first, last)
+            books.extend(db, book, {member, *series.all_that_share(other)}, first, last)
             if other.is_cumulative and (latest := books.last_day_before(db, other.key, date.max)):
-                books.extend(db, book, series.kin_of(other), latest)
+                books.extend(db, book, series.all_that_share(other), latest)
 
 
 class Keeper:

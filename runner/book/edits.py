@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..clock import TICK, show, start_of_day, start_of_minute, zone
 from ..model import Schedule
 from ..schedule.cursor import after_date, after_edit, past, restart
-from ..schedule.identity import has_same_beats
+from ..schedule.identity import has_same_occurrences
 from ..schedule.period import Period, business_date, period_of
 from ..slot import IN_DOUBT, NEVER_OWED, Cause, Outcome, Slot, SlotId
 from . import series
@@ -55,7 +55,7 @@ def edit_series(book: Book, member: Member, before: Before) -> None:
     """For a job that has its own schedule, and had one."""
     old, new, was = before.schedule, member.schedule, member.state.series.cursor
     cursor = after_edit(old, new, was, book.now)
-    is_same_month = new.workday and has_same_beats(old, new) and cursor.origin == was.origin
+    is_same_month = new.workday and has_same_occurrences(old, new) and cursor.origin == was.origin
     ahead = member.slots.get(SlotId(member.date_of(was.at))) if was.at else None
     if is_same_month and cursor.at and ahead and (ahead.results or not ahead.is_in_doubt):  # A doubt is raised anew.
         cursor = past(series.timetable_for(new, cursor.anchor), cursor, cursor.at)  # It is entered ahead, by any date.
@@ -207,7 +207,7 @@ class _Edit:
                 if SlotId(slot.day, 1) in self._member.slots:
                     continue
                 self._notes.append(f"{slot.day} is {own.outcome} already, so it does not come due again")
-        if has_same_series and has_same_beats(self._old, self._new) and self._old.at == self._new.at:
+        if has_same_series and has_same_occurrences(self._old, self._new) and self._old.at == self._new.at:
             return  # What a calendar moves into the past is simply due.
         for slot in itertools.takewhile(lambda each: each.at < self._book.now + _FURTHEST_SHIFT, self._before.coming()):
             has_passed = any(moved.at < self._minute for moved in self._new_slots(slot.day, slot.day)[:1])
@@ -302,7 +302,7 @@ class _Edit:
         start = self._period.start(slot.day)
         if twin := next((each for each in known if self._period.start(each.day) == start), None):
             return f"its {self._period.name.lower()} has had its slot, on {twin.day}"
-        if self._new.workday and has_same_beats(self._old, self._new):
+        if self._new.workday and has_same_occurrences(self._old, self._new):
             return None  # Only a calendar has moved it, within its month.
         begun = [each for each in known if each.at <= self._book.now or each.results or each.cause not in IN_DOUBT]
         last = next((each for each in reversed(begun) if each.day < slot.day), None)
@@ -334,7 +334,7 @@ class _Edit:
         """Those that a new day has put in the past."""
         like_new = self._new if self._new.every else replace(self._new, start=self._old.start)
         anchors = {each.series.cursor.anchor for each in (*self._before.sources, series.source_of(self._member))}
-        if not self._old.exists or (has_same_beats(self._old, like_new) and len(anchors) == 1):
+        if not self._old.exists or (has_same_occurrences(self._old, like_new) and len(anchors) == 1):
             return []
         found, added_at = self._new_slots(first, last), self._member.state.added_at
         return [slot for slot in found if added_at < slot.at < self._minute and not self._member.on(slot.day)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..clock import TICK, start_of_minute
 from ..model import Job, Schedule
 from ..schedule.cursor import Cursor, first_cursor, restart
-from ..schedule.identity import has_same_beats
+from ..schedule.identity import has_same_occurrences
 from ..schedule.period import Period, business_date
 from ..slot import IN_DOUBT, NEVER_OWED, OPEN, PENDING, UNSTARTED, Cause, Outcome, SlotId
 from . import edits, lateness, restores, series, wording
@@ -26,7 +26,7 @@ class Edit(NamedTuple):
     job: Job
     switches: Switches = Switches()
     after: tuple[str, ...] = ()  # The keys of the jobs that it names.
-    forebears: tuple[str, ...] = ()  # It goes on from these, since `for_each` was added or taken away.
+    predecessors: tuple[str, ...] = ()  # It goes on from these, since `for_each` was added or taken away.
     anchor: date | None = None  # For a new item, that of its group.
     commit: str | None = None
     is_new: bool = False
@@ -51,7 +51,7 @@ def first_days_to_load(book: Book, changes: Mapping[str, Edit], now: datetime) -
     def want(members: Sequence[Member], day: date) -> None:
         for member in members:
             if day < found.get(member, date.max):  # A slot that one of them owes again goes to all that lack it.
-                found.update(dict.fromkeys(series.kin_of(member), day))
+                found.update(dict.fromkeys(series.all_that_share(member), day))
 
     stand_ins = _stand_ins(book, changes)
     for member, membership in _returning(book, changes).items():
@@ -60,8 +60,8 @@ def first_days_to_load(book: Book, changes: Mapping[str, Edit], now: datetime) -
             member.date_of(membership.until or now) - timedelta(days=62),
         )
     for key, edit in changes.items():
-        member, forebears = book.members[key], [book.members[each] for each in edit.forebears]
-        for each in [*forebears, member] if forebears else ():
+        member, predecessors = book.members[key], [book.members[each] for each in edit.predecessors]
+        for each in [*predecessors, member] if predecessors else ():
             want([each], date.min if not each.is_frequent else each.date_of(now))  # That could be millions.
         if lost := book.lost_time:
             want([member, *(book.members[each] for each in edit.after)], lost.since.date() - reach_of(member))
@@ -86,18 +86,18 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
     book.now = counts_from
     known = {member: set(member.slots) for member in book.members.values()}
     newcomers = {key for key, edit in changes.items() if edit.is_new}
-    heirs = defaultdict(list)
+    successors = defaultdict(list)
     for key, edit in changes.items():
-        if edit.forebears:
-            _take_over(book, book.members[key], [book.members[each] for each in edit.forebears])
+        if edit.predecessors:
+            _take_over(book, book.members[key], [book.members[each] for each in edit.predecessors])
             known[book.members[key]] = set(book.members[key].slots)
             newcomers.discard(key)
-            for each in edit.forebears:
-                heirs[each].append(key)
+            for each in edit.predecessors:
+                successors[each].append(key)
     book.link()
     concerned = {each for key in changes for each in series.down_from(book.members[key])}
     before = {member: Before.of(member) for member in concerned}
-    _redefine(book, changes, heirs, cutoff)
+    _redefine(book, changes, successors, cutoff)
     for member in sorted(concerned, key=lambda each: each.rank):
         if member.is_owing:
             _go_on(book, member, before[member], changes.get(member.key), member.key in newcomers, cutoff)
@@ -119,14 +119,14 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
 def _returning(book: Book, changes: Mapping[str, Edit]) -> dict[Member, Membership]:
     """Those that had lost their slots and have some again, or that such a job goes on from."""
     members = (
-        book.members[each] for key, edit in changes.items() if edit.has_slots for each in edit.forebears or [key]
+        book.members[each] for key, edit in changes.items() if edit.has_slots for each in edit.predecessors or [key]
     )
     return {each: each.state.membership for each in members if each.state.membership.until and each.schedule.exists}
 
 
 def _stand_ins(book: Book, changes: Mapping[str, Edit]) -> Callable[[Member, Membership], list[Member]]:
     """For a job that returns: those that came while it was away, and now leave. They may be it under another name."""
-    by_item, handed_on = defaultdict(list), {key for edit in changes.values() for key in edit.forebears}
+    by_item, handed_on = defaultdict(list), {key for edit in changes.values() for key in edit.predecessors}
     for key, edit in changes.items():
         if edit.switches.is_removed and (leaving := book.members[key]).is_owing and key not in handed_on:
             by_item[leaving.job.item].append(leaving)
@@ -171,12 +171,14 @@ def _came_since(member: Member, left: Membership, own: JobSlot, cutoff: datetime
     return own.at <= cutoff and (own.at > left.until or own.day > member.business_date_at(left.until))
 
 
-def _redefine(book: Book, changes: Mapping[str, Edit], heirs: Mapping[str, Sequence[str]], cutoff: datetime) -> None:
+def _redefine(
+    book: Book, changes: Mapping[str, Edit], successors: Mapping[str, Sequence[str]], cutoff: datetime
+) -> None:
     for key, edit in changes.items():
         member = book.members[key]
         state, membership, schedule = member.state, member.state.membership, member.schedule
-        if key in heirs:
-            _hand_on(book, member, changes[heirs[key][0]].job)
+        if key in successors:
+            _hand_on(book, member, changes[successors[key][0]].job)
             state = state._replace(series=Series(Cursor(anchor=state.series.cursor.anchor)), set_for=None)
             membership = Membership(until=cutoff, lost=Schedule())
         elif edit.has_slots:
@@ -193,13 +195,15 @@ def _redefine(book: Book, changes: Mapping[str, Edit], heirs: Mapping[str, Seque
         member.job, member.switches, member.commit = edit.job, edit.switches, edit.commit
         if member.is_cumulative and not was_cumulative:
             state = state._replace(covers_since=cutoff)
-        if not has_same_beats(schedule, edit.job.schedule):
+        if not has_same_occurrences(schedule, edit.job.schedule):
             state = state._replace(set_for=None)
         book.set_state(member, state._replace(membership=membership))
-    for member in book.members.values() if heirs else ():  # One that is away comes back to those that went on.
+    for member in book.members.values() if successors else ():  # One that is away comes back to those that went on.
         membership = member.state.membership
-        if not heirs.keys().isdisjoint(leaders := membership.after[: membership.leader_count]):
-            keys = tuple(dict.fromkeys(new for old in leaders for new in heirs.get(old, [old]) if new != member.key))
+        if not successors.keys().isdisjoint(leaders := membership.after[: membership.leader_count]):
+            keys = tuple(
+                dict.fromkeys(new for old in leaders for new in successors.get(old, [old]) if new != member.key)
+            )
             membership = membership._replace(after=keys, leader_count=len(keys))
             book.set_state(member, member.state._replace(membership=membership))
     book.link()
@@ -248,64 +252,68 @@ def _join(book: Book, member: Member) -> None:
             book.put(member, JobSlot(own.slot, keeps_turn=True))
 
 
-def _take_over(book: Book, heir: Member, forebears: Sequence[Member]) -> None:
-    """Afterwards `heir` stands where they did, so that nothing they did runs again and nothing owed is lost."""
-    first = min(forebears, key=lambda each: series.next_slot_at(each) or book.now)
-    successes = [each.state.last_success_at for each in forebears]
+def _take_over(book: Book, successor: Member, predecessors: Sequence[Member]) -> None:
+    """Afterwards `successor` stands where they did, so that nothing they did runs again and nothing owed is lost."""
+    first = min(predecessors, key=lambda each: series.next_slot_at(each) or book.now)
+    successes = [each.state.last_success_at for each in predecessors]
     state = first.state._replace(
         added_at=book.now if first.is_frequent else first.state.added_at,
-        streak=heir.state.streak,
+        streak=successor.state.streak,
         last_success_at=min(filter(None, successes)) if all(successes) else None,
     )
     if first.is_frequent:  # Its settled slots do not go along, and must not be owed again for that.
         state = state._replace(membership=state.membership._replace(since=start_of_minute(book.now)))
-    heir.job = first.job
-    book.set_state(heir, state)
-    for bundle in [own.slot for each in (heir, *forebears) for own in each.slots.values() if own.gaps]:
-        series.aligned(book, [heir, *forebears], bundle)
+    successor.job = first.job
+    book.set_state(successor, state)
+    for bundle in [own.slot for each in (successor, *predecessors) for own in each.slots.values() if own.gaps]:
+        series.aligned(book, [successor, *predecessors], bundle)
     found: dict[SlotId, list[tuple[Member, JobSlot]]] = defaultdict(list)
-    for forebear in forebears:
-        for own in forebear.slots.values():
-            found[own.id].append((forebear, own))
-    keys = {each.key for each in forebears}
+    for predecessor in predecessors:
+        for own in predecessor.slots.values():
+            found[own.id].append((predecessor, own))
+    keys = {each.key for each in predecessors}
     for slot_id, theirs in sorted(found.items()):
-        if not ((had := heir.slots.get(slot_id)) and had.outcome in (Outcome.OK, Outcome.RUNNING)):
-            _inherit(book, heir, theirs, len(forebears), keys)
-    notes = book.notes[heir.key]
-    notes.append(f"it goes on from {', '.join(each.name for each in forebears)}")
-    if paused := [each.name for each in forebears if each.switches.is_paused]:
+        if not ((had := successor.slots.get(slot_id)) and had.outcome in (Outcome.OK, Outcome.RUNNING)):
+            _inherit(book, successor, theirs, len(predecessors), keys)
+    notes = book.notes[successor.key]
+    notes.append(f"it goes on from {', '.join(each.name for each in predecessors)}")
+    if paused := [each.name for each in predecessors if each.switches.is_paused]:
         notes.append(f"it is paused, as {', '.join(paused)} was; `duebook resume` lets it run")
 
 
-def _inherit(book: Book, heir: Member, theirs: Sequence[tuple[Member, JobSlot]], total: int, keys: set[str]) -> None:
+def _inherit(
+    book: Book, successor: Member, theirs: Sequence[tuple[Member, JobSlot]], total: int, keys: set[str]
+) -> None:
     """Where it is not plain what is left to do, a person decides."""
     unsettled = [pair for pair in theirs if not pair[1].outcome.is_settled]
-    forebear, model = (unsettled or sorted(theirs, key=lambda pair: pair[1].outcome is not Outcome.OK))[0]
-    slot = model.slot._replace(series=heir.key) if model.slot.series in keys else model.slot
-    had = heir.slots.get(slot.id)
+    predecessor, model = (unsettled or sorted(theirs, key=lambda pair: pair[1].outcome is not Outcome.OK))[0]
+    slot = model.slot._replace(series=successor.key) if model.slot.series in keys else model.slot
+    had = successor.slots.get(slot.id)
     own = JobSlot(slot, results=had.results if had else ())
     if model.last_ok and model.outcome is not Outcome.OK:  # Only a redo may run it.
         own = own._replace(results=(*own.results, model.last_ok))
     is_partly_done = len(theirs) < total and model.at > book.now
     is_alike = all(each.outcome in UNSTARTED or not (each.results or each.running) for _, each in theirs)
     if is_alike and not (own.results and slot.cause in IN_DOUBT):
-        again = (Result(Outcome.DUE, book.now, reason=f"it was handed back by {forebear.name}"),) if own.results else ()
-        book.put(heir, model._replace(slot=slot, results=(*own.results, *again)))
+        again = (
+            (Result(Outcome.DUE, book.now, reason=f"it was handed back by {predecessor.name}"),) if own.results else ()
+        )
+        book.put(successor, model._replace(slot=slot, results=(*own.results, *again)))
     elif model.result and not is_partly_done and (not unsettled or (total == 1 and model.outcome is Outcome.MISSED)):
-        copied = book.record(heir, own, model.result._replace(reason=model.reason or f"as {forebear.name}"))
-        book.put(heir, copied._replace(is_told=model.is_told))
+        copied = book.record(successor, own, model.result._replace(reason=model.reason or f"as {predecessor.name}"))
+        book.put(successor, copied._replace(is_told=model.is_told))
     else:
         run = f" (run {model.run_id})" if model.run_id else ""
-        reason = f"it was {model.outcome} as {forebear.name}{run} when `for_each` changed"
+        reason = f"it was {model.outcome} as {predecessor.name}{run} when `for_each` changed"
         cause = slot.cause if slot.cause in IN_DOUBT else Cause.MISSED
-        missed = book.record(heir, own, Result(Outcome.MISSED, book.now, None, reason, cause))
+        missed = book.record(successor, own, Result(Outcome.MISSED, book.now, None, reason, cause))
         is_known = model.is_told and model.outcome.is_open
-        book.put(heir, missed._replace(is_told=model.outcome is Outcome.FAILED or is_known))
+        book.put(successor, missed._replace(is_told=model.outcome is Outcome.FAILED or is_known))
 
 
-def _hand_on(book: Book, forebear: Member, heir: Job) -> None:
-    """Its heirs now owe what it has left unsettled, and all later slots."""
-    heirs = f"the items of {heir.group}" if heir.group else heir.name
-    for own in forebear.having(*OPEN, *UNSTARTED):
-        book.record(forebear, own, Result(Outcome.WAIVED, book.now, "for_each", f"handed on to {heirs}"))
-    book.notes[forebear.key].append(f"its book is handed on to {heirs}")
+def _hand_on(book: Book, predecessor: Member, successor: Job) -> None:
+    """Its successors now owe what it has left unsettled, and all later slots."""
+    successors = f"the items of {successor.group}" if successor.group else successor.name
+    for own in predecessor.having(*OPEN, *UNSTARTED):
+        book.record(predecessor, own, Result(Outcome.WAIVED, book.now, "for_each", f"handed on to {successors}"))
+    book.notes[predecessor.key].append(f"its book is handed on to {successors}")

@@ -173,7 +173,7 @@ def down_from(member: Member) -> list[Member]:
     return reached_from(member, attrgetter("followers"))
 
 
-def kin_of(member: Member) -> list[Member]:
+def all_that_share(member: Member) -> list[Member]:
     """All that share slots with it."""
     return reached_from(member, lambda each: (*each.leaders, *each.followers))
 
@@ -221,7 +221,7 @@ def cut(book: Book, member: Member, whole: JobSlot, first: datetime, last: datet
     if not whole.gaps:
         return member.slots[whole.id] if first <= whole.at <= last else None
     if len(pieces := whole.slot.split_at(first, last)) > 1:
-        for each in kin_of(member):
+        for each in all_that_share(member):
             if own := each.slots.get(whole.id):
                 for piece in own.slot.split_at(first, last):
                     book.put(each, own._replace(slot=piece))

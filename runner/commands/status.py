@@ -55,7 +55,7 @@ def _row(job: JobView) -> list[str]:
         job.state == statuses.RUNNING and job.status != statuses.ACTIVE and job.status,
         job.reason,
         job.paused_until and f"until {show(job.paused_until, job.timezone)}",
-        job.member and job.open_entries and wording.counted(job.member, job.open_entries, "open"),
+        job.member and job.still_open and wording.counted(job.member, job.still_open, "open"),
         job.waiting_slots and count(job.waiting_slots, "waiting slot"),
         job.disabled_actions and f"disabled actions: {', '.join(job.disabled_actions)}",
         job.failures_in_a_row > 1 and f"{job.failures_in_a_row} failures in a row",

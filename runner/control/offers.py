@@ -32,7 +32,7 @@ HAS_CHANGED = "the job or its slot has changed since the page showed it, so look
 class Offer(NamedTuple):
     says: list[str]  # The same sentences stand beside the button, and in the notice after it.
     fingerprint: str  # It changes with anything that would make this another piece of work.
-    entry: JobSlot | None = None  # The slot that a run is told.
+    own: JobSlot | None = None  # The slot that a run is told.
 
 
 class Refusal(NamedTuple):

@@ -126,7 +126,7 @@ def _in_brackets(record: JobRecord) -> str:
 def _skip_missed(session: Session, book: Book, member: Member) -> str | None:
     before, user = series.next_run_time(member), session.installation.user
     if (member.roots[0].state.series.moved_at or book.now) > book.now:  # The clock had jumped ahead.
-        books.extend(session.db, book, series.kin_of(member), member.date_of(book.now) - reach_of(member))
+        books.extend(session.db, book, series.all_that_share(member), member.date_of(book.now) - reach_of(member))
     skipped = by_hand.skip_missed(book, member, user)
     if (after := series.next_run_time(member)) == before and not skipped:
         return None

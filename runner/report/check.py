@@ -55,7 +55,7 @@ def long_pauses(session: Session, jobs: Sequence[JobView]) -> list[Finding]:
 
 def one_command(jobs: Sequence[JobView]) -> list[Finding]:
     members = {job.member for job in jobs if job.member}
-    found = any(job.open_entries for job in jobs) and wording.how_to_settle_all(members, members, "")
+    found = any(job.still_open for job in jobs) and wording.how_to_settle_all(members, members, "")
     return [Finding(None, "advice", found.text)] if found else []
 
 
@@ -137,8 +137,8 @@ def _about_job(job: JobView, running: RunRecord | None, now: datetime) -> Iterat
     if job.status == statuses.REMOVED:
         return
     failed = _failure(job)
-    if (entries := job.open_entries) and job.member:
-        still_open = f"{wording.counted(job.member, entries, 'open')}: {wording.how_to_settle(job.member, entries)}"
+    if (slots := job.still_open) and job.member:
+        still_open = f"{wording.counted(job.member, slots, 'open')}: {wording.how_to_settle(job.member, slots)}"
         yield ("failed", f"{failed}; {still_open}") if failed else ("open", still_open)
     elif failed:
         yield "failed", failed

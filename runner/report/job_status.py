@@ -48,7 +48,7 @@ class JobView(JobStatus):
     definition: Job | None = field(repr=False, compare=False)
     record: JobRecord = field(repr=False, compare=False)
     member: Member | None = field(repr=False, compare=False)
-    open_entries: Sequence[JobSlot] = field(repr=False, compare=False)
+    still_open: Sequence[JobSlot] = field(repr=False, compare=False)
 
     @property
     def is_paused(self) -> bool:
@@ -78,7 +78,7 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobView]:
         record = records.get(row.key) or JobRecord(row.key)
         is_unreadable = record.fault and row.state == statuses.ACTIVE
         member = book.members.get(row.key)
-        open_entries = open_slots(member) if member else []
+        still_open = open_slots(member) if member else []
         waiting = count_slots(member.having(Outcome.WAITING)) if member else 0
         found.append(
             JobView(
@@ -98,12 +98,12 @@ def job_statuses(session: Session, key: str | None = None) -> list[JobView]:
                 failures_in_a_row=record.state.streak.failures,
                 is_self_paused=record.wish.is_self_paused,
                 paused_until=record.wish.until if row.status == statuses.PAUSED else None,
-                open_slots=count_slots(open_entries),
+                open_slots=count_slots(still_open),
                 waiting_slots=waiting,
                 record=record,
                 member=member,
                 definition=record.job,
-                open_entries=open_entries,
+                still_open=still_open,
             )
         )
     return sorted(found, key=lambda job: job.name.lower())

@@ -52,7 +52,7 @@ class Month:
         self._coming: dict[tuple[Schedule, date | None], list[Slot]] = {}
 
     def open_slots(self, job: JobView) -> list[JobSlot]:
-        return [own for own in job.open_entries if self.first <= own.day <= self.last]
+        return [own for own in job.still_open if self.first <= own.day <= self.last]
 
     def _having(self, member: Member, *outcomes: Outcome) -> list[JobSlot]:
         return [own for own in member.having(*outcomes) if self.first <= own.day <= self.last]
@@ -79,7 +79,7 @@ class Month:
                 shown = show_slot(member, own, self._now)
                 cells[own.day].counts[shown.status] += own.size
                 cells[own.day].is_late |= shown.is_late
-        for day in {entry.day for job in jobs for entry in self._planned(job)} - cells.keys():
+        for day in {own.day for job in jobs for own in self._planned(job)} - cells.keys():
             cells[day].counts[PLANNED] = 0
         return [cells.get(day) for day in self.days]
 
@@ -91,5 +91,5 @@ class Month:
         if timing not in self._coming:
             since = self._now.date() - (_FURTHEST_MOVE if source.timetable.moves else timedelta(days=1))
             found = owed.on_dates(source.timetable, max(self.first, since), self.last) if since <= self.last else ()
-            self._coming[timing] = [entry for entry in found if entry.last_at > self._now]
-        return [entry for entry in self._coming[timing] if entry.last_at >= runs_from]
+            self._coming[timing] = [own for own in found if own.last_at > self._now]
+        return [own for own in self._coming[timing] if own.last_at >= runs_from]

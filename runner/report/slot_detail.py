@@ -26,37 +26,37 @@ NOT_OWED = "NOT OWED"
 class ShownSlot:
     job: str
     timezone: str
-    entry: JobSlot
+    own: JobSlot
     status: str  # Its outcome, or OVERDUE, PLANNED or NOT OWED.
     is_late: bool
     name: str
 
     @property
     def may_be_waived(self) -> bool:
-        outcome = self.entry.outcome
+        outcome = self.own.outcome
         return not (outcome.is_settled or outcome is Outcome.RUNNING or self.status == NOT_OWED)
 
 
-def show_slot(member: Member, entry: JobSlot, now: datetime) -> ShownSlot:
-    if entry.cause in NEVER_OWED and not entry.running:
+def show_slot(member: Member, own: JobSlot, now: datetime) -> ShownSlot:
+    if own.cause in NEVER_OWED and not own.running:
         status = NOT_OWED
-    elif entry.outcome is Outcome.DUE and entry.at > now:
+    elif own.outcome is Outcome.DUE and own.at > now:
         status = PLANNED
     else:
-        status = OVERDUE if is_overdue(member, entry, now) else entry.outcome.value
-    late = bool(entry.lateness) or is_late(member, entry, now)
-    return ShownSlot(member.name, member.job.schedule.timezone, entry, status, late, slot_name(member, entry))
+        status = OVERDUE if is_overdue(member, own, now) else own.outcome.value
+    late = bool(own.lateness) or is_late(member, own, now)
+    return ShownSlot(member.name, member.job.schedule.timezone, own, status, late, slot_name(member, own))
 
 
 def day_name(day: date) -> str:
     return f"{day.day} {day:%B}"
 
 
-def slot_name(member: Member, entry: JobSlot) -> str:
+def slot_name(member: Member, own: JobSlot) -> str:
     """Its period, or 6 March, with the time where a day has several slots."""
-    if not entry.id.is_frequent:
-        return wording.period(member, entry.slot) or day_name(entry.day)
-    local = entry.at.astimezone(zone(member.job.schedule.timezone))
+    if not own.id.is_frequent:
+        return wording.period(member, own.slot) or day_name(own.day)
+    local = own.at.astimezone(zone(member.job.schedule.timezone))
     return f"{day_name(local.date())} {local:%H:%M}"
 
 
@@ -75,8 +75,8 @@ def slots_for(session: Session, record: JobRecord, when: When) -> tuple[Book, Me
     keeper.load_range(session, book, member, when, when)
     shown = [show_slot(member, single, book.now) for own in find(book, member, when, when) for single in own.singles()]
     # After an edit, today's schedule may have a slot of its own on the instant of one that was owed.
-    owed = {each.entry.at for each in shown if each.status != NOT_OWED}
-    return book, member, [each for each in shown if each.status != NOT_OWED or each.entry.at not in owed]
+    owed = {each.own.at for each in shown if each.status != NOT_OWED}
+    return book, member, [each for each in shown if each.status != NOT_OWED or each.own.at not in owed]
 
 
 def detail_of(session: Session, book: Book, member: Member, own: JobSlot) -> SlotDetail:

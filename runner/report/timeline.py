@@ -76,12 +76,12 @@ def row_of(session: Session, jobs: Sequence[JobView], starts: list[datetime]) ->
                 cell.is_paused = True
         if (member := job.member) is None or job.record.is_removed:
             continue
-        missed = [entry for entry in job.open_entries if entry.outcome is Outcome.MISSED]
+        missed = [own for own in job.still_open if own.outcome is Outcome.MISSED]
         if member.is_cumulative:  # Its missed slots do not stay open.
             days = member.date_of(drawing.first) - reach_of(member), member.date_of(now) + reach_of(member)
             missed = [own for own in books.read(session.db, job.key, *days, only_missed=True) if own.cause]
-        for entry in [*missed, *member.having(Outcome.DUE, Outcome.WAITING)]:
-            drawing.add_slots(show_slot(member, entry, now), now)
+        for own in [*missed, *member.having(Outcome.DUE, Outcome.WAITING)]:
+            drawing.add_slots(show_slot(member, own, now), now)
         since = scheduled_from(job, now)
         if since and (plan := (member.schedule, job.next_run_time, since)) not in planned:
             planned.add(plan)
@@ -126,13 +126,13 @@ class _Drawing:
                 cell.lasting = burst.status
 
     def add_slots(self, slot: ShownSlot, now: datetime) -> None:
-        for at in self.first_of_each_hour(slot.entry.slot, self.first, now):
+        for at in self.first_of_each_hour(slot.own.slot, self.first, now):
             self.put(Mark(slot.status, at, slot_of=slot.job))
 
-    def first_of_each_hour(self, entry: Slot, since: datetime, until: datetime) -> Iterator[datetime]:
-        if entry.last_at < since:
+    def first_of_each_hour(self, own: Slot, since: datetime, until: datetime) -> Iterator[datetime]:
+        if own.last_at < since:
             return
-        parts, zero = entry.parts, entry.at - timedelta(seconds=entry.id.part)
+        parts, zero = own.parts, own.at - timedelta(seconds=own.id.part)
         while (index := bisect_left(parts, (since - zero).total_seconds())) < len(parts):
             if (at := zero + timedelta(seconds=parts[index])) > until:
                 return
@@ -148,8 +148,8 @@ def _coming(member: Member, since: datetime, drawing: _Drawing) -> Iterator[date
     """The first slot of each hour."""
     timetable, is_entered_ahead = series.timetable_of(member), any(own.last_at > since for own in member.slots.values())
     if member.is_frequent and not (timetable.moves or member.state.set_for or is_entered_ahead):  # By arithmetic.
-        for entry in owed.on_dates(timetable, member.date_of(since), member.date_of(drawing.end)):
-            yield from drawing.first_of_each_hour(entry, since + TICK, drawing.end)
+        for own in owed.on_dates(timetable, member.date_of(since), member.date_of(drawing.end)):
+            yield from drawing.first_of_each_hour(own, since + TICK, drawing.end)
         return
     coming, drawn = slots_after(member, since), None
     while (at := next(coming, None)) and at < drawing.end:

@@ -90,7 +90,7 @@ class _Inquiry:
         times = [slot.at for each in (self._timetable, self._unmoved) if each and (slot := each.latest(self._now))]
         if day := books.last_day_before(self._db, key, date.max):
             books.extend(self._db, self._book, [self._member], day)
-        times += [entry.last_at for entry in self._member.slots.values() if entry.last_at <= self._now]
+        times += [own.last_at for own in self._member.slots.values() if own.last_at <= self._now]
         newest = history.latest_marks(self._db, key, 1)
         return max(times, default=newest[0].scheduled_at if newest else self._now)
 
@@ -100,19 +100,19 @@ class _Inquiry:
         if not slot or slot.at > last:
             return None
         wanted = owed.slots_of(self._timetable, slot)[-1].id
-        entry = self._member.slots.get(wanted)
-        if entry is None or entry.at == slot.at:
+        own = self._member.slots.get(wanted)
+        if own is None or own.at == slot.at:
             return None
-        answer = self._about_slot(entry)
+        answer = self._about_slot(own)
         note = f" An edit has since moved that slot to {self._show(slot.at)}, where it does not come due again."
         return replace(answer, sentence=answer.sentence + note)
 
     def _about_slots(self, found: list[JobSlot]) -> Answer:
-        past = [entry for entry in found if entry.at <= self._now]
+        past = [own for own in found if own.at <= self._now]
         of_interest = next((same for outcome in _BY_INTEREST if (same := _having(past, outcome))), past or found[:1])
-        entry = of_interest[-1]
-        is_past = entry.at <= self._now
-        answer = self._about_slot(entry.singles()[-1 if is_past else 0])
+        own = of_interest[-1]
+        is_past = own.at <= self._now
+        answer = self._about_slot(own.singles()[-1 if is_past else 0])
         if found[0].at == found[-1].last_at:
             return answer
         totals = [f"{self._count_past(same):,} {outcome}" for outcome in Outcome if (same := _having(past, outcome))]
@@ -121,72 +121,70 @@ class _Inquiry:
         summary = f"That day has {count(count_slots(found), 'slot')}: {', '.join(totals)}."
         return replace(answer, sentence=f"{answer.sentence} {summary}")
 
-    def _count_past(self, entries: list[JobSlot]) -> int:
-        return sum(part.size for entry in entries if (part := entry.slot.between(entry.at, self._now)))
+    def _count_past(self, slots: list[JobSlot]) -> int:
+        return sum(part.size for own in slots if (part := own.slot.between(own.at, self._now)))
 
-    def _about_slot(self, entry: JobSlot) -> Answer:
-        reason, text = self._explain(entry)
-        period = wording.period(self._member, entry.slot)
-        is_moved = not period and entry.day != self._member.date_of(entry.at)
-        closed = self._closed(entry.day) if is_moved and self._unmoved else None
+    def _about_slot(self, own: JobSlot) -> Answer:
+        reason, text = self._explain(own)
+        period = wording.period(self._member, own.slot)
+        is_moved = not period and own.day != self._member.date_of(own.at)
+        closed = self._closed(own.day) if is_moved and self._unmoved else None
         if period and not text.startswith("of "):
-            text = f"of {period} (business date {entry.day}) {text}"
-        if closed and entry.cause is not Cause.SET_BY_HAND:
-            text = f"{text.rstrip('.')}. {closed}, so the slot moves to {self._show(entry.at)}"
-            reason = "closed" if entry.outcome is Outcome.DUE else reason
-        is_entered = entry.cause not in NEVER_OWED and (entry.outcome is not Outcome.DUE or entry.at <= self._now)
-        answer = self._answer(reason, entry.at, text, entry.run_id)
-        return replace(
-            answer, outcome=entry.outcome if is_entered else None, history=wording.history(self._member, entry)
-        )
+            text = f"of {period} (business date {own.day}) {text}"
+        if closed and own.cause is not Cause.SET_BY_HAND:
+            text = f"{text.rstrip('.')}. {closed}, so the slot moves to {self._show(own.at)}"
+            reason = "closed" if own.outcome is Outcome.DUE else reason
+        is_entered = own.cause not in NEVER_OWED and (own.outcome is not Outcome.DUE or own.at <= self._now)
+        answer = self._answer(reason, own.at, text, own.run_id)
+        return replace(answer, outcome=own.outcome if is_entered else None, history=wording.history(self._member, own))
 
-    def _explain(self, entry: JobSlot) -> tuple[str, str]:
+    def _explain(self, own: JobSlot) -> tuple[str, str]:
         """A word for programs, and words for people that follow the job's name."""
-        at = self._show(entry.at)
-        if entry.cause in NEVER_OWED and not entry.running:
-            is_pruned = entry.cause is Cause.PRUNED
+        at = self._show(own.at)
+        if own.cause in NEVER_OWED and not own.running:
+            is_pruned = own.cause is Cause.PRUNED
             return (
                 "pruned" if is_pruned else "not_owed",
-                f"{'has no run for' if is_pruned else 'did not run at'} {at}: {entry.reason}",
+                f"{'has no run for' if is_pruned else 'did not run at'} {at}: {own.reason}",
             )
-        match entry.outcome:
-            case Outcome.DUE if entry.at > self._now:
+        match own.outcome:
+            case Outcome.DUE if own.at > self._now:
                 obstacle = Causes(self._db, self._record, self._member).obstacle_now()
                 unless = f", and will not run then unless this changes: {obstacle[1]}" if obstacle else ""
-                if not obstacle and any(need.slot.outcome.is_open for need in needs.trail(self._member, entry)):
-                    unless = f". As things stand, it then {wording.why_pending(self._member, entry, self._now)}"
-                return "not_yet", f"is not due until {at}{f' ({entry.reason})' if entry.reason else ''}{unless}"
+                if not obstacle and any(need.slot.outcome.is_open for need in needs.trail(self._member, own)):
+                    unless = f". As things stand, it then {wording.why_pending(self._member, own, self._now)}"
+                return "not_yet", f"is not due until {at}{f' ({own.reason})' if own.reason else ''}{unless}"
             case Outcome.WAITING:
-                slot = wording.describe(self._member, entry)
-                return "waiting", f"of {slot} {wording.why_pending(self._member, entry, self._now)}"
+                slot = wording.describe(self._member, own)
+                return "waiting", f"of {slot} {wording.why_pending(self._member, own, self._now)}"
             case Outcome.DUE:
-                cause, words = Causes(self._db, self._record, self._member).of(entry.at, is_still_due=True)
+                cause, words = Causes(self._db, self._record, self._member).of(own.at, is_still_due=True)
                 return cause, f"did not run at {at}: {words}; it is still due"
             case Outcome.MISSED:
-                verb = "did not run" if entry.at <= self._now else "will not run"
+                verb = "did not run" if own.at <= self._now else "will not run"
                 return (
-                    entry.cause or "missed",
-                    f"{verb} at {at}: {entry.reason}. {wording.how_to_settle(self._member, [entry])}",
+                    own.cause or "missed",
+                    f"{verb} at {at}: {own.reason}. {wording.how_to_settle(self._member, [own])}",
                 )
             case Outcome.STALE:
-                return "stale", f"is STALE for {at}: {entry.reason}. {wording.how_to_settle(self._member, [entry])}"
-            case Outcome.OK if entry.result and not entry.result.run_id:
-                verb = "keeps its earlier result" if entry.result.trigger == KEPT else "was done"
-                return "done", f"{verb} for {at} by {entry.by}{f': {entry.reason}' if entry.reason else ''}"
+                return "stale", f"is STALE for {at}: {own.reason}. {wording.how_to_settle(self._member, [own])}"
+            case Outcome.OK if own.result and not own.result.run_id:
+                verb = "keeps its earlier result" if own.result.trigger == KEPT else "was done"
+                return "done", f"{verb} for {at} by {own.by}{f': {own.reason}' if own.reason else ''}"
             case Outcome.WAIVED:
-                return "waived", f"was waived for {at} by {entry.by}: {entry.reason}"
+                return "waived", f"was waived for {at} by {own.by}: {own.reason}"
             case Outcome.COVERED:
-                return entry.cause or "covered", f"has no OK run for {at}, and needs none: {entry.reason}"
-        record = runs.get(self._db, entry.run_id) if entry.run_id else None
-        if record is None or (entry.outcome is Outcome.SKIPPED and record.run.status != statuses.SKIPPED):
-            if entry.outcome is Outcome.OK:
-                return "ran", f"ran for {at} (run {entry.run_id}, by {entry.by}); `keep` has pruned that run"
-            return entry.outcome.lower(), f"was {entry.outcome.lower()} for {at} by {entry.by}: {entry.reason}"
+                return own.cause or "covered", f"has no OK run for {at}, and needs none: {own.reason}"
+        record = runs.get(self._db, own.run_id) if own.run_id else None
+        if record is None or (own.outcome is Outcome.SKIPPED and record.run.status != statuses.SKIPPED):
+            if own.outcome is Outcome.OK:
+                return "ran", f"ran for {at} (run {own.run_id}, by {own.by}); `keep` has pruned that run"
+            return own.outcome.lower(), f"was {own.outcome.lower()} for {at} by {own.by}: {own.reason}"
         text = self._ran(record.run)
         if record.retry_of:
             text = f"{text.rstrip('.')}; it went on from run {record.retry_of}"
-        if entry.outcome is Outcome.FAILED:
-            text = f"{text.rstrip('.')}. {wording.how_to_settle(self._member, [entry])}"
+        if own.outcome is Outcome.FAILED:
+            text = f"{text.rstrip('.')}. {wording.how_to_settle(self._member, [own])}"
         return _reason_of(record.run), text
 
     def _ran(self, run: Run) -> str:
@@ -208,11 +206,13 @@ class _Inquiry:
 
     def _no_slot(self, first: datetime, last: datetime) -> Answer:
         timetable, day = self._timetable, self._member.date_of(first)
-        beat, closed = self._unmoved and self._unmoved.first_after(first - TICK), self._closed(day)
-        if closed and beat and beat.at <= last:
-            moved = timetable.slot_of(beat.origins[0]) if timetable.place(day) else None
+        occurrence, closed = self._unmoved and self._unmoved.first_after(first - TICK), self._closed(day)
+        if closed and occurrence and occurrence.at <= last:
+            moved = timetable.slot_of(occurrence.origins[0]) if timetable.place(day) else None
             fate = f"the slot moves to {self._show(moved.at)}" if moved else "the slot is skipped"
-            return self._answer("closed", beat.at, f"does not run at {self._show(beat.at)}: {closed}, so {fate}")
+            return self._answer(
+                "closed", occurrence.at, f"does not run at {self._show(occurrence.at)}: {closed}, so {fate}"
+            )
         asked = str(day) if last - first > timedelta(minutes=1) else self._show(first)
         neighbours = {"the one before is": timetable.latest(first), "the next is": timetable.first_after(last)}
         text = f"did not run: {asked} is not a slot of its schedule ({self._record.schedule_text})"
@@ -227,8 +227,8 @@ class _Inquiry:
         return show(moment, self._zone_name)
 
 
-def _having(entries: list[JobSlot], outcome: Outcome) -> list[JobSlot]:
-    return [entry for entry in entries if entry.outcome is outcome]
+def _having(slots: list[JobSlot], outcome: Outcome) -> list[JobSlot]:
+    return [own for own in slots if own.outcome is outcome]
 
 
 def _reason_of(run: Run) -> str:

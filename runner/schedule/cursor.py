@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..clock import TICK, start_of_day, start_of_minute, zone
 from ..model import Schedule, canonical
-from .identity import has_same_beats, needs_anchor
+from .identity import has_same_occurrences, needs_anchor
 from .timetable import Placed, Timetable
 from .wallclock import fixed_instant
 from .working_days import WorkingDays
@@ -14,7 +14,7 @@ from .working_days import WorkingDays
 class Cursor(NamedTuple):
     at: datetime | None = None  # None when no slot is left.
     origin: datetime | None = None  # What the slot at `at` is known by.
-    floor: datetime | None = None  # Beats with an earlier origin are used up.
+    floor: datetime | None = None  # Occurrences with an earlier origin are used up.
     anchor: date | None = None  # The first day of calendar steps that have no `start`. It outlives other schedules.
 
 
@@ -28,7 +28,7 @@ def first_cursor(schedule: Schedule, now: datetime, anchor: date | None = None) 
 def after_edit(old: Schedule, new: Schedule, cursor: Cursor, now: datetime) -> Cursor:
     """The cursor once `new` replaces `old`. With equal schedules it follows new holiday data."""
     minute = start_of_minute(now)
-    if not has_same_beats(old, new):
+    if not has_same_occurrences(old, new):
         return restart(new, minute, _anchor_after(old, new, cursor.anchor, now))
     if not new.exists or (new.calendar is None and canonical(old) == canonical(new)):
         return cursor
@@ -65,13 +65,13 @@ def past(timetable: Timetable, cursor: Cursor, moment: datetime) -> Cursor:
     if not timetable.schedule.exists:
         return Cursor(anchor=cursor.anchor)
     slot = timetable.first_after(moment, cursor.floor)
-    # Without a calendar, no beat hides between two slots.
+    # Without a calendar, no occurrence hides between two slots.
     floor = slot.origins[0] if slot and not timetable.days else timetable.floor_after(moment, cursor.floor)
     return _pointing_at(slot, floor, cursor.anchor)
 
 
 def _anchor_after(old: Schedule, new: Schedule, anchor: date | None, now: datetime) -> date | None:
-    """Steps that lose their `start` keep its rhythm, unless they had one of their own before."""
+    """Steps that lose their `start` keep its recurrence, unless they had one of their own before."""
     start = date.fromisoformat(old.start) if old.start and old.has_calendar_steps else None
     if start is None or anchor not in (None, start):
         return anchor

@@ -5,12 +5,12 @@ from .cron_syntax import parse_cron
 from .steps import parse_step
 
 
-def has_same_beats(one: Schedule, other: Schedule) -> bool:
+def has_same_occurrences(one: Schedule, other: Schedule) -> bool:
     """Whether their slots can be matched by origin: spelling aside, only `at`, `end` or the calendar differs."""
-    return one == other or _beats(one) == _beats(other)
+    return one == other or _occurrences(one) == _occurrences(other)
 
 
-def _beats(schedule: Schedule) -> tuple[object, ...]:
+def _occurrences(schedule: Schedule) -> tuple[object, ...]:
     step = parse_step(schedule.every) if schedule.every else None
     return (
         {parse_cron(text) for text in schedule.cron},

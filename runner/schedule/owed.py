@@ -58,22 +58,22 @@ def came_due(timetable: Timetable, cursor: Cursor, until: datetime) -> list[Slot
     limit = min(until, cursor.at + LONGEST_OUTAGE)
     due = itertools.takewhile(lambda slot: slot.at <= limit, slots_from(timetable, cursor))
     listed = list(itertools.islice(due, 3) if is_frequent(timetable.schedule) else due)
-    entries = [entry for slot in listed for entry in slots_of(timetable, slot)]
+    slots = [each for slot in listed for each in slots_of(timetable, slot)]
     if limit == until and (len(listed) < 3 or not is_frequent(timetable.schedule)):
-        return entries
+        return slots
     latest = timetable.latest(until, cursor.floor) or listed[-1]
     if is_frequent(timetable.schedule):
         first_day = first_id(timetable, min(cursor.origin, cursor.floor or cursor.origin)).day
         days = _whole_days(timetable, first_day, date.max, cursor.at, min(limit, latest.at - TICK), cursor.floor)
-        entries = list(days)
-    return [entry for entry in entries if entry.at < latest.at] + slots_of(timetable, latest)
+        slots = list(days)
+    return [each for each in slots if each.at < latest.at] + slots_of(timetable, latest)
 
 
 def on_dates(timetable: Timetable, first: date, last: date) -> Iterator[Slot]:
     """The slots whose business dates are in the range, in the order of those."""
     if is_frequent(timetable.schedule):
         return _whole_days(timetable, first, last, EPOCH, datetime.max.replace(tzinfo=UTC), None)
-    return (entry for slot in timetable.on_dates(first, last) for entry in slots_of(timetable, slot))
+    return (each for slot in timetable.on_dates(first, last) for each in slots_of(timetable, slot))
 
 
 def _part(timetable: Timetable, day: date, origin: datetime) -> int:
@@ -102,7 +102,7 @@ def _whole_days(
 
 
 def _placed_seconds(timetable: Timetable, day: date, placed: date) -> list[tuple[int, Sequence[int]]]:
-    """The beats of a day, with the Unix time that they count from. A moved day has several where the clock changes."""
+    """A day's occurrences, with the Unix time that they count from. A moved day has several if the clock changes."""
     place, seconds = timetable.zone, _seconds_on(timetable, day)
     if placed == day or _length(day, place) == _length(placed, place) == _DAY:
         return [(int(start_of_day(placed, place).timestamp()), seconds)]
@@ -119,11 +119,11 @@ def _length(day: date, place: tzinfo) -> timedelta:
 
 
 def _seconds_on(timetable: Timetable, day: date) -> Sequence[int]:
-    """The beats of a day, in seconds since it began."""
+    """The occurrences of a day, in seconds since it began."""
     midnight = start_of_day(day, timetable.zone)
     length = _length(day, timetable.zone)
     if every := timetable.schedule.every:
-        first = next(timetable.rhythm.beats(midnight - TICK)).at - midnight
+        first = next(timetable.recurrence.occurrences(midnight - TICK)).at - midnight
         return range(int(first.total_seconds()), int(length.total_seconds()), parse_step(every).seconds)
     firing = tuple(each for each in map(parse_cron, timetable.schedule.cron) if each.fires_on(day))
     if length == _DAY:

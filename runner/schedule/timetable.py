@@ -1,4 +1,4 @@
-"""A schedule's slots: its beats between `start` and `end`, skipped or moved by its calendar."""
+"""A schedule's slots: its occurrences between `start` and `end`, skipped or moved by its calendar."""
 
 import itertools
 from collections import defaultdict
@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..clock import EPOCH, LAST_YEAR, TICK, bare_date, start_of_day, zone
 from ..model import Calendar, Schedule
-from .beats import Beat, CronRhythm, DateRhythm, ElapsedRhythm, OnceRhythm, Rhythm
 from .period import business_date, first_day_for
+from .recurrences import CronRecurrence, DateRecurrence, ElapsedRecurrence, Occurrence, OnceRecurrence, Recurrence
 from .steps import Step, parse_step
 from .wallclock import fixed_instant, wall_time
 from .working_days import WorkingDays, nth_of
@@ -25,7 +25,7 @@ class Placed(NamedTuple):
     """An instant at which the job runs."""
 
     at: datetime
-    origins: tuple[datetime, ...]  # Ascending. Several when a calendar moves beats onto one instant.
+    origins: tuple[datetime, ...]  # Ascending. Several when a calendar moves occurrences onto one instant.
     days: tuple[date, ...]  # The business date of each.
 
 
@@ -42,24 +42,24 @@ class Timetable:
         self.days = WorkingDays(schedule.calendar or Calendar()) if schedule.calendar or schedule.workday else None
         self.moves = self.days is not None and (schedule.workday is not None or schedule.on_closed != "skip")
         self.last_day = min(self._end, date(self.days.last_known_year, 12, 31)) if self.days else self._end
-        self.rhythm = self._rhythm()
+        self.recurrence = self._recurrence()
 
-    def _rhythm(self) -> Rhythm:
+    def _recurrence(self) -> Recurrence:
         schedule = self.schedule
         at = time.fromisoformat(schedule.at or "00:00")
-        if schedule.workday:  # A beat on each first of the month, which `place` moves to the working day.
-            return DateRhythm(Step(months=1), EPOCH.date(), at, self.zone)
+        if schedule.workday:  # An occurrence on each first of the month, which `place` moves to the working day.
+            return DateRecurrence(Step(months=1), EPOCH.date(), at, self.zone)
         if schedule.once:
-            return OnceRhythm(datetime.fromisoformat(schedule.once), self.zone)
+            return OnceRecurrence(datetime.fromisoformat(schedule.once), self.zone)
         if not schedule.every:
-            return CronRhythm(schedule.cron, self.zone)
+            return CronRecurrence(schedule.cron, self.zone)
         step = parse_step(schedule.every)
         if step.seconds:
-            return ElapsedRhythm(step.seconds, self._midnight(self._anchor) if self._start else EPOCH, self.zone)
-        return DateRhythm(step, self._anchor, at, self.zone)
+            return ElapsedRecurrence(step.seconds, self._midnight(self._anchor) if self._start else EPOCH, self.zone)
+        return DateRecurrence(step, self._anchor, at, self.zone)
 
     def slots(self, after: datetime, floor: datetime | None = None) -> Iterator[Placed]:
-        """Slots later than `after`, in order. Beats whose origin is before `floor` are used up."""
+        """Slots later than `after`, in order. Occurrences whose origin is before `floor` are used up."""
         return itertools.chain.from_iterable(self._batches(after, floor, self._end))
 
     def first_after(self, after: datetime, floor: datetime | None = None) -> Placed | None:
@@ -88,31 +88,35 @@ class Timetable:
         return found
 
     def on_dates(self, first: date, last: date) -> Iterator[Placed]:
-        """Each beat whose business date is in the range as a slot of its own, in the order of those dates."""
+        """Each occurrence whose business date is in the range as a slot of its own, in the order of those dates."""
         begin, end = first_day_for(self.schedule, first), first_day_for(self.schedule, min(last, _NO_END) + _DAY) - _DAY
         after = self._midnight(begin.replace(day=1) if self.schedule.workday else begin) - TICK
-        for beat, day in self._placed(after, min(end, self._end)):
-            if (slot := self._slot(self._instant(beat, day), [beat], day)).days[0] >= first:
+        for occurrence, day in self._placed(after, min(end, self._end)):
+            if (slot := self._slot(self._instant(occurrence, day), [occurrence], day)).days[0] >= first:
                 yield slot
 
     def slot_of(self, origin: datetime) -> Placed | None:
-        """Where the beat with this origin falls. When it is skipped, the next one that is not."""
-        for beat, day in self._placed(self.rhythm.instant_of(origin) - TICK, self._end):
-            return self.first_after(self._instant(beat, day) - TICK, origin)
+        """Where the occurrence with this origin falls. When it is skipped, the next one that is not."""
+        for occurrence, day in self._placed(self.recurrence.instant_of(origin) - TICK, self._end):
+            return self.first_after(self._instant(occurrence, day) - TICK, origin)
         return None
 
     def floor_after(self, after: datetime, floor: datetime | None) -> datetime | None:
         """The earliest origin still owed once every slot up to `after` is used up.
 
-        Beats that `end` or a closed day hides stay owed, so that a later edit can bring them back.
+        Occurrences that `end` or a closed day hides stay owed, so that a later edit can bring them back.
         """
         owed = [slot.origins[0] for slot in next(self._batches(after, floor, date.max), [])]
-        if self.days and (beat := next(self._beats(after), None)) and self.place(beat.wall.date()) is None:
-            owed.append(beat.origin)
+        if (
+            self.days
+            and (occurrence := next(self._occurrences(after), None))
+            and self.place(occurrence.wall.date()) is None
+        ):
+            owed.append(occurrence.origin)
         return max(filter(None, [floor, min(owed, default=after + timedelta(seconds=1))]))
 
     def place(self, day: date) -> date | None:
-        """The day on which a beat of `day` runs, if it does."""
+        """The day on which an occurrence of `day` runs, if it does."""
         if self.days is None:
             return day
         if nth := self.schedule.workday:
@@ -126,25 +130,28 @@ class Timetable:
         """Slots in order: singly, or a whole day at a time where moves can reorder and merge them."""
         begin = self._earliest_mover(after) if self.moves else after
         if floor:
-            begin = max(begin, self.rhythm.instant_of(floor) - TICK)
+            begin = max(begin, self.recurrence.instant_of(floor) - TICK)
         placed = (pair for pair in self._placed(begin, end) if not floor or pair[0].origin >= floor)
         if not self.moves:
-            yield from ([self._slot(beat.at, [beat], day)] for beat, day in placed)
+            yield from ([self._slot(occurrence.at, [occurrence], day)] for occurrence, day in placed)
             return
         for day, pairs in itertools.groupby(placed, key=lambda pair: pair[1]):
             merged = defaultdict(list)
-            for beat, _ in pairs:
-                merged[self._instant(beat, day)].append(beat)
+            for occurrence, _ in pairs:
+                merged[self._instant(occurrence, day)].append(occurrence)
             if batch := [self._slot(at, merged[at], day) for at in sorted(merged) if at > after]:
                 after = batch[-1].at
                 yield batch
 
-    def _slot(self, at: datetime, beats: list[Beat], placed: date) -> Placed:
-        days = (business_date(self.schedule, placed if self.schedule.workday else beat.wall.date()) for beat in beats)
-        return Placed(at, tuple(beat.origin for beat in beats), tuple(days))
+    def _slot(self, at: datetime, occurrences: list[Occurrence], placed: date) -> Placed:
+        days = (
+            business_date(self.schedule, placed if self.schedule.workday else occurrence.wall.date())
+            for occurrence in occurrences
+        )
+        return Placed(at, tuple(occurrence.origin for occurrence in occurrences), tuple(days))
 
     def _earliest_mover(self, after: datetime) -> datetime:
-        """No beat up to the instant returned is moved past `after`."""
+        """No occurrence up to the instant returned is moved past `after`."""
         day = wall_time(after, self.zone).date()
         if self.schedule.workday:
             day = day.replace(day=1)
@@ -152,33 +159,37 @@ class Timetable:
             day = (self.days.nearest_open(day - _DAY, -1) or day - _DAY) + _DAY
         return self._midnight(day) - TICK
 
-    def _placed(self, after: datetime, end: date) -> Iterator[tuple[Beat, date]]:
-        beats = self._beats(after)
+    def _placed(self, after: datetime, end: date) -> Iterator[tuple[Occurrence, date]]:
+        occurrences = self._occurrences(after)
         waiting_since: datetime | None = None
-        beat_day, day = date.min, None
-        while beat := next(beats, None):
-            if beat.wall.date() != beat_day:
-                beat_day = beat.wall.date()
-                day = self.place(beat_day)
+        occurrence_day, day = date.min, None
+        while occurrence := next(occurrences, None):
+            if occurrence.wall.date() != occurrence_day:
+                occurrence_day = occurrence.wall.date()
+                day = self.place(occurrence_day)
             # `start` and `end` bound the unmoved date, so that a move cannot drop the first or last slot.
-            bounded = (day or beat_day) if self.schedule.workday else beat_day
-            if bounded > end or (self.days and beat_day.year > self.days.last_known_year):
+            bounded = (day or occurrence_day) if self.schedule.workday else occurrence_day
+            if bounded > end or (self.days and occurrence_day.year > self.days.last_known_year):
                 return
             if day and (not self._start or bounded >= self._start):
                 waiting_since = None
-                yield beat, day
-            elif beat.at - (waiting_since := waiting_since or beat.at) > _LONGEST_WAIT:
+                yield occurrence, day
+            elif occurrence.at - (waiting_since := waiting_since or occurrence.at) > _LONGEST_WAIT:
                 return
             elif not self.schedule.is_by_date:
-                beats = self._beats(max(beat.at, self._midnight(beat_day + _DAY) - TICK))
+                occurrences = self._occurrences(max(occurrence.at, self._midnight(occurrence_day + _DAY) - TICK))
 
-    def _beats(self, after: datetime) -> Iterator[Beat]:
+    def _occurrences(self, after: datetime) -> Iterator[Occurrence]:
         if first := self.first_day:
             after = max(after, self._midnight(first.replace(day=1) if self.schedule.workday else first) - TICK)
-        return self.rhythm.beats(after)
+        return self.recurrence.occurrences(after)
 
-    def _instant(self, beat: Beat, day: date) -> datetime:
-        return beat.at if day == beat.wall.date() else fixed_instant(datetime.combine(day, beat.wall.time()), self.zone)
+    def _instant(self, occurrence: Occurrence, day: date) -> datetime:
+        return (
+            occurrence.at
+            if day == occurrence.wall.date()
+            else fixed_instant(datetime.combine(day, occurrence.wall.time()), self.zone)
+        )
 
     def _midnight(self, day: date) -> datetime:
         return start_of_day(day, self.zone)

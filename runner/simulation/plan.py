@@ -91,7 +91,7 @@ def plan_against(installation: Installation, ref: str, now: datetime) -> Plan:
         if (
             update.was.job
             and update.job
-            and (dropped := set(update.was.state.membership.after) - set(update.kin.after))
+            and (dropped := set(update.was.state.membership.after) - set(update.links.after))
         ):
             names = ", ".join(sorted(book.members[key].name for key in dropped))
             update.notes.append(f"a slot that waits only for {names} is released, and runs at the next start")
@@ -174,7 +174,7 @@ def _due_runs(
 
 def _job_plans(book: StoredBook, updates: Sequence[JobUpdate]) -> list[JobPlan]:
     plans = []
-    removed = [update.name for update in updates if update.event == "removed" and not update.has_heirs]
+    removed = [update.name for update in updates if update.event == "removed" and not update.has_successors]
     for update in sorted(updates, key=lambda each: each.name):
         changes = [each for each in update.changes if each.event in ("changed", "put back", "invalid")]
         changes = [each for each in changes if each.field != "next_run_time"]

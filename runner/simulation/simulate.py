@@ -112,7 +112,7 @@ def set_up(
     if (total := size_of(book, until)) > MOST_SLOTS:
         raise UsageError(f"that is about {total:,} slots, and the limit is {MOST_SLOTS:,}; choose an earlier --until")
     supposed = Suppositions(durations | given, lambda member, own: (member, own.id) in failing, outages)
-    removed = [each.job for each in updates if each.job and each.event == "removed" and not each.has_heirs]
+    removed = [each.job for each in updates if each.job and each.event == "removed" and not each.has_successors]
     return Setting(book, config.settings, until, supposed, running, left_out, removed)
 
 

@@ -69,7 +69,7 @@ def apply_file(session: Session, config: Config, explicit: bool, replace: bool) 
         if has_new_keep or (current and current.settings.keep != config.settings.keep):
             pruning.reconsider_kept(db)
         for update in updates:
-            if update.event == "removed" and not update.has_heirs:
+            if update.event == "removed" and not update.has_successors:
                 notices.removed(session, update.name, update.job, update.notes)
                 if not explicit:  # `sync` lists it with the rest.
                     session.warn(f"{update.name} has left the file, so it is REMOVED and will not run")

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from ..config.inserted_jobs import RowReader
 from ..model import Job, Library, UnreadableError
 from ..store.jobs import JobName, StoredJob
-from .job_update import JobUpdate, Kin, Sync
-from .renames import find_forebears, find_renames
+from .job_update import JobUpdate, Links, Sync
+from .renames import find_predecessors, find_renames
 
 
 def updates_for_file(
@@ -33,8 +33,8 @@ def updates_for_file(
     pairs = [(each, matches.get(each.key)) for each in ordered]
     keys = _new_keys([job.name for job in unmatched.values()])
     pairs += [(StoredJob(keys[job.name], None, [], None), job) for job in unmatched.values()]
-    forebears = find_forebears(gone, (job for each, job in pairs if job and not _is_present(each)))
-    handed_on = {record.key for records in forebears.values() for record in records}
+    predecessors = find_predecessors(gone, (job for each, job in pairs if job and not _is_present(each)))
+    handed_on = {record.key for records in predecessors.values() for record in records}
     keys = {job.name: each.key for each, job in pairs if job}
     # Calendar steps count from a job's own first day, but a new item keeps in step with its group.
     anchors = {
@@ -52,8 +52,8 @@ def updates_for_file(
                 update.remove(each.key in handed_on)
             else:
                 after = tuple(keys[name] for name in job.after)
-                kin = Kin(after, anchors.get(job.group or ""), forebears.get(job.name, ()))
-                update.declare(job, definitions[job.name], kin)
+                links = Links(after, anchors.get(job.group or ""), predecessors.get(job.name, ()))
+                update.declare(job, definitions[job.name], links)
     taken = {name.lower() for name in declared} | {record.name.lower() for record in gone}
     return updates + _update_inserted(inserted, edited, taken, library, sync)
 
@@ -74,7 +74,7 @@ def updates_for_edits(
         if record.is_removed:
             updates.append(update.remove())
         elif record.job:
-            updates.append(update.declare(record.job, str(record.definition), update.kin))
+            updates.append(update.declare(record.job, str(record.definition), update.links))
         else:
             updates.append(update.keep())
     inserted = sorted((each for each in stored if not _is_from_file(each)), key=_precedence)

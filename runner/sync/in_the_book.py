@@ -18,7 +18,7 @@ def load_for(db: Database | None, updates: Sequence[JobUpdate], now: datetime) -
     """The chains that they change or join, as they are before the sync."""
     if db is None:
         return StoredBook((), now)
-    named = {key for update in updates for key in update.kin.after} - {update.key for update in updates}
+    named = {key for update in updates for key in update.links.after} - {update.key for update in updates}
     records = [*jobs.by_key(db, list(named)).values(), *filter(None, (update.stored.record for update in updates))]
     definitions = {update.key: update.job for update in updates if update.job}
     return books.load(db, list({record.chain for record in records}), now, definitions)
@@ -47,7 +47,9 @@ def enter_in(book: StoredBook, db: Database | None, updates: Sequence[JobUpdate]
             update.warnings.append(f"{member.name} has no next run, since every slot falls on a closed day")
         if update.typed:
             if db:
-                books.extend(db, book, series.kin_of(member), finding.days_to_load(member, update.typed, now)[0])
+                books.extend(
+                    db, book, series.all_that_share(member), finding.days_to_load(member, update.typed, now)[0]
+                )
             by_hand.set_next_run(book, member, update.typed)
             in_the_end = series.next_run_time(member)
         update.notes = book.notes.pop(update.key, [])
@@ -56,8 +58,8 @@ def enter_in(book: StoredBook, db: Database | None, updates: Sequence[JobUpdate]
 
 def _edit(update: JobUpdate, now: datetime) -> Edit:
     assert update.job
-    record, (after, anchor, forebears) = update.record, update.kin
-    keys = tuple(each.key for each in forebears)
+    record, (after, anchor, predecessors) = update.record, update.links
+    keys = tuple(each.key for each in predecessors)
     return Edit(update.job, record.switches(now), after, keys, anchor, record.commit, not update.was.definition)
 
 

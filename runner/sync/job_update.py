@@ -28,12 +28,12 @@ class Sync(NamedTuple):
     commit: str | None = None
 
 
-class Kin(NamedTuple):
+class Links(NamedTuple):
     """What a job has to do with others."""
 
     after: tuple[str, ...] = ()  # The keys of those that it names.
     anchor: date | None = None  # For a new item, that of its group.
-    forebears: Sequence[JobRecord] = ()  # It goes on from these, since `for_each` was added or taken away.
+    predecessors: Sequence[JobRecord] = ()  # It goes on from these, since `for_each` was added or taken away.
 
 
 class JobUpdate:
@@ -52,8 +52,8 @@ class JobUpdate:
         self.event: Event | None = None  # added, changed, removed, returned, renamed or adopted
         self.is_file_change = False
         self.new_problem: str | None = None
-        self.kin = Kin(self.was.state.membership.after)
-        self.has_heirs = False  # Others go on from it, now that it has left the file.
+        self.links = Links(self.was.state.membership.after)
+        self.has_successors = False  # Others go on from it, now that it has left the file.
         self.notes: list[str] = []  # What the book makes of the edit.
         self.typed: date | datetime | None = None  # What someone has set `next_run_time` to.
         self.next_run_time = self.was.next_run_time
@@ -70,13 +70,13 @@ class JobUpdate:
     def name(self) -> str:
         return self.record.name
 
-    def declare(self, job: Job, definition: str, kin: Kin) -> Self:
+    def declare(self, job: Job, definition: str, links: Links) -> Self:
         """The file declares the job."""
-        self.kin = kin
-        if kin.forebears:
-            source = min(kin.forebears, key=lambda each: (each.wish.status == ACTIVE, each.may_run))
+        self.links = links
+        if links.predecessors:
+            source = min(links.predecessors, key=lambda each: (each.wish.status == ACTIVE, each.may_run))
             # So that the edit is known again if it is reverted.
-            names = {each.job.declared_as for each in kin.forebears if each.job} | set(self.was.former_names)
+            names = {each.job.declared_as for each in links.predecessors if each.job} | set(self.was.former_names)
             former = sorted(names - {job.declared_as})
             self.record = self.record._replace(
                 wish=source.wish, switched_off=source.switched_off, former_names=tuple(former)
@@ -103,9 +103,9 @@ class JobUpdate:
         """This release cannot read its definition, so only an operator's wishes are taken."""
         return self._finish()
 
-    def remove(self, has_heirs: bool = False) -> Self:
+    def remove(self, has_successors: bool = False) -> Self:
         """The job has left the file, or its row was deleted."""
-        self.has_heirs = has_heirs
+        self.has_successors = has_successors
         if self.stored.row is None:
             self.changes.append(Change("deleted", by=_BY_SQL))
             return self

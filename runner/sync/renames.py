@@ -54,7 +54,7 @@ def _work(job: Job) -> str:
     return replace(job, name="", group=None, description=None, actions=actions).to_json()
 
 
-def find_forebears(gone: Sequence[JobRecord], arrived: Iterable[Job]) -> dict[str, list[JobRecord]]:
+def find_predecessors(gone: Sequence[JobRecord], arrived: Iterable[Job]) -> dict[str, list[JobRecord]]:
     """By name, the jobs that go on from others because `for_each` has been added or taken away."""
     plain: dict[str, list[JobRecord]] = defaultdict(list)
     groups: dict[str, list[JobRecord]] = defaultdict(list)
@@ -67,6 +67,6 @@ def find_forebears(gone: Sequence[JobRecord], arrived: Iterable[Job]) -> dict[st
     for job in arrived:
         former = (job.renamed_from or "").removesuffix(f".{job.item}")
         candidates = plain if job.group else groups
-        if forebears := candidates.get(job.declared_as.lower()) or candidates.get(former.lower()):
-            found[job.name] = forebears
+        if predecessors := candidates.get(job.declared_as.lower()) or candidates.get(former.lower()):
+            found[job.name] = predecessors
     return found

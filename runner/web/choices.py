@@ -65,7 +65,7 @@ def for_job(session: Session, job: JobView) -> list[Button]:
 
 
 def for_slot(session: Session, member: Member, slot: ShownSlot) -> list[Button]:
-    own, is_owed = slot.entry, slot.status != NOT_OWED
+    own, is_owed = slot.own, slot.status != NOT_OWED
     if own.outcome is Outcome.RUNNING or not current.visitor().may_act_on(member.name, member.job):
         return []
     pick, is_free, found = [pick_of(member, own)], not any(needs.unsettled(member, own)), list[Button]()
@@ -119,7 +119,7 @@ def for_run(session: Session, run: Run, name: str, job: Job | None) -> list[Butt
     if run.status != statuses.OK:
         answer = _offer(session, press := Press("retry", str(run.run_id)))
         is_needed = isinstance(answer, Refusal) and answer.needs_a_first_action
-        is_settled = isinstance(answer, Offer) and answer.entry and answer.entry.outcome.is_settled
+        is_settled = isinstance(answer, Offer) and answer.own and answer.own.outcome.is_settled
         found.append(_starting(press, answer, "Retry", is_primary=not is_settled))
     labels = job.labels if job else []
     actions = [(each if labels.count(each) == 1 else str(n), f"{n}. {each}") for n, each in enumerate(labels, 1)]
@@ -139,19 +139,19 @@ def _to_start(session: Session, job: JobView) -> Iterator[Button]:
         return
     if member is None or member.is_sign_off:
         return
-    first_runs = [entry for entry in job.open_entries if entry.outcome is Outcome.FAILED or not entry.had_ok]
+    first_runs = [own for own in job.still_open if own.outcome is Outcome.FAILED or not own.had_ok]
     by_run = itertools.islice(itertools.groupby(first_runs, member.run_of), _OPEN_SLOTS_OFFERED)
     for number, (_, same) in enumerate(by_run):
         own = next(same).singles()[0]
         answer = _offer(session, press := _retry_of(own) or _run_for(member, own))
-        name = slot_name(member, (isinstance(answer, Offer) and answer.entry) or own)
+        name = slot_name(member, (isinstance(answer, Offer) and answer.own) or own)
         label = f"{'Retry' if press.kind == 'retry' else 'Run'} {name}"
         yield _starting(press, answer, label, is_primary=number == 0)
-    if is_retried := bool(not job.open_entries and last and last.failed and not member.schedule.exists):
+    if is_retried := bool(not job.still_open and last and last.failed and not member.schedule.exists):
         press = Press("retry", str(last and last.run_id))
         yield _starting(press, _offer(session, press), "Retry", is_primary=True)
-    label = "Start an extra run" if job.open_entries else "Start now"
-    is_primary = not (job.open_entries or is_retried or job.is_paused)
+    label = "Start an extra run" if job.still_open else "Start now"
+    is_primary = not (job.still_open or is_retried or job.is_paused)
     yield from _with_params(session, member, Press("start", job.name), label, is_primary)
 
 
@@ -253,15 +253,15 @@ def _reason(label: str) -> Input:
     return Input("reason", label, is_required=True)
 
 
-def pick_of(member: Member, entry: JobSlot) -> Pick:
+def pick_of(member: Member, own: JobSlot) -> Pick:
     """After an edit, a daily slot may share its date with others, which the date would name too."""
-    if entry.id.part or member.is_frequent or any(each.at != entry.at for each in member.on(entry.day)):
-        return Pick(member.name, entry.at, entry.last_at)
-    return Pick(member.name, entry.day, entry.day)
+    if own.id.part or member.is_frequent or any(each.at != own.at for each in member.on(own.day)):
+        return Pick(member.name, own.at, own.last_at)
+    return Pick(member.name, own.day, own.day)
 
 
 def picks_of_a_day(member: Member, day: Sequence[ShownSlot]) -> list[Pick]:
     """Its open slots. A minutely job's outage is one pick, and not a thousand."""
-    by_state = itertools.groupby(day, lambda each: each.may_be_waived and each.entry.outcome.is_open)
-    stretches = [[each.entry for each in same] for is_open, same in by_state if is_open]
+    by_state = itertools.groupby(day, lambda each: each.may_be_waived and each.own.outcome.is_open)
+    stretches = [[each.own for each in same] for is_open, same in by_state if is_open]
     return [Pick(member.name, each[0].at, each[-1].at) for each in stretches]

@@ -92,6 +92,6 @@ def _same_page(**changed: object) -> str:
     return f"{url_for(request.endpoint or 'pages.overview')}?{kept_query(**changed)}".removesuffix("?")
 
 
-def _slot_text(entry: JobSlot) -> str:
+def _slot_text(own: JobSlot) -> str:
     """As `parse_typed` reads it. A date with several slots leads to the list of those."""
-    return entry.at.isoformat(timespec="minutes") if entry.id.part else entry.day.isoformat()
+    return own.at.isoformat(timespec="minutes") if own.id.part else own.day.isoformat()

@@ -119,16 +119,16 @@ def verdict_on(session: Session, every_job: Sequence[Standing]) -> Verdict:
 def _likeness(finding: Finding, job: JobView | None) -> str:
     """What findings of one kind must have in common to share a line."""
     if job and finding.kind == "open":
-        return ", ".join(sorted({own.outcome for own in job.open_entries}))
+        return ", ".join(sorted({own.outcome for own in job.still_open}))
     run = job.last_run if job and finding.kind == "failed" else None
     return run.message if run and run.failed else ""
 
 
 def in_brief(finding: Finding, job: JobView | None) -> Finding:
     """Without the commands that settle its slots, since the page has buttons for that."""
-    if not (job and job.member and job.open_entries):
+    if not (job and job.member and job.still_open):
         return finding
-    advice = wording.how_to_settle(job.member, job.open_entries)
+    advice = wording.how_to_settle(job.member, job.still_open)
     return Finding(finding.job, finding.kind, finding.message.removesuffix(f": {advice}"))
 
 

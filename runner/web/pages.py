@@ -86,7 +86,7 @@ def slot() -> str:
     session = current.session()
     record, when = find_exact(session, request.args.get("name", "")), parse_typed(request.args.get("when", ""), "when")
     book, member, found = slot_detail.slots_for(session, record, when)
-    if len({each.entry.at for each in found}) != 1:  # Slots that a calendar moved onto one instant are as one.
+    if len({each.own.at for each in found}) != 1:  # Slots that a calendar moved onto one instant are as one.
         may_act = current.visitor().may_act_on(member.name, member.job) and not member.is_sign_off
         chosen = choices.picks_of_a_day(member, found) if may_act else []
         buttons = [choices.for_many(session, chosen, way) for way in choices.WAYS if chosen]
@@ -96,9 +96,9 @@ def slot() -> str:
         "slot.html",
         slot=shown,
         job=member.job,
-        deadline=deadline_of(member, shown.entry),
-        detail=slot_detail.detail_of(session, book, member, shown.entry),
-        work=sign_offs.work_behind(session, member, shown.entry),
+        deadline=deadline_of(member, shown.own),
+        detail=slot_detail.detail_of(session, book, member, shown.own),
+        work=sign_offs.work_behind(session, member, shown.own),
         buttons=choices.for_slot(session, member, shown),
     )
 
@@ -125,7 +125,7 @@ def job() -> str:
         pause=job_detail.current_pause(session, status),
         open_slots=[
             slot_detail.show_slot(status.member, own, session.clock.now())
-            for own in status.open_entries[:_MOST_NAMED]
+            for own in status.still_open[:_MOST_NAMED]
             if status.member
         ],
         buttons=choices.for_job(session, status),

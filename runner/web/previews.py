@@ -80,17 +80,17 @@ def _of_forecast(forecast: Forecast) -> str:
 
 
 def _facts(forecast: Forecast) -> str:
-    slots = sorted((entry.id, entry.size) for entry in (*forecast.to_run, *forecast.waiting))
+    slots = sorted((own.id, own.size) for own in (*forecast.to_run, *forecast.waiting))
     return fingerprint_of(forecast.member.name, slots, forecast.is_extra)
 
 
 def _why_still_due(forecast: Forecast) -> str:
-    answer = next((entry.reason for entry in forecast.to_run if entry.answer), None)
+    answer = next((own.reason for own in forecast.to_run if own.answer), None)
     return forecast.obstacle or answer or "the next start takes it"
 
 
-def _slots(member: Member, entries: Sequence[JobSlot]) -> str:
-    first, last, zone_name = entries[0], entries[-1], member.job.schedule.timezone
+def _slots(member: Member, slots: Sequence[JobSlot]) -> str:
+    first, last, zone_name = slots[0], slots[-1], member.job.schedule.timezone
     if not first.id.is_frequent:
-        return wording.dates(member, entries)
+        return wording.dates(member, slots)
     return " to ".join(dict.fromkeys([show(first.at, zone_name), show(last.last_at, zone_name)]))

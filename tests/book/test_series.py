@@ -5,16 +5,18 @@ from datetime import timedelta
 
 from duebook.book import runs
 from duebook.book.model import count_slots
-from duebook.schedule import beats
+from duebook.schedule import recurrences
 from paper import when
 
 
 def test_ten_years_off_list_no_more_slots_than_ten_days(paper, monkeypatch):
     paper.write(job={"cron": "* * * * *", "timezone": "Europe/Berlin"})
     paper.run("03-09T23:59")
-    made, beat = Counter(), beats.Beat
+    made, occurrence = Counter(), recurrences.Occurrence
     for now in ("03-20T12:34:56", "2036-03-20T12:34:56"):
-        monkeypatch.setattr(beats, "Beat", lambda *values, now=now: made.update([now]) or beat(*values))
+        monkeypatch.setattr(
+            recurrences, "Occurrence", lambda *values, now=now: made.update([now]) or occurrence(*values)
+        )
         book = paper.at(now).view()
         turn = runs.next_turn(book, *book.members.values())
         assert (turn.at, turn.missed_slots) == (when(now).replace(second=0), 1000)

@@ -342,7 +342,7 @@ class InMemory:
     def _enter(self, updates):
         tables, now = self._tables, self.now
         changes = {update.key: _as_edit(update, now) for update in updates}
-        keys = {key for update in updates for key in (update.key, *update.kin.after)}
+        keys = {key for update in updates for key in (update.key, *update.links.after)}
         book = self._load({tables.jobs[key].record.chain for key in keys if key in tables.jobs})
         members.admit(book, changes, counts_from := max(now, tables.highest_time))
         book.lost_time = tables.lost_time
@@ -377,8 +377,8 @@ def _without_context(own, series_key):
 
 
 def _as_edit(update, now):
-    after, anchor, forebears = update.kin
-    keys = tuple(each.key for each in forebears)
+    after, anchor, predecessors = update.links
+    keys = tuple(each.key for each in predecessors)
     return members.Edit(update.job, update.record.switches(now), after, keys, anchor, None, not update.was.definition)
 
 

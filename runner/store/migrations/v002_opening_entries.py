@@ -40,7 +40,7 @@ def _move_cursor(db: Database, job: Row, timetable: Timetable) -> None:
     values: Row = {"next_slot_at": at, "review_at": at, "book_since": from_stored(job["cursor_moved_at"])}
     if at and job["cursor_origin"] is None:
         # It was set by hand. With the cursor back on its slot, the next start takes that edit in again.
-        slot = timetable.first_after(timetable.rhythm.instant_of(floor) - TICK, floor) if floor else None
+        slot = timetable.first_after(timetable.recurrence.instant_of(floor) - TICK, floor) if floor else None
         values |= dict.fromkeys(("cursor_at", "next_slot_at"), slot.at if slot else None)
         values["cursor_origin"] = slot.origins[0] if slot else None
         db.insert("duebook_edit", [{"job_key": job["key"]}])
