@@ -1,8 +1,10 @@
 """Between the tables and the rules: opens a book as a runner would find it, and commits what an event made of it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
+from functools import partial
 
 from . import statuses
 from .book import finding, restores, series, stale, wording
@@ -46,6 +48,17 @@ def as_saved(session: Session, records: Sequence[JobRecord] | None, definitions:
     return book
 
 
+def lost_time(session: Session, book: Book) -> LostTime | None:
+    """For a sync of that book, if it is the first since a restore."""
+    if not (span := book.lost_time or files.lost_time(session.db)):
+        return None
+    listed, by_name = mark.lost(session.db, session.installation.run_folder), defaultdict(list)
+    known = {name for each in jobs.names(session.db) for name in (each.key, each.name)}
+    for each in (each for each in listed if known.isdisjoint([each.key, each.name])):
+        by_name[each.name].append((each.first, each.last))
+    return LostTime(span[0], span[1], by_name)
+
+
 def view_of(session: Session, record: JobRecord) -> tuple[StoredBook, Member]:
     return (book := view(session, [record])), member_of(book, record.key)
 
@@ -69,15 +82,13 @@ def load_range(session: Session, book: Book, member: Member, first: When, last: 
 
 def load_what_ran_on(session: Session, book: Book, member: Member, own: JobSlot, is_deep: bool) -> None:
     """What `stale` needs to find the slots that rest on this one; with `is_deep`, also those that rest on them."""
-    _load_dependants(session.db, book, member, own)
-    for other, theirs in stale.downstream(book, member, own, is_deep):
-        if is_deep or not other.is_owing:
-            _load_dependants(session.db, book, other, theirs)
+    stale.reached_by(book, member, own, is_deep, partial(_load_dependants, session.db, book))
 
 
 def _load_dependants(db: Database, book: Book, member: Member, own: JobSlot) -> None:
     begins = min(own.first_day, member.date_of(own.at))
     next_day = books.day_of_first_after(db, member.key, own.at, own.day)
+    wanted: dict[tuple[date, date], set[Member]] = defaultdict(set)  # So that 1,000 items do not each load all.
     for as_followers in (True, False):
         keys = books.keys_that_ran_on(db, member.key, begins - finding.LONGEST_REACH, as_followers)
         named = [each for each in member.dependants if (member in each.leaders) == as_followers]
@@ -87,9 +98,12 @@ def _load_dependants(db: Database, book: Book, member: Member, own: JobSlot) -> 
                 first = begins - (reach := finding.reach_of(other))
                 ends = [next_day and next_day + reach, books.day_of_first_after(db, other.key, own.at - TICK, first)]
                 last = max(each or date.max for each in ends)
-            books.extend(db, book, {member, *series.all_that_share(other)}, first, last)
-            if other.is_cumulative and (latest := books.last_day_before(db, other.key, date.max)):
-                books.extend(db, book, series.all_that_share(other), latest)
+            latest = other.is_cumulative and books.last_day_before(db, other.key, date.max)
+            for span in [(first, last), *([(latest, date.max)] if latest else [])]:
+                if other not in wanted[span]:
+                    wanted[span].update(series.all_that_share(other))
+    for span, members in wanted.items():
+        books.extend(db, book, {member, *members}, *span)
 
 
 class Keeper:
@@ -125,7 +139,7 @@ class Keeper:
         session = self._session
         with self._committing(exclusive=True):
             if (book := as_saved(session, None)).lost_time:
-                files.note_lost_time(session.db, book.lost_time)
+                files.note_lost_time(session.db, book.lost_time[:2])
                 self._marked_until = book.lost_time.until
                 book.touched.update(book.members.values())
                 self.save(book)
@@ -184,7 +198,9 @@ class Keeper:
         self._notes += wording.consequences(book) if self._says_what_follows else []
         # By the clock, so that it also grows where an app deletes a job and uses its key again.
         version = max(book.version + 1, int(session.clock.real().timestamp() * 1e6))
-        self._out_of_turn += [OutOfTurn(version, *each) for each in restores.out_of_turn(book)]
+        self._out_of_turn += [
+            OutOfTurn(version, *each, book.members[each[0]].name) for each in restores.out_of_turn(book)
+        ]
         books.save(session.db, book, version, started)
         if book.chain and book.live:
             self._books[book.chain] = book

@@ -58,6 +58,7 @@ class Cause(StrEnum):
     TOO_SOON = "too_soon"
     DROPPED = "dropped"
     RESTORED = "restored"
+    STOOD_IN = "stood_in"  # A job that has left the file has done it, and may be this one under another name.
     BEFORE_THE_BOOK = "before_the_book"
     PRUNED = "pruned"
     NOT_OWED = "not_owed"
@@ -68,7 +69,8 @@ class Cause(StrEnum):
     DOWNSTREAM = "downstream"  # Of a redo: all that ran on the old result is to run again.
 
 
-IN_DOUBT = (Cause.TOO_SOON, Cause.DROPPED, Cause.RESTORED)  # Only a person can tell whether the work is to be done.
+MAY_BE_DONE = (Cause.RESTORED, Cause.STOOD_IN)
+IN_DOUBT = (Cause.TOO_SOON, Cause.DROPPED, *MAY_BE_DONE)  # Only a person can tell whether the work is to be done.
 NEVER_OWED = (Cause.BEFORE_THE_BOOK, Cause.PRUNED, Cause.NOT_OWED, Cause.TWIN)  # The schedule has it, the book not.
 
 

@@ -82,25 +82,32 @@ def go_on_by_date(book: Book, member: Member, before: Before) -> None:
         if last_day
         else [_day_before(each) for each in itertools.islice(series.scheduled(before.sources), 1)]
     )
-    if source.series.last_at is None and not any(own.at <= book.now for each in sharing for own in each.slots.values()):
-        # Nothing has come due yet, so it also owes what a new job would.
+    has_begun = source.series.last_at or any(own.at <= book.now for each in sharing for own in each.slots.values())
+    if not has_begun or (source.series.last_at and not last_day):
+        # It is new, or has only just gained `period`. So it also owes what a new job would.
         fresh = source._replace(series=Series(restart(new, start_of_minute(book.now), cursor.anchor)))
         ends += map(_day_before, itertools.islice(fresh.slots(), 1))
     if (last_day := min(ends, default=None)) is None:
         return
     # What was settled ahead keeps its period. If the new schedule has no such one, the old one goes on until then.
     going_on = source._replace(series=Series(after_date(new, last_day, cursor.anchor), last_day=last_day))
-    later = (own for each in sharing for own in each.between(last_day + _DAY, date.max))
+    later = (own for each in sharing for own in each.between(last_day + _DAY, date.max) if _is_ahead(member, each, own))
     ahead = sorted((own for own in later if own.results or own.running), key=lambda own: own.day)
     periods = {(each.first_day, each.day) for each in up_to(ahead[-1].day, going_on.slots())} if ahead else set()
     if misfits := [own for own in ahead if (own.slot.first_day, own.day) not in periods]:
-        for slot in list(up_to(last_day := misfits[-1].day, before.coming())):
+        for slot in list(up_to(misfits[-1].day, before.coming())):
             series.enter(book, member, slot._replace(series=member.key))
+        last_day = max([last_day, *(own.day for own in member.between(last_day, misfits[-1].day))])
         book.notes[member.key].append(
-            f"{last_day} is {misfits[-1].outcome} already, so the old schedule holds until then"
+            f"{misfits[-1].day} is {misfits[-1].outcome} already, so the old schedule holds until then"
         )
     book.set_state(member, member.state._replace(series=source.series._replace(last_day=last_day)))
     series.move_cursor(book, member, after_date(new, last_day, cursor.anchor))
+
+
+def _is_ahead(member: Member, holder: Member, own: JobSlot) -> bool:
+    """Of the member's series. A total also has the slots of other branches, and a job those from before `period`."""
+    return not own.came_due_at or (holder.roots == [member] and own.at > (member.state.series.last_at or own.at))
 
 
 def _day_before(slot: Slot) -> date:
@@ -116,7 +123,8 @@ def go_on_from_its_slots(book: Book, member: Member) -> None:
         if own.slot.series == member.key and own.slot.cause in _ENTERED_BY_EDITS and not (own.results or own.running):
             begins = earlier.day + _DAY
             series.change_slot(book, member, own.slot._replace(first_day=begins if begins < own.day else None))
-    ends = [min(own.day, first.day - _DAY) for own in owed if own.id != first.id and own.first_day <= first.day]
+    spanning = (own for own in owed if own.first_day <= first.day < own.day and not own.is_in_doubt and own.results)
+    ends = [first.day - _DAY] if any(spanning) else [own.day for own in owed if own.day < first.day]
     last_day = max(ends, default=None)
     book.set_state(member, member.state._replace(series=member.state.series._replace(last_day=last_day)))
 
@@ -158,6 +166,8 @@ def protect(book: Book, member: Member, before: Before, has_same_series: bool) -
     if had_period and not has_period:
         edit.keep_needs_of_whole_periods()
     if period is None:
+        if had_period != has_period and not has_same_leaders:
+            (edit.drop_what_was_next if had_period else edit.ask_about_periods_passed)()
         return
     if had_period and has_period and member.leaders:
         if not has_same_leaders:
@@ -233,7 +243,8 @@ class _Edit:
     def ask_about_dates_used(self) -> None:
         """For a job that gains `period`. Only a person knows what its earlier runs were for."""
         member = self._member
-        last = max((own.day for own in member.slots.values() if own.at <= self._book.now), default=None)
+        used = (own for own in member.slots.values() if own.at <= self._book.now or own.had_ok or own.running)
+        last = max((own.day for own in used), default=None)
         for slot in list(up_to(last, self._scheduled())) if last else ():
             second = slot._replace(id=SlotId(slot.day, int(slot.id in member.slots)))
             reason = f"the job has gained `period`, and had a slot for {last}; it is not known what that one was for"
@@ -242,7 +253,8 @@ class _Edit:
     def ask_about_periods_passed(self) -> None:
         """For a job that gains `period`: those whose new time came between its last slot and the edit."""
         member, owed_next = self._member, self._next_owed
-        since = max([member.state.added_at, *(own.at for own in self._known() if own.at <= self._book.now)])
+        times = (own.last_at for own in member.slots.values() if own.last_at <= self._book.now)
+        since = max(filter(None, [member.state.added_at, self._before.sources[0].series.last_at, *times]))
         first, last = (
             member.business_date_at(each) for each in (since - _FURTHEST_SHIFT, self._minute + _FURTHEST_SHIFT)
         )
@@ -316,7 +328,8 @@ class _Edit:
             return []
         last = max((each.day for each in self._known() if each.day < owed_next.day), default=None)
         first = last + timedelta(days=1) if last else self._member.date_of(self._member.state.added_at)
-        return [owed_next] if self._lost_slots(first, max(*self._todays, owed_next.day)) else []
+        is_gone = self._new.once and not any(self._scheduled())
+        return [owed_next] if is_gone or self._lost_slots(first, max(*self._todays, owed_next.day)) else []
 
     def _dropped_periods(self) -> Iterator[Slot]:
         period, owed_next = self._period, self._next_owed

@@ -36,7 +36,7 @@ def _around(member: Member, first: date, last: date) -> tuple[date, date]:
     return period.start(first), period.end(last)
 
 
-def find(book: Book, member: Member, first: When, last: When) -> list[JobSlot]:
+def find(book: Book, member: Member, first: When, last: When, has_limit: bool = True) -> list[JobSlot]:
     """The job's slots in the range, and the others that today's schedule has there, by time.
 
     Of those, a coming one is DUE, and a past one MISSED with a cause in NEVER_OWED.
@@ -55,7 +55,7 @@ def find(book: Book, member: Member, first: When, last: When) -> list[JobSlot]:
         if part := own.slot.between(since, until):
             found.append(own._replace(slot=part))
             total += part.size
-        if total > MOST_SLOTS:
+        if has_limit and total > MOST_SLOTS:
             raise UsageError(f"the range has more than {MOST_SLOTS:,} slots, which is the limit; choose a shorter one")
     return sorted(found, key=BY_TIME)
 

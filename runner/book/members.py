@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -11,11 +11,11 @@ from ..model import Job, Schedule
 from ..schedule.cursor import Cursor, first_cursor, restart
 from ..schedule.identity import has_same_occurrences
 from ..schedule.period import Period, business_date
-from ..slot import IN_DOUBT, NEVER_OWED, OPEN, PENDING, UNSTARTED, Cause, Outcome, SlotId
-from . import edits, lateness, restores, series, wording
+from ..slot import IN_DOUBT, NEVER_OWED, OPEN, PENDING, UNSTARTED, Cause, Outcome, Slot, SlotId
+from . import edits, lateness, restores, series, stand_ins, wording
 from .by_hand import take_back_to_now
 from .edits import Before
-from .finding import reach_of, twin_of
+from .finding import reach_of
 from .model import Book, JobSlot, Member, Membership, Result, Series, State, Switches
 from .review import look
 
@@ -53,12 +53,12 @@ def first_days_to_load(book: Book, changes: Mapping[str, Edit], now: datetime) -
             if day < found.get(member, date.max):  # A slot that one of them owes again goes to all that lack it.
                 found.update(dict.fromkeys(series.all_that_share(member), day))
 
-    stand_ins = _stand_ins(book, changes)
+    leaving = [
+        each for key, each in book.members.items() if not (changes[key].has_slots if key in changes else each.is_owing)
+    ]
     for member, membership in _returning(book, changes).items():
-        want(
-            [member, *member.roots, *stand_ins(member, membership)],
-            member.date_of(membership.until or now) - timedelta(days=62),
-        )
+        others = [each for each in leaving if each.state.membership.since >= (membership.until or now)]
+        want([member, *member.roots, *others], member.date_of(membership.until or now) - timedelta(days=62))
     for key, edit in changes.items():
         member, predecessors = book.members[key], [book.members[each] for each in edit.predecessors]
         for each in [*predecessors, member] if predecessors else ():
@@ -81,6 +81,7 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
     book.now = counts_from
     # A slot of this very minute is the new schedule's, since the edit came before it.
     cutoff = start_of_minute(counts_from) - TICK
+    returning = {member: membership.until for member, membership in _returning(book, changes).items()}
     _catch_up(book, changes, cutoff)
     look(book, min(now, cutoff))
     book.now = counts_from
@@ -107,6 +108,7 @@ def sync(book: Book, changes: Mapping[str, Edit], now: datetime, counts_from: da
             _join(book, member)
         if book.lost_time and member.is_owing:
             restores.edited(book, member, book.lost_time, member.key in newcomers)
+    stand_ins.ask_about(book, returning, [book.members[key] for key in newcomers], cutoff)
     look(book, now)
     for member in concerned:
         for own in member.having(Outcome.MISSED):
@@ -124,25 +126,11 @@ def _returning(book: Book, changes: Mapping[str, Edit]) -> dict[Member, Membersh
     return {each: each.state.membership for each in members if each.state.membership.until and each.schedule.exists}
 
 
-def _stand_ins(book: Book, changes: Mapping[str, Edit]) -> Callable[[Member, Membership], list[Member]]:
-    """For a job that returns: those that came while it was away, and now leave. They may be it under another name."""
-    by_item, handed_on = defaultdict(list), {key for edit in changes.values() for key in edit.predecessors}
-    for key, edit in changes.items():
-        if edit.switches.is_removed and (leaving := book.members[key]).is_owing and key not in handed_on:
-            by_item[leaving.job.item].append(leaving)
-
-    def of(member: Member, left: Membership) -> list[Member]:
-        alike = by_item.get(member.job.item) or itertools.chain(*by_item.values())
-        return [each for each in alike if left.until and each.state.membership.since >= left.until]
-
-    return of
-
-
 def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None:
     """Slots that came due before the edit are owed as they were. A job that returns owes the time it was away."""
     for each in book.members.values():  # A command with a later `--now` may have made slots that are still to come.
         take_back_to_now(book, each)
-    returning, stand_ins = _returning(book, changes), _stand_ins(book, changes)
+    returning = _returning(book, changes)
     for member, membership in returning.items():
         book.set_state(member, member.state._replace(membership=membership._replace(until=None)))
     for member, membership in returning.items():
@@ -151,18 +139,10 @@ def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None
                 series.enter(book, member, theirs.slot)
     series.advance(book, cutoff, book.members.values())
     for member, membership in returning.items():
-        others = [] if member.is_cumulative else stand_ins(member, membership)
-        for own in (each for each in member.having(Outcome.DUE) if _came_since(member, membership, each, cutoff)):
-            if other := next((each for each in others if _has_done(each, own)), None):
-                reason = f"{other.name} has run for it meanwhile; if that was this job renamed, use `done`"
-                book.record(member, own, Result(Outcome.MISSED, book.now, None, reason, Cause.TOO_SOON))
-            elif membership.lost:
+        for own in member.having(Outcome.DUE) if membership.lost else ():
+            if _came_since(member, membership, own, cutoff):
                 reason = "the job had no schedule and no `after` then"
                 book.record(member, own, Result(Outcome.MISSED, book.now, None, reason, Cause.MISSED))
-
-
-def _has_done(member: Member, like: JobSlot) -> bool:
-    return any(each and (each.had_ok or each.running) for each in (*member.on(like.day), twin_of(member, like.slot)))
 
 
 def _came_since(member: Member, left: Membership, own: JobSlot, cutoff: datetime) -> bool:
@@ -255,10 +235,12 @@ def _join(book: Book, member: Member) -> None:
 def _take_over(book: Book, successor: Member, predecessors: Sequence[Member]) -> None:
     """Afterwards `successor` stands where they did, so that nothing they did runs again and nothing owed is lost."""
     first = min(predecessors, key=lambda each: series.next_slot_at(each) or book.now)
+    last_days = [each.state.series.last_day for each in predecessors]
     successes = [each.state.last_success_at for each in predecessors]
     state = first.state._replace(
         added_at=book.now if first.is_frequent else first.state.added_at,
         streak=successor.state.streak,
+        series=first.state.series._replace(last_day=max(filter(None, last_days), default=None)),
         last_success_at=min(filter(None, successes)) if all(successes) else None,
     )
     if first.is_frequent:  # Its settled slots do not go along, and must not be owed again for that.
@@ -271,10 +253,9 @@ def _take_over(book: Book, successor: Member, predecessors: Sequence[Member]) ->
     for predecessor in predecessors:
         for own in predecessor.slots.values():
             found[own.id].append((predecessor, own))
-    keys = {each.key for each in predecessors}
     for slot_id, theirs in sorted(found.items()):
         if not ((had := successor.slots.get(slot_id)) and had.outcome in (Outcome.OK, Outcome.RUNNING)):
-            _inherit(book, successor, theirs, len(predecessors), keys)
+            _inherit(book, successor, theirs, predecessors)
     notes = book.notes[successor.key]
     notes.append(f"it goes on from {', '.join(each.name for each in predecessors)}")
     if paused := [each.name for each in predecessors if each.switches.is_paused]:
@@ -282,24 +263,33 @@ def _take_over(book: Book, successor: Member, predecessors: Sequence[Member]) ->
 
 
 def _inherit(
-    book: Book, successor: Member, theirs: Sequence[tuple[Member, JobSlot]], total: int, keys: set[str]
+    book: Book, successor: Member, theirs: Sequence[tuple[Member, JobSlot]], predecessors: Sequence[Member]
 ) -> None:
     """Where it is not plain what is left to do, a person decides."""
     unsettled = [pair for pair in theirs if not pair[1].outcome.is_settled]
     predecessor, model = (unsettled or sorted(theirs, key=lambda pair: pair[1].outcome is not Outcome.OK))[0]
-    slot = model.slot._replace(series=successor.key) if model.slot.series in keys else model.slot
+    slot = (
+        model.slot._replace(series=successor.key)
+        if any(each.key == model.slot.series for each in predecessors)
+        else model.slot
+    )
     had = successor.slots.get(slot.id)
     own = JobSlot(slot, results=had.results if had else ())
     if model.last_ok and model.outcome is not Outcome.OK:  # Only a redo may run it.
         own = own._replace(results=(*own.results, model.last_ok))
-    is_partly_done = len(theirs) < total and model.at > book.now
+    having = {each for each, _ in theirs}
+    is_partly_done = any(model.at > book.now or _will_cover(each, slot) for each in predecessors if each not in having)
     is_alike = all(each.outcome in UNSTARTED or not (each.results or each.running) for _, each in theirs)
     if is_alike and not (own.results and slot.cause in IN_DOUBT):
         again = (
             (Result(Outcome.DUE, book.now, reason=f"it was handed back by {predecessor.name}"),) if own.results else ()
         )
         book.put(successor, model._replace(slot=slot, results=(*own.results, *again)))
-    elif model.result and not is_partly_done and (not unsettled or (total == 1 and model.outcome is Outcome.MISSED)):
+    elif (
+        model.result
+        and not is_partly_done
+        and (not unsettled or (not predecessors[1:] and model.outcome is Outcome.MISSED))
+    ):
         copied = book.record(successor, own, model.result._replace(reason=model.reason or f"as {predecessor.name}"))
         book.put(successor, copied._replace(is_told=model.is_told))
     else:
@@ -309,6 +299,12 @@ def _inherit(
         missed = book.record(successor, own, Result(Outcome.MISSED, book.now, None, reason, cause))
         is_known = model.is_told and model.outcome.is_open
         book.put(successor, missed._replace(is_told=model.outcome is Outcome.FAILED or is_known))
+
+
+def _will_cover(member: Member, slot: Slot) -> bool:
+    """Whether a slot that it has yet to be given is that one, or has that day in its period."""
+    coming = itertools.takewhile(lambda each: (each.first_day or each.day) <= slot.day, series.coming(member))
+    return any(each.id == slot.id or (member.schedule.period and each.day >= slot.day) for each in coming)
 
 
 def _hand_on(book: Book, predecessor: Member, successor: Job) -> None:

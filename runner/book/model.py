@@ -3,7 +3,7 @@
 import graphlib
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import IntEnum
@@ -17,6 +17,7 @@ from ..schedule.period import business_date, is_frequent, is_very_frequent
 from ..slot import IN_DOUBT, SETTLED, Cause, Gaps, Outcome, Slot, SlotId
 
 _OF_RUNS = (Outcome.OK, Outcome.FAILED, Outcome.SKIPPED, Outcome.RUNNING)
+_NO_SCHEDULE = Schedule()
 BY_TIME = attrgetter("slot.at", "slot.id")
 
 
@@ -41,7 +42,7 @@ class Result(NamedTuple):
     run_id: int | None = None
     trigger: str | None = None
     commit: str | None = None
-    ran_on: Basis | None = None  # Of one that is OK, unless it is from before that was kept.
+    ran_on: Basis | None = None  # Of work that ended well, unless it is from before that was kept.
 
     @property
     def is_of_a_run(self) -> bool:
@@ -222,6 +223,8 @@ class LostTime(NamedTuple):
 
     since: datetime
     until: datetime
+    # By name, what jobs that the copy lacks have done out of turn: the first and last of each stretch of slots.
+    of_unknown_jobs: Mapping[str, Sequence[tuple[date | datetime, date | datetime]]] = {}
 
 
 Key = tuple[str, SlotId]  # Of a job or a series, and one of its slots.
@@ -267,6 +270,11 @@ class Member:
         return self.state.membership.until is None
 
     @property
+    def is_handed_on(self) -> bool:
+        """Others go on from it, since `for_each` was added or taken away."""
+        return self.state.membership.lost == _NO_SCHEDULE
+
+    @property
     def may_run(self) -> bool:
         return self.switches.obstacle is None
 
@@ -282,7 +290,7 @@ class Member:
     @property
     def basis(self) -> Basis:
         after, leader_count, *_ = self.state.membership
-        return Basis(after[:leader_count], after[leader_count:])
+        return Basis() if self.state.membership.lost else Basis(after[:leader_count], after[leader_count:])
 
     @property
     def is_frequent(self) -> bool:

@@ -30,32 +30,40 @@ def out_of_turn(book: Book) -> list[Span]:
 
 def restored(book: Book, lost: LostTime, listed: Iterable[Span]) -> None:
     """By the jobs as the copy has them. `listed` is what `out_of_turn` has given since."""
-    book.lost_time = lost
+    book.lost_time, now = lost, book.now
+    book.now = max(now, lost.until)  # So that `sync --clock-is-right` can take back what only a wrong clock has seen.
     series.advance(book, lost.until, book.members.values())  # With no review, which would pass some of them over.
+    book.now = now
     for member in book.members.values():
         if member.state.set_for and member.state.set_for <= lost.until:
             book.set_state(member, member.state._replace(set_for=None))
         _doubt_what_is_pending(book, member, lost.until)
     for member, first, last in ((book.members[key], first, last) for key, first, last in listed if key in book.members):
-        for found in finding.find(book, member, first, last):
-            if not (found.running or found.cause in (*NEVER_OWED, Cause.RESTORED)):
-                _doubt(book, member, found)
+        _doubt_range(book, member, first, last)
     look(book, book.now)
 
 
 def edited(book: Book, member: Member, lost: LostTime, is_new: bool) -> None:
     """For the first sync afterwards. The job may have had its new definition at any time that was lost."""
     until = max(lost.until, book.now if is_new else EPOCH)
-    for found in finding.find(book, member, lost.since, until) if lost.since < until else ():
+    for found in finding.find(book, member, lost.since, until, has_limit=False) if lost.since < until else ():
         if found.cause in (Cause.BEFORE_THE_BOOK, Cause.NOT_OWED) and not series.has(member, found.slot):
             _doubt(book, member, JobSlot(found.slot._replace(cause=None, reason=None)))
     series.advance(book, lost.until, [member])
     _doubt_what_is_pending(book, member, lost.until)
+    for first, last in lost.of_unknown_jobs.get(member.name, ()):
+        _doubt_range(book, member, first, last)
     uncertain = [own for own in member.having(*UNSTARTED) if own.cause is Cause.OLD_TIME]
     if is_new and needs_anchor(member.schedule):  # Its steps counted from a day that is lost too.
         uncertain += map(JobSlot, list(itertools.islice(series.scheduled(series.sources_of(member)), 1)))
     for own in uncertain:
         _doubt(book, member, own)
+
+
+def _doubt_range(book: Book, member: Member, first: When, last: When) -> None:
+    for found in finding.find(book, member, first, last, has_limit=False):
+        if not (found.running or found.cause in (*NEVER_OWED, Cause.RESTORED)):
+            _doubt(book, member, found)
 
 
 def _doubt_what_is_pending(book: Book, member: Member, until: datetime) -> None:

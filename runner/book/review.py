@@ -16,7 +16,8 @@ def look(book: Book, now: datetime, near: Member | None = None) -> None:
     book.now, members = now, book.linked_to(near) if near else book.members.values()
     series.advance(book, now, members)
     for member in members:
-        for slot_id in list(member.slots) if member.followers else ():  # So that no follower can be without one.
+        # So that no follower can be without one. What a follower has of its own is from before it became one.
+        for slot_id in list(member.slots) if member.followers and not member.leaders else ():
             if slot := book.live.get((member.key, slot_id)):
                 series.enter(book, member, slot, only_since_joined=True)
     for member in members:

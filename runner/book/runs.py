@@ -185,7 +185,7 @@ def end(book: Book, member: Member, run: Run, is_for_a_slot: bool, is_work_done:
 def add_result(book: Book, member: Member, before: JobSlot, result: Result) -> JobSlot:
     """That of a run, or of a person who has done the work."""
     is_ok = result.outcome is Outcome.OK
-    own = book.record(member, before, result._replace(ran_on=member.basis) if is_ok else result)
+    own = book.record(member, before, result._replace(ran_on=member.basis) if result.outcome.is_settled else result)
     has_replaced = stale.follow_up(book, member, before, result)
     if is_ok and any(each.outcome in GIVEN_UP for each in before.results):
         _reopen_followers(book, member, own)

@@ -49,9 +49,9 @@ class Source(NamedTuple):
 
     def has_date(self, day: date) -> bool:
         """Whether it has made a slot with that business date, or will."""
-        if (last := self.series.last_day) is None or last < day:
-            return any(slot.day == day for slot in up_to(day, self.slots()))
-        return day == last or any(self.timetable.on_dates(day, day))
+        origin, last = self.series.cursor.origin, self.series.last_day
+        has_begun = last or (origin and owed.first_id(self.timetable, origin).day <= day)
+        return day == last or bool(has_begun and any(self.timetable.on_dates(day, day)))
 
 
 def source_of(member: Member) -> Source:
@@ -297,7 +297,7 @@ def _in_context(
     """With their series, neighbours and periods. `next_at` is what follows the last, if that is known."""
     schedule, last_day = source.schedule, source.series.last_day
     previous_at, previous_day = (source.series.last_at, last_day) if is_from_cursor else (None, None)
-    if schedule.period and previous_day and str(previous_day + _DAY) < (schedule.start or ""):
+    if previous_day and str(previous_day + _DAY) < (schedule.start or ""):
         previous_day = None  # A later `start` leaves a gap.
     reaching_back = timetable_for(schedule, source.series.cursor.anchor, True)
     is_long = schedule.on_closed == "next" and not schedule.period and (period_of(schedule) or Period.DAY) > Period.DAY

@@ -1,15 +1,24 @@
 """What a new result does to those that ran on the one it replaces."""
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
-from ..model import Schedule
-from ..slot import NEVER_OWED, Cause, Outcome
+from ..clock import EPOCH
+from ..slot import NEVER_OWED, Cause, Outcome, SlotId
 from . import needs, series, wording
-from .model import REDO, Book, JobSlot, Member, Result
+from .model import BY_TIME, DONE, REDO, Basis, Book, JobSlot, Member, Result
 from .needs import Need
 
 _FATES = {Outcome.OK: "done again", Outcome.WAIVED: "taken back and waived"}
+
+
+class Reached(NamedTuple):
+    """A slot that a correction concerns."""
+
+    member: Member
+    slot: JobSlot
+    is_cut_off: bool  # It, or what it ran on, will not run again. So a person must say what is to become of it.
 
 
 def replaces(member: Member, own: JobSlot) -> bool:
@@ -20,23 +29,38 @@ def replaces(member: Member, own: JobSlot) -> bool:
 
 
 def _comes_late(member: Member, own: JobSlot) -> bool:
-    """An edit, such as a new branch, has brought it when a job that needs it may have run for that date already."""
-    for other in member.dependants:
-        if member in other.leaders:
-            if (theirs := other.slots.get(own.id)) and theirs.had_ok:
-                return True
-        elif _has_got_past(other, own):
-            waiting = other.by_outcome[Outcome.WAITING].values()
-            if not any(needs.is_needed(other, each.slot, member, own.slot) for each in waiting):
-                return True
-    return False
+    """A job that needs it may have been done without it: by hand, or before an edit, such as a new branch."""
+    if any((theirs := each.slots.get(own.id)) and theirs.had_ok for each in member.followers):
+        return True
+    others = (each for each in member.dependants if member not in each.leaders)
+    return any((_is_past_its_days if each.schedule.period else _is_past_its_time)(each, own) for each in others)
 
 
-def _has_got_past(member: Member, slot: JobSlot) -> bool:
-    made = member.roots[0].state.series
-    if member.schedule.period:
-        return made.last_day is not None and slot.first_day <= made.last_day
-    return made.last_at is not None and slot.at <= made.last_at
+def _is_past_its_days(member: Member, needed: JobSlot) -> bool:
+    """Unless its first slot from then on has yet to be made, or is here and has yet to be done."""
+    if (member.roots[0].state.series.last_day or date.min) < needed.first_day:
+        return False
+    first = next(_slots_from(member, needed.first_day), None)
+    return not (first and _is_to_be_done(first) and first.first_day <= needed.first_day)
+
+
+def _is_past_its_time(member: Member, needed: JobSlot) -> bool:
+    is_moved_back = needed.day > member.date_of(needed.at) and not needed.slot.put_off_from
+    if is_moved_back or (member.roots[0].state.series.last_at or EPOCH) < needed.at:
+        return False
+    nearby = _slots_from(member, member.date_of(needed.at) - timedelta(days=1))
+    first = next((own for own in nearby if own.last_at >= needed.at), None)
+    return not (first and _is_to_be_done(first) and (first.slot.previous_at or EPOCH) < needed.at)
+
+
+def _slots_from(member: Member, first: date) -> Iterator[JobSlot]:
+    """Without sorting them all, which each run of a long catch-up would pay for."""
+    days = map(date.fromordinal, range(first.toordinal(), member.last_day.toordinal() + 1))
+    return (own for day in filter(member.by_day.__contains__, days) for own in member.on(day))
+
+
+def _is_to_be_done(own: JobSlot) -> bool:
+    return not (own.had_ok or own.outcome.is_settled)
 
 
 def is_withdrawn(member: Member, own: JobSlot) -> bool:
@@ -51,13 +75,13 @@ def goes_downstream(own: JobSlot) -> bool:
 
 def follow_up(book: Book, member: Member, before: JobSlot, result: Result) -> bool:
     """For a slot that has just been given this result. Returns whether that replaced another."""
-    if not replaces(member, before):
+    if not replaces(member, before) or (before.cause is Cause.STOOD_IN and result.trigger == DONE):
         return False
     what, is_ok = f"{member.name} of {wording.describe(member, before)}", result.outcome is Outcome.OK
     if is_ok and goes_downstream(before):
         owe_downstream(book, member, before, result.by)
         return True
-    for other, theirs in list(downstream(book, member, before, is_deep=False)):
+    for other, theirs, _ in reached_by(book, member, before, is_deep=False):
         # A run that failed may have changed what was signed.
         if not (is_ok or result.outcome is Outcome.WAIVED or other.is_sign_off):
             continue
@@ -98,12 +122,8 @@ def owe_downstream(book: Book, member: Member, own: JobSlot, by: str | None) -> 
     """All at once, so that each waits for everything before it, and runs only once."""
     what = f"{member.name} of {wording.describe(member, own)}"
     reason = f"{what} is redone with all that ran on it"
-    found = list(downstream(book, member, own))
-    # A job that has left will not run again. Whether what ran on it can do without that is for a person to say.
-    left = [each for each in found if not each.member.is_owing]
-    cut_off = {(other, theirs.id) for each in left for other, theirs in (each, *_resting_on(book, *each))}
-    for other, theirs in found:
-        theirs, is_cut_off = other.slots[theirs.id], (other, theirs.id) in cut_off
+    for other, theirs, is_cut_off in reached_by(book, member, own, is_deep=True):
+        theirs = other.slots[theirs.id]
         if _stands(theirs) and is_cut_off:
             _record(book, other, theirs, Result(Outcome.STALE, book.now, None, f"{what} has since been done again"))
         elif (_stands(theirs) or theirs.outcome is Outcome.STALE) and not is_cut_off:
@@ -129,51 +149,75 @@ def _record(book: Book, member: Member, own: JobSlot, result: Result) -> None:
         book.record(member, own, result)
 
 
-def downstream(book: Book, member: Member, own: JobSlot, is_deep: bool = True) -> Iterator[Need]:
-    """What ran on the slot and, if `is_deep`, on that. Nobody redoes a job that has left, so there it always goes on.
+def reached_by(
+    book: Book, member: Member, own: JobSlot, is_deep: bool, load: Callable[[Member, JobSlot], None] = lambda *_: None
+) -> list[Reached]:
+    """What ran on the slot and, if `is_deep`, on that. `load` is told of each slot before that is looked for.
 
-    Each is given before what ran on it is looked for, so that the caller can load that first.
+    Nobody redoes a job that has left the file, and a cumulative one only makes up for it. So it goes on through those.
     """
-    seen, queue = set(), [Need(member, own)]
-    for each in queue:
-        for found in _resting_on(book, *each):
-            if (key := (found.member, found.slot.id)) not in seen:
-                seen.add(key)
-                queue += [found] if is_deep or not found.member.is_owing else []
-                yield found
+    found: dict[tuple[Member, SlotId], Reached] = {}
+    queue, seen = [Reached(member, own, False)], set()
+    for step in queue:
+        if (key := (step.member, step.slot.id, step.is_cut_off)) in seen:
+            continue
+        seen.add(key)
+        load(step.member, step.slot)
+        for other, theirs in _resting_on(book, step.member, step.slot):
+            if not other.is_owing:
+                reached = Reached(other, theirs, True)
+                queue.append(reached)
+            elif other.is_cumulative:
+                reached = Reached(other, max(filter(_has_run, other.slots.values()), key=BY_TIME), False)
+                if not (is_deep and reached.slot is theirs):
+                    queue.append(Reached(other, theirs, True))
+            else:
+                reached = Reached(other, theirs, step.is_cut_off)
+            if reached.is_cut_off or (other, reached.slot.id) not in found:
+                found[other, reached.slot.id] = reached
+            if is_deep and other.is_owing:
+                queue.append(reached._replace(is_cut_off=False))
+    return list(found.values())
 
 
 def _resting_on(book: Book, member: Member, own: JobSlot) -> list[Need]:
-    """The slots that have run on this one, or are running on it. A cumulative job's latest stands for them."""
-    found = []
-    for other in book.members.values():
-        if other is member or other.state.membership.lost == Schedule():  # Others have taken over its book.
-            continue
-        done = [each for each in other.slots.values() if _stands(each) or each.had_ok or _is_left_by_a_run(each)]
-        resting = []
-        for theirs in done:
-            is_known = not (theirs.running or is_new(own))
-            basis = (is_known and theirs.last_ok and theirs.last_ok.ran_on) or other.basis
-            if _names(book, basis.leaders, member, other):
-                resting += [theirs] * (theirs.id == own.id)
-            elif _names(book, basis.others, member, other) and _was_needed(other, theirs, member, own):
-                resting.append(theirs)
-        if resting and other.is_cumulative:
-            resting = [max(done, key=lambda each: each.at)]
-        found += [Need(other, theirs) for theirs in resting]
-    return found
+    """The slots that have run on this one, or are running on it."""
+    return [
+        Need(other, theirs)
+        for other in book.members.values()
+        if other is not member
+        for theirs in other.slots.values()
+        if _has_run(theirs) and (theirs.id.is_frequent or not other.is_handed_on)  # Else its successors have it.
+        if any(
+            _rests_on(Need(other, theirs), basis, Need(member, own))
+            for basis in _bases(book, other, theirs, member, own)
+        )
+    ]
 
 
-def _is_left_by_a_run(own: JobSlot) -> bool:
-    return own.outcome.is_open and own.run_id is not None
+def _bases(book: Book, member: Member, own: JobSlot, other: Member, theirs: JobSlot) -> list[Basis]:
+    """The jobs that the result says it ran on. Where the other job may count all the same, also today's."""
+    if own.running or is_new(theirs) or not ((result := own.last_ok or own.result) and (ran_on := result.ran_on)):
+        return [member.basis]
+    if other not in member.after:
+        return [ran_on]
+    named = [book.members[key] for key in (*ran_on.leaders, *ran_on.others) if key in book.members]
+    # It may be a new item of a group, or have taken the place of a job that has left.
+    may_stand_in = other not in named and any(
+        not each.is_owing or each.job.declared_as == other.job.declared_as for each in named
+    )
+    # A signature also covers what has since been put before it.
+    return [ran_on, member.basis] if may_stand_in or member.is_sign_off else [ran_on]
 
 
-def _names(book: Book, keys: tuple[str, ...], member: Member, other: Member) -> bool:
-    """Also where they name another item of its group, or a job that has left, whose place it may have taken."""
-    if member.key in keys or member not in other.after:
-        return member.key in keys
-    named = (book.members[key] for key in keys if key in book.members)
-    return any(not each.is_owing or each.job.declared_as == member.job.declared_as for each in named)
+def _rests_on(done: Need, basis: Basis, needed: Need) -> bool:
+    if needed.member.key in basis.leaders:
+        return done.slot.id == needed.slot.id
+    return needed.member.key in basis.others and _was_needed(*done, *needed)
+
+
+def _has_run(own: JobSlot) -> bool:
+    return _stands(own) or own.had_ok or (own.outcome.is_open and own.run_id is not None)
 
 
 def _was_needed(member: Member, own: JobSlot, other: Member, theirs: JobSlot) -> bool:
@@ -189,6 +233,9 @@ def _was_needed(member: Member, own: JobSlot, other: Member, theirs: JobSlot) ->
         return False
     if not any(theirs.at < each.at <= own.at for each in others):
         return True
+    is_in_its_days = own.first_day <= theirs.day <= own.day and not own.id.is_frequent and member.schedule.exists
+    if is_in_its_days and all(each.at != own.at for each in series.on_dates(member, own.day, own.day)):
+        return True  # It is from an earlier schedule, which may have had `period`.
     previous_at = max((each.last_at for each in member.slots.values() if each.at < own.at), default=None)
     if previous_at is None and theirs.at < member.state.added_at:
         previous_at = needs.time_before(member, own.slot)

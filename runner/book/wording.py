@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..clock import show, zone
 from ..schedule.period import name_period
-from ..slot import GIVEN_UP, UNSTARTED, Cause, Outcome, Slot, SlotId
+from ..slot import GIVEN_UP, MAY_BE_DONE, UNSTARTED, Cause, Outcome, Slot, SlotId
 from ..text import count, show_duration
 from . import lateness, needs, series
 from .model import DONE, KEPT, REDO, UNDO, Book, JobSlot, Member, Result, count_slots
@@ -162,11 +162,12 @@ def how_to_settle(member: Member, slots: Sequence[JobSlot], where: str = "") -> 
         free = [each for each in free if each.at < in_between[0]]
     ways = []
     # `done` needs nothing first, unless a sign-off is involved.
-    restored = [each for each in slots if each.cause is Cause.RESTORED and not (member.guards and each in held)]
-    if restored and not member.is_sign_off:
-        named = _range(member, restored) if count_slots(restored) > _MOST_NAMED else _listed(member, restored)
-        which = them if len(restored) == len(slots) else _which(member, restored)
-        what = f"settles {which} with no run, if that work was done before an older database was put back"
+    done = [each for each in slots if each.cause in MAY_BE_DONE and not (member.guards and each in held)]
+    if done and not member.is_sign_off:
+        named = _range(member, done) if count_slots(done) > _MOST_NAMED else _listed(member, done)
+        which = them if len(done) == len(slots) else _which(member, done)
+        how = "under another name" if done[0].cause is Cause.STOOD_IN else "before an older database was put back"
+        what = f"settles {which} with no run, if that work was done {how}"
         ways.append(f"`duebook done {name} {named} --reason TEXT{where}` {what}")
     for command, verb, part in _ways(member, free, held):
         which = them if count_slots(part) == count_slots(slots) else _which(member, part)

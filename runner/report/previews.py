@@ -54,7 +54,7 @@ def sync_into(
 ) -> list[JobUpdate]:
     definitions = {name: job.to_json() for name, job in config.jobs.items()}
     updates = updates_for_file(stored, set(edited), config.jobs, definitions, config.library, Sync(book.now))
-    enter_in(book, session.db if session else None, updates)
+    enter_in(book, session, updates)
     for update in updates:
         if update.row is None:
             book.members.pop(update.key, None)

@@ -180,6 +180,10 @@ def present(db: Database) -> list[JobRecord]:
     return [_record(row) for row in db.rows("SELECT * FROM duebook_job WHERE is_removed = 0 ORDER BY name")]
 
 
+def removed_that_came_since(db: Database, since: datetime) -> list[JobRecord]:
+    return where(db, "is_removed = 1 AND member_since >= :since", {"since": since})
+
+
 def names(db: Database) -> list[JobName]:
     rows = db.rows('SELECT "key", name, source, problem, is_removed FROM duebook_job')
     return [

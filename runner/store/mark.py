@@ -34,12 +34,13 @@ class OutOfTurn(NamedTuple):
     key: str
     first: date | datetime
     last: date | datetime
+    name: str
 
 
 def write(folder: str, mark: Mark, listed: Sequence[OutOfTurn]) -> None:
     if listed:
         lines = (
-            json.dumps([mark.born_at, each.version, each.key, each.first.isoformat(), each.last.isoformat()])
+            json.dumps([mark.born_at, each.version, each.key, each.first.isoformat(), each.last.isoformat(), each.name])
             for each in listed
         )
         _put(folder, LIST, "".join(f"\n{line}" for line in lines).encode(), os.O_APPEND)
@@ -78,9 +79,9 @@ def lost(db: Database, folder: str) -> list[OutOfTurn]:
     with suppress(OSError), open(os.path.join(folder, LIST), "rb") as file:
         for line in file:
             with suppress(ValueError):  # A line may have been cut short.
-                born_at, version, key, *span = json.loads(line)
+                born_at, version, key, *span, name = json.loads(line)
                 first, last = ((datetime if "T" in each else date).fromisoformat(each) for each in span)
-                found += [OutOfTurn(version, key, first, last)] if _is_unknown(db, born_at, key, version) else []
+                found += [OutOfTurn(version, key, first, last, name)] if _is_unknown(db, born_at, key, version) else []
     return found
 
 

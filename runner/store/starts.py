@@ -50,8 +50,9 @@ def first_since(db: Database, moment: datetime) -> datetime | None:
 
 
 def highest_time(db: Database) -> datetime | None:
-    """The latest that a runner or a sync has seen on the clock."""
+    """The latest that a runner or a sync has seen on the clock, even before a restore."""
     query = "SELECT max(last_at) FROM duebook_start UNION ALL SELECT synced_at FROM duebook_file"
+    query += " UNION ALL SELECT lost_until FROM duebook_file"
     return max(filter(None, map(from_stored, db.column(query))), default=None)
 
 
@@ -65,3 +66,4 @@ def forget_after(db: Database, now: datetime) -> None:
     db.execute("DELETE FROM duebook_start WHERE first_at > :now", {"now": now})
     db.execute("UPDATE duebook_start SET last_at = :now WHERE last_at > :now", {"now": now})
     db.execute("UPDATE duebook_file SET synced_at = :now", {"now": now})
+    db.execute("UPDATE duebook_file SET lost_until = :now WHERE lost_until > :now", {"now": now})

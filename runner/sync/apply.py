@@ -132,7 +132,7 @@ def _replaced_by(session: Session, digest: str) -> str | None:
 
 def _write(session: Session, keeper: Keeper, updates: Sequence[JobUpdate]) -> None:
     db = session.db
-    enter_in(book := load_for(db, updates, session.clock.now()), db, updates)
+    enter_in(book := load_for(db, updates, session.clock.now()), session, updates)
     stamp = public.Stamp(session.clock.now(), f"{session.installation.user}@{session.installation.host}")
     jobs.add(db, [update.record for update in updates if update.stored.record is None and update.row])
     for update in updates:

@@ -5,8 +5,10 @@ from datetime import date, datetime, timedelta
 
 from ..book import by_hand, finding, members, series
 from ..book.members import Edit
-from ..book.model import LostTime, Member
-from ..store import books, files, jobs, starts
+from ..book.model import Member
+from ..keeper import lost_time
+from ..session import Session
+from ..store import books, jobs, starts
 from ..store.books import StoredBook
 from ..store.database import Database
 from .job_update import JobUpdate
@@ -20,20 +22,22 @@ def load_for(db: Database | None, updates: Sequence[JobUpdate], now: datetime) -
         return StoredBook((), now)
     named = {key for update in updates for key in update.links.after} - {update.key for update in updates}
     records = [*jobs.by_key(db, list(named)).values(), *filter(None, (update.stored.record for update in updates))]
+    returning = (each.was.state.membership.until for each in updates if each.event == "returned")
+    if since := min(filter(None, returning), default=None):
+        records += jobs.removed_that_came_since(db, since)  # They may have stood in for it.
     definitions = {update.key: update.job for update in updates if update.job}
     return books.load(db, list({record.chain for record in records}), now, definitions)
 
 
-def enter_in(book: StoredBook, db: Database | None, updates: Sequence[JobUpdate]) -> None:
-    now = book.now
-    counts_from = max(now, (db and starts.highest_time(db)) or now)
+def enter_in(book: StoredBook, session: Session | None, updates: Sequence[JobUpdate]) -> None:
+    now, db = book.now, session.db if session else None
+    book.lost_time = lost = lost_time(session, book) if session else None
+    counts_from = max(now, (db and starts.highest_time(db)) or now, lost.until if lost else now)
     updates = [
         each for each in updates if each.row and each.job and (each.key in book.members or not each.was.definition)
     ]
     changes = {update.key: _edit(update, now) for update in updates}
     members.admit(book, changes, counts_from)
-    if db and (span := files.lost_time(db)):
-        book.lost_time = book.lost_time or LostTime(*span)
     for update in updates:
         book.records[update.key] = update.record._replace(chain=update.record.chain or update.key)
     if db:

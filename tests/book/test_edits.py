@@ -332,3 +332,11 @@ def test_a_workday_that_ran_early_and_was_then_moved_is_one_slot_for_each_follow
     paper.edit("2026-12-24", "2026-10-02")
     paper.run("10-01T10:00", "10-05T06:00", "10-06T06:00")
     assert [paper.book(job) for job in ("pay", "slip", "mail")] == [{"10-05": "OK"}] * 3
+
+
+def test_a_one_off_that_is_moved_into_the_past_is_dropped(paper):
+    paper.write(pay={"once": "2026-10-09 09:00"})
+    paper.run("10-01T09:00")
+    paper.edit("2026-10-09", "2025-10-09")
+    paper.run("10-02T09:00", "10-09T09:00")
+    assert (paper.ran, paper.in_doubt("pay")) == ([], {"10-09": "dropped"})

@@ -9,6 +9,27 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a step that is put into a chain does not hand down the slots of its old schedule": [
+        ("edit", {"load": {"days": "* * thu"}, "bill": FOLLOWS_LOAD, "mail": FOLLOWS_BILL, "feed": FREQUENT}),
+        ("edit", {"feed": {"schedule": None}}),
+        LIVE,
+        ("edit", {"check": {"before": "bill"}}),
+        ("edit", {"feed": {"before": "check"}}),
+        ("start", {}),
+    ],
+    "a job that has lost its after runs on nothing": [
+        ("edit", {"load": {"hours": (23,)}, "bill": FOLLOWS_LOAD}),
+        ("live", 1, {LOAD: "RUNNING"}),
+        ("edit", {"bill": {"after": ()}}),
+        ("start", {}),
+        ("finish", "OK"),
+    ],
+    "a day that a calendar moves back makes nothing stale": [
+        ("edit", {"load": {"hours": (18,)}, "mail": FOLLOWS_LOAD, "close": {"after": ("mail",), "hours": (6, 12)}}),
+        ("live", 2, {}),
+        ("edit", {"load": {"on_closed": "previous", "closed": (0, 4)}}),
+        LIVE,
+    ],
     "a job that joins a chain owes the coming dates that a calendar has moved back": [
         ("edit", {"load": {"hours": (23,)}, "bill": FOLLOWS_LOAD}),
         ("live", 4, {}),

@@ -172,6 +172,7 @@ def edits(paper, *steps):
     return paper.spans["job"]
 
 
+FIFTH, TWICE_A_DAY = {"cron": "0 9 5 * *"}, {"cron": "0 6,18 * * *"}
 WEEKLY = {"every": "1w", "at": "06:00", "period": "day"}
 MONTHLY = {"every": "1mo", "period": "previous month"}
 
@@ -222,10 +223,88 @@ MONTHLY = {"every": "1mo", "period": "previous month"}
             ["09-01..09-30", "10-01..10-20"],
             id="a month becomes days without period",
         ),
+        pytest.param(
+            [
+                (DAILY | {"end": "2026-03-03"}, "03-03T02:00"),
+                (DAILY | {"start": "2026-09-01"}, "08-01T09:00", "09-01T02:00"),
+            ],
+            ["03-03..03-03", "09-01..09-01"],
+            id="but a season leaves out the days before its start",
+        ),
+        pytest.param(
+            [
+                (FIFTH, "10-05T09:00"),
+                (FIFTH | {"period": "previous month"}, "10-06T09:00"),
+                ({"cron": "0 10 5 * *", "period": "previous month"}, "10-20T09:00", "11-05T10:00"),
+            ],
+            ["09-06..10-05", "10-01..10-31"],
+            id="a new hour before the first period",
+        ),
+        pytest.param(
+            [
+                (FIFTH, "10-05T09:00"),
+                (FIFTH | {"period": "month"}, "10-06T09:00"),
+                (FIFTH | {"period": "previous month"}, "10-06T09:05", "11-05T09:00"),
+            ],
+            ["09-06..10-05", "10-01..10-31"],
+            id="a period that was just gained is corrected",
+        ),
     ],
 )
 def test_after_an_edit_no_day_is_told_twice_or_left_out(paper, steps, spans):
     assert (edits(paper, *steps), paper.findings()) == (spans, [])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [(YESTERDAY, "10-03T02:00"), (TWICE_A_DAY, "10-03T19:00")],
+        [(TWICE_A_DAY, "10-02T18:00"), (EACH_DAY, "10-03T05:30")],
+    ],
+)
+def test_a_day_between_a_period_and_a_frequent_schedule_is_left_to_a_person(paper, steps):
+    edits(paper, *steps)
+    assert paper.in_doubt("job") == {"10-03": "dropped"}
+
+
+def test_gaining_a_period_asks_about_a_slot_that_was_run_early(paper):
+    edits(paper, (FIFTH, "09-05T09:00"))
+    paper.at("10-02T09:00").start("job", "10-05")
+    edits(paper, (FIFTH | {"period": "previous month"}, "10-02T10:00", "10-05T09:00"))
+    assert (paper.done("job"), paper.in_doubt("job")) == (["09-05", "10-05"], {"09-30": "too_soon"})
+
+
+def test_an_edit_leaves_a_branch_the_days_on_which_only_others_gave_the_total_a_slot(paper):
+    paper.write(ZONES, bill=EACH_DAY | branches(), total={"after": ["bill"]})
+    paper.run("04-02T00:00", "04-02T02:00", "04-06T02:00")  # Easter Monday is a working day in Portugal alone.
+    paper.edit("0 2 * * *", "0 3 * * *")
+    paper.run("04-06T09:00", "04-07T03:00")
+    assert paper.spans["bill.berlin"] == ["04-02..04-02", "04-03..04-07"]
+
+
+@pytest.mark.parametrize(
+    ("lisboa", "edited_at", "day"),
+    [({"timezone": "America/New_York"}, "05-13T03:00", "05-13"), ({}, "05-14T09:00", "05-14")],
+)
+def test_when_branches_merge_a_day_that_only_some_have_done_is_left_to_a_person(paper, lisboa, edited_at, day):
+    paper.write(ZONES, bill=EACH_DAY | ALL | branches(**lisboa))
+    paper.run("05-11T22:00", edited_at)
+    paper.write(ZONES, bill=EACH_DAY | ALL | {"calendar": "de"})
+    paper.run(edited_at, "05-15T02:00")
+    assert paper.book("bill")[day] == "MISSED"
+    assert paper.spans["bill"] == ["05-14..05-15" if lisboa else "05-15..05-15"]
+
+
+def test_an_edit_does_not_give_a_new_branch_a_month_that_the_others_have_done(paper):
+    def write(day, *items):
+        bill = {"cron": f"0 9 {day} * *", "period": "previous month", "for_each": {"branch": items}}
+        paper.write(bill=bill, total={"after": ["bill"]})
+
+    for now, day, items in (("10-05", 5, "a"), ("10-06", 5, "ab"), ("10-07", 10, "ab")):
+        write(day, *items)
+        paper.run(f"{now}T09:00")
+    paper.run("10-10T09:00", "11-10T09:00")
+    assert (paper.done("bill.b"), paper.findings()) == (["10-31"], [])
 
 
 def test_a_dropped_slot_has_days_of_its_own(paper):

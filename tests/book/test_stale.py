@@ -126,3 +126,67 @@ def test_a_day_that_had_failed_first_is_still_done_again(paper):
     paper.run("10-01T03:00")
     paper.redo("load", "10-01")
     assert paper.slots("bill")[0].reason == "load of 2026-10-01 has since been done again"
+
+
+@pytest.mark.parametrize("downstream", [False, True])
+@pytest.mark.parametrize("day", ["10-01", "10-02"])
+def test_a_correction_goes_through_a_cumulative_job(paper, day, downstream):
+    paper.write(load=DAILY, sums=FOLLOWS | {"cumulative": True}, total={"after": ["sums"]})
+    each_day(paper, 1, 2, "02:00")
+    paper.redo("load", day, downstream=downstream)
+    paper.run("10-02T03:00", "10-03T02:00")
+    is_redone = downstream and day == "10-02"  # That is the latest slot of sums, so it can be done again.
+    assert (stale(paper, "total"), paper.done("total").count(day)) == ([] if is_redone else [day], 1 + is_redone)
+
+
+def test_a_slot_that_was_done_by_hand_is_stale_though_a_later_one_waits(paper):
+    paper.write(rates={"cron": "0 1 * * thu"}, bill=DAILY | {"after": ["rates"]})
+    paper.fail("rates")
+    paper.run("10-01T01:00", "10-01T02:00")
+    paper.say_done("bill", "10-01")
+    paper.run("10-02T02:00")
+    paper.mend("rates")
+    paper.retry("rates")
+    assert paper.book("bill") == {"10-01": "STALE", "10-02": "DUE"}
+
+
+def test_a_signature_covers_a_step_that_is_put_before_it(paper):
+    jobs = {"load": DAILY, "sign": FOLLOWS | {"done_by": ["ops"]}, "pay": {"after": ["sign"]}}
+    paper.write(**jobs)
+    paper.run("10-01T02:00")
+    paper.say_done("sign", "10-01")
+    paper.write(**jobs | {"fees": FOLLOWS, "sign": {"after": ["fees"], "done_by": ["ops"]}})
+    paper.run("10-01T03:00", "10-01T03:01")
+    assert (paper.ran, stale(paper, "sign")) == (["load 10-01", "fees 10-01"], ["10-01"])
+
+
+def test_a_close_that_has_lost_its_period_still_rests_on_the_days_of_its_month(paper):
+    load, close = DAILY | {"missed": "all"}, {"cron": "0 9 3 * *", "after": ["load"]}
+    paper.write(load=load, close=close | {"period": "previous month"})
+    paper.run("09-30T02:00", "10-03T09:00", "11-03T09:00")
+    paper.write(load=load, close=close)
+    paper.redo("load", "10-02")
+    assert "10-31" in stale(paper, "close")
+
+
+def test_a_correction_goes_through_the_past_of_a_frequent_job_that_has_gained_for_each(desk):
+    jobs = {"load": {"cron": "0 6,18 * * *"}, "bill": FOLLOWS, "total": {"cron": "0 23 * * *", "after": ["bill"]}}
+    desk.jobs(**jobs)
+    desk.run("10-01T06:00", "10-01T18:00", "10-01T23:00", "10-02T06:00")
+    desk.jobs(**jobs | {"bill": FOLLOWS | {"for_each": {"branch": ["north"]}}})
+    desk.run("10-02T07:00")
+    desk("redo load 2026-10-01T06:00 --reason wrong --yes")
+    assert desk.unsettled()["total 10-01"] == "STALE"
+
+
+def test_a_branch_that_has_left_does_not_hide_what_a_total_needs_by_time(paper):
+    def write(*items):
+        branch = DAILY | {"for_each": {"branch": items}}
+        paper.write(rates={"cron": "0 1 * * thu"}, branch=branch, total={"after": ["branch", "rates"]})
+
+    write("north", "south")
+    paper.run("10-01T01:00")
+    each_day(paper, 1, 3, "02:00")
+    write("north")
+    paper.redo("rates", "10-01")
+    assert stale(paper, "total") == ["10-01", "10-02", "10-03"]

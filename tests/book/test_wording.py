@@ -1,7 +1,8 @@
 """What is said of slots, word for word."""
 
 import pytest
-from duebook.book import by_hand, wording
+from duebook.book import restores, wording
+from duebook.book.model import LostTime
 from duebook.errors import UsageError
 from duebook.slot import OPEN
 from paper import DAILY
@@ -248,7 +249,7 @@ def test_a_date_that_has_no_slot_leads_to_that_of_its_period(paper, ran_until):
 def test_after_a_restore_done_is_offered_wherever_it_would_work(paper):
     paper.write(**SIGNED, bill=FOLLOWS)
     paper.at("10-01T00:00").sync()
-    by_hand.restored(book := paper.at("10-01T09:00").view(), paper.now, [])
+    restores.restored(book := paper.at("10-01T09:00").view(), LostTime(paper.now, paper.now), [])
     advice = {each.name: wording.how_to_settle(each, each.having(*OPEN)) for each in book.members.values()}
     assert advice["bill"].startswith("`duebook done bill 2026-10-01 --reason TEXT` settles it with no run")
     assert "duebook done" not in advice["pay"]
@@ -287,7 +288,7 @@ def test_a_new_step_is_advised_no_range_with_a_day_that_it_never_owed(paper, sec
 def test_of_several_slots_in_doubt_one_is_offered_at_a_time(paper):
     paper.write(load=DAILY)
     paper.at("10-01T00:00").sync()
-    by_hand.restored(book := paper.at("10-02T09:00").view(), paper.now, [])
+    restores.restored(book := paper.at("10-02T09:00").view(), LostTime(paper.now, paper.now), [])
     [member] = book.members.values()
     assert wording.how_to_settle(member, member.having(*OPEN)).count("duebook start") == 1
 

@@ -118,7 +118,7 @@ def test_a_cumulative_job_is_stale_only_in_its_latest_slot(desk):
     desk.run("11-02T02:00")
     assert desk.unsettled() == {"bill 11-01": "COVERED"}
     desk(REDO)
-    assert desk.unsettled() == {"bill 11-01": "COVERED", "bill 11-02": "STALE"}
+    assert desk.unsettled() == {"bill 11-01": "COVERED", "bill 11-02": "STALE", "close 10-31": "STALE"}
 
 
 def test_a_frequent_job_is_redone_by_its_time(desk):

@@ -155,6 +155,7 @@ class InMemory:
         if is_ahead:
             lost = [each for version, each in self._out_of_turn if version > self._backup.version]
             self._tables.lost_time = LostTime(self._tables.highest_time, known_until)
+            self._tables.highest_time = max(self._tables.highest_time, known_until)
             restores.restored(book := self._load(self._chains()), self._tables.lost_time, lost)
             book.touched.update(book.members.values())
             self._save(book, is_kept=False)

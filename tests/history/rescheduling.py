@@ -54,9 +54,9 @@ class Rescheduler:
         self.members = self.driver.members(afresh=True)
         for name, member in self.members.items():
             spans = {own.id: (own.first_day, own.day) for own in member.slots.values()}
-            # A dropped slot keeps its old date, which may lie among the days of the new schedule.
-            dropped = [spans.pop(own.id) for own in member.slots.values() if own.cause == "dropped"]
-            periods.check(name, spans.values(), self.come_due, self.starts, dropped)
+            # A slot in doubt keeps its date, which may lie among the days of the new schedule.
+            in_doubt = [spans.pop(own.id) for own in member.slots.values() if own.is_in_doubt]
+            periods.check(name, spans.values(), self.come_due, self.starts, in_doubt)
 
     def edit(self, days, period, zone, on_closed, bounds):
         """`bounds` has `start` or `end`, in days from today."""

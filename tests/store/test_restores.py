@@ -67,6 +67,18 @@ def test_a_job_that_had_returned_does_not_run_its_days_again(desk):
     assert desk.unsettled() == {"load 10-02": "MISSED"}
 
 
+@pytest.mark.parametrize("command", ["start load --for 2026-10-05", "waive load 2026-10-05 --reason closed"])
+def test_a_job_that_the_copy_lacks_is_known_by_its_name_for_what_it_settled_early(desk, command):
+    desk.jobs(**OTHER)
+    desk.run("10-01T02:00")
+    with lost(desk):
+        desk.jobs(**OTHER, load={"cron": "0 2 5 * *"})
+        desk.run("10-01T03:00")
+        desk(command)
+        desk.run()
+    assert (desk.run("10-02T02:00", "10-05T02:00"), desk.unsettled()) == ([], {"load 10-05": "MISSED"})
+
+
 def test_only_the_first_sync_afterwards_counts_as_lost(desk):
     desk.jobs(**OTHER, load=DAILY)
     desk.run("10-01T02:00")
@@ -109,3 +121,38 @@ def test_the_time_of_a_wrong_clock_leaves_the_mark_with_clock_is_right(desk):
         desk("resume load")
     desk("resume load")
     assert (desk.run("10-02T02:00"), desk.unsettled()) == (["load 10-02"], {})
+
+
+def test_clock_is_right_takes_back_a_trial_in_the_future_that_a_restore_has_undone(desk):
+    desk.jobs(load=DAILY)
+    desk.run("10-01T02:00")
+    with lost(desk):
+        desk.run("10-20T02:00")
+    assert desk.run("10-01T09:00", "10-02T02:00") == []
+    assert "clock-is-right" in desk("check", status=1)
+    desk("sync --clock-is-right")
+    assert (desk.run("10-03T02:00"), desk.unsettled()) == (["load 10-03"], {"load 10-02": "MISSED"})
+
+
+def test_more_lost_slots_than_a_command_may_name_do_not_stop_the_sync(desk):
+    desk.jobs(load=DAILY, poll=(poll := {"cron": "* * * * *"}))
+    desk.run("10-01T02:00")
+    with lost(desk):
+        desk.jobs(load=DAILY, poll=poll | {"timeout": "1m"})
+        desk.run("12-20T02:00")
+    assert sorted(desk.run("12-21T02:00")) == ["load 12-21", "poll 12-21"]
+
+
+def test_a_second_restore_does_not_reopen_what_was_settled_after_the_first(desk):
+    desk.jobs(**OTHER)
+    desk.run("10-01T01:00")
+    with lost(desk):
+        desk.jobs(**OTHER, load=DAILY)
+        desk.run("10-01T02:00")
+        desk("redo load 2026-10-01 --reason wrong --yes")
+    desk.run("10-01T09:00")
+    desk("done load 2026-10-01 --reason restored")
+    with lost(desk):
+        desk("pause other")
+    desk.jobs(**OTHER, load=DAILY | {"timeout": "1h"})
+    assert (desk.run("10-01T10:00"), desk.unsettled()) == ([], {})

@@ -100,6 +100,7 @@ class Account:
     lines: dict = field(default_factory=dict)  # As last shown.
     moved: set = field(default_factory=set)  # By a calendar, to a time that a wrong clock has yet to show.
     not_owed: set = field(default_factory=set)  # Its chain had settled these ahead when it joined.
+    joined: datetime | None = None  # Its chain.
     head: str | None = None  # Of its chain, if it follows, or did before it lost its `after`.
     leader: str | None = None
     run_is_for: datetime | None = None  # While it is running.

@@ -86,6 +86,7 @@ def _join_its_chain(model, account, was_owing):
     account.head = (leaders[0].head or leaders[0].id) if leaders else None
     account.leader = leaders[0].id if leaders else None
     if account.head != old_head or not was_owing:
+        account.joined = model.highest
         theirs = (slot for each in leaders for slot in each.slots.values())
         account.not_owed = {slot.key for slot in theirs if slot.is_decided or slot.outcome in SETTLED}
 

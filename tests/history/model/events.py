@@ -173,7 +173,7 @@ class Model:
     def restored(self, copy, known_until):
         successes = {id: account.successes for id, account in self.accounts.items()}
         keys_ahead = {id: account.keys_ahead for id, account in self.accounts.items()}
-        self.accounts, self.highest = copy.accounts, copy.highest
+        self.accounts, self.highest = copy.accounts, max(copy.highest, known_until or copy.highest)
         for account in self.present() if known_until else ():
             lost = {key.day for key in keys_ahead.get(account.id, set()) - account.keys_ahead if not key.at}
             account.happened.add("restore")

@@ -35,7 +35,7 @@ def take_in(model, account, lines):
         owed -= {
             slot.key
             for slot in theirs
-            if slot.doubt in NEVER_OWED or slot.at < account.added < due.get(slot.key, slot).at
+            if slot.doubt in NEVER_OWED or slot.at < account.joined < due.get(slot.key, slot).at
         }
     if owed - lines.keys() and account.schedule:
         had = {
@@ -133,7 +133,7 @@ def may_vanish(model, account, slot):
     is_left_behind = "hand-over" in account.happened and account.before and account.before.period == NONE
     if (is_left_behind or (account.happened & {"prune", "hand-over"} and slot.period == NONE)) and slot.at <= model.now:
         return account.expected.pop(slot.key, {slot.outcome}) <= SETTLED
-    is_ahead = slot.at > model.now and slot.outcome in ("DUE", "SKIPPED") and not slot.doubt and slot.was_past
+    is_ahead = slot.at > model.now and slot.outcome in ("DUE", "SKIPPED", "MISSED") and not slot.doubt and slot.was_past
     if "clock went back" in account.happened or is_ahead:
         if slot.at > model.now:
             account.cursor = min(
@@ -153,13 +153,14 @@ def may_move(model, account, slot, line):
     if slot.outcome is None and account.before and (slot.key, line.at) in on(account.before, slot.day):
         return True  # It keeps its old time.
     is_new |= "restore" in account.happened
-    return is_put_off or is_as_leader or is_new or (slot.schedule.is_once and "edit" in account.happened)
+    is_once = any(each and each.is_once for each in (slot.schedule, account.schedule))
+    return is_put_off or is_as_leader or is_new or (is_once and "edit" in account.happened)
 
 
 def may_appear(model, account, line):
     if line.doubt == "restored" and "restore" in account.happened and line.at > account.cursor:
         return True
-    if is_lost_with_an_edit(account, line):
+    if is_lost_with_an_edit(account, line) or (line.doubt == "stood_in" and "was away" in account.happened):
         return True
     if line.key in account.expected or line.key in account.moved or leaders_slots(model, account, line):
         return True
@@ -216,7 +217,7 @@ def check_nothing_dropped(model, account):
         of_head = model.accounts[account.head].slots.values() if account.head else ()
         had = [
             *account.slots.values(),
-            *(each for each in of_head if each.outcome in SETTLED or each.at < account.added),
+            *(each for each in of_head if each.outcome in SETTLED or each.at < account.joined),
         ]
         periods = {period_of(period, each.day) for each in (*had, *coming)}
         assert period_of(period, was_next.day) in periods, f"{account.id}: the edit dropped {was_next.day} in silence"

@@ -104,11 +104,12 @@ def check_pending(model, account, slot):
 
 
 def is_held(model, account, slot):
+    shared_a_wait = slot.key.at or any(each.outcome == "WAITING" for each in account.slots.values())
     return (
         not account.can_run
         or account.run_is_for
         or (account.put_off and account.put_off > model.now)
-        or (slot.key.at and any(each.run_is_for for each in jobs_before(model, account)))  # It shared a wait.
+        or (shared_a_wait and any(each.run_is_for for each in jobs_before(model, account)))
         or (slot.doubt and unsettled_needs(model, account, slot))
     )
 
