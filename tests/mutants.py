@@ -29,7 +29,7 @@ from history.playing import KINDS, play
 from history.shrinking import fault_of
 
 BOOK = Path(duebook.book.__file__).parent
-TESTS = ("book", "control", "alerts", "report", "sync", "simulation/test_simulate.py")
+TESTS = ("book", "control", "alerts", "report", "sync", "simulation/test_simulate.py", "store/test_restores.py")
 HISTORIES = {"book": 150, "corrections": 80, "periods": 10}
 GROUPS = 5
 OTHER = {
@@ -191,8 +191,8 @@ class Mutating:
         assert len(times) == len(tests), f"{tests[len(times)]} fails with no mutant"
         left = sorted(((1 + 5 * seconds, each) for seconds, each in zip(times, tests, strict=True)), key=lambda e: e[0])
         living = survivors(left, self.options.only or list(range(len(sample))))
-        # One mutant can hide another, so those that are left meet the quicker tests again, in smaller groups.
-        quick = left[: len(left) * 2 // 3]
+        # One mutant can hide another, so those left meet the quicker tests again, apart from their neighbours.
+        quick, living = left[: len(left) * 9 // 10], sorted(living, key=names.__getitem__)
         living = [each for first in range(GROUPS) for each in survivors(quick, living[first::GROUPS])]
         for number in sorted(living, key=names.__getitem__):
             print(f"{number} lived: {names[number]}")

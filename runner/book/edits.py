@@ -39,7 +39,10 @@ class Before(NamedTuple):
     @staticmethod
     def of(member: Member) -> "Before":
         known = frozenset(each for holder in (member, *member.roots[:1]) for each in holder.slots)
-        return Before(member.schedule, series.sources_of(member), known, member.roots, member.leaders, member.is_owing)
+        sources = series.sources_of(member)
+        # A follower that was away has gone along with its leader's edits.
+        schedule = sources[0].schedule if member.switches.is_removed else member.schedule
+        return Before(schedule, sources, known, member.roots, member.leaders, member.is_owing)
 
     def coming(self) -> Iterator[Slot]:
         return (slot for slot in series.scheduled(self.sources) if slot.id not in self.known)
@@ -66,6 +69,8 @@ def edit_series(book: Book, member: Member, before: Before) -> None:
         is_unentered = first and first.day > (member.state.series.last_day or date.min)
         cursor = fresh if is_unentered and fresh.at and fresh.at <= (cursor.at or fresh.at) else cursor
     series.move_cursor(book, member, cursor)
+    if old != new:  # Even if the cursor stays, a clock that turns out wrong has to take the new schedule back.
+        book.set_state(member, member.state._replace(series=member.state.series._replace(moved_at=book.now)))
     if old.once and new.once and old != new:
         _move_one_off(book, member, business_date(old, date.fromisoformat(old.once[:10])))
 

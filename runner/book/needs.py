@@ -175,16 +175,16 @@ def time_before(member: Member, own: Slot) -> datetime | None:
 
 
 def _next_at(member: Member, own: Slot) -> datetime | None:
-    since = member.state.membership.since
+    since, is_frequent = member.state.membership.since, own.id.is_frequent or member.is_frequent
     if own.next_at and not member.state.added_at <= own.at < since < own.next_at:  # Else it has left that series.
         return own.next_at
-    if own.day >= (member.roots[0].state.series.last_day or date.max) and not own.id.is_frequent:
+    if own.day >= (member.roots[0].state.series.last_day or date.max) and not is_frequent:
         return next((each.at for each in series.coming(member, own.last_at)), None)
     timetable = series.timetable_of(member, reaches_back=True)
     # If it has changed its series since, today's gave it no slots before that.
     after = max(own.last_at, since) if own.at >= member.state.added_at else own.last_at
     later = timetable.slots(after) if member.schedule.exists else ()
-    return next((each.at for each in later if own.id.is_frequent or each.days[-1] > own.day), None)
+    return next((each.at for each in later if is_frequent or each.days[-1] > own.day), None)
 
 
 def waiting_for(member: Member, slots: Sequence[JobSlot]) -> dict[Member, list[JobSlot]]:

@@ -207,7 +207,7 @@ def _may_be_given_up(member: Member, own: JobSlot) -> bool:
 
 def _was_cut(book: Book, member: Member, own: JobSlot, need: Need) -> bool:
     """One bundle may stand for many slots, and what some of them need must not hold up the others."""
-    if not own.gaps or need.slot.id == own.id or not _stays_unsettled(need):
+    if not own.gaps or (member.leaders and need.slot.id == own.id) or not _stays_unsettled(need):
         return False
     times = [each.at for each in own.slot.singles() if needs.is_needed(member, each, need.member, need.slot.slot)]
     return 0 < len(times) < own.size and series.cut(book, member, own, times[0], times[-1]) is not None

@@ -14,7 +14,7 @@ def ask_about(book: Book, returning: Mapping[Member, datetime | None], new: Iter
     """After a sync. `returning` says when each job that is back had left."""
     by_item = defaultdict(list)
     for each in book.members.values():
-        if not (each.is_owing or each.is_handed_on):
+        if each.switches.is_removed and not each.is_handed_on:
             by_item[each.job.item].append(each)
     for member, left_at in returning.items():  # Those that came while it was away.
         others = [each for each in by_item[member.job.item] if each.state.membership.since >= (left_at or cutoff)]
@@ -25,6 +25,8 @@ def ask_about(book: Book, returning: Mapping[Member, datetime | None], new: Iter
 
 
 def _is_alike(one: Member, other: Member) -> bool:
+    if one.key in other.state.membership.after:
+        return False
     commands = {action.command for action in one.job.actions}
     has_same_slots = one.schedule == other.schedule or not set(one.roots).isdisjoint(other.roots)
     return has_same_slots or any(action.command in commands for action in other.job.actions)

@@ -1,6 +1,7 @@
 """What people ask of the book."""
 
 import pytest
+from duebook.book import by_hand, finding
 from duebook.errors import BlockedError, UsageError
 from paper import ANY, BRANCHES, DAILY, short, when
 
@@ -160,3 +161,32 @@ def test_a_minutely_job_s_slots_that_have_run_are_not_run_again(paper):
     paper.set_next_run("job", "03-10T09:45")
     paper.run("03-10T10:01")
     assert (paper.slots("job"), len(paper.runs)) == (slots, 37)
+
+
+def test_backfill_tells_pruned_slots_from_those_before_the_book(paper):
+    paper.write(load=DAILY)
+    paper.at("10-05T00:00").sync()
+    book = paper.view()
+    [member] = book.members.values()
+    member.pruned_through = when("10-02T02:00")
+    found = finding.find(book, member, when("10-01"), when("10-04"))
+    assert [str(own.cause) for own in found] == ["pruned", "pruned", "before_the_book", "before_the_book"]
+    with pytest.raises(UsageError, match="choose a later --from"):
+        by_hand.to_backfill(book, member, when("10-01"), when("10-04"))
+
+
+def test_a_coming_slot_is_found_by_its_time_though_its_date_is_weeks_away(paper):
+    paper.write(close={"cron": "0 9 20 * *", "period": "previous month"})
+    paper.at("10-01T00:00").start("close", "10-20T09:00")
+    assert paper.ran == ["close 09-30"]
+
+
+@pytest.mark.parametrize("way", ["done", "guard"])
+def test_settling_the_last_open_slot_without_a_success_ends_the_streak(paper, way):
+    paper.write(load=DAILY)
+    paper.fail("load")
+    paper.run("10-01T02:00")
+    assert paper.advice("load").startswith("`duebook retry 1` runs it")
+    paper.skip("load")
+    (paper.say_done if way == "done" else paper.retry)("load", "10-01")
+    assert (paper.findings(), paper.member("load").state.streak.failures) == ([], 0)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 from duebook.errors import UsageError
-from paper import short, when
+from paper import BRANCHES, short, when
 
 OFFICE = {"calendars": {"office": {}}}
 
@@ -340,3 +340,51 @@ def test_a_one_off_that_is_moved_into_the_past_is_dropped(paper):
     paper.edit("2026-10-09", "2025-10-09")
     paper.run("10-02T09:00", "10-09T09:00")
     assert (paper.ran, paper.in_doubt("pay")) == ([], {"10-09": "dropped"})
+
+
+def test_a_workday_that_follows_close_on_the_last_slot_is_too_soon(paper):
+    paper.write(close={"cron": "0 18 L * *"})
+    paper.run("09-30T18:00")
+    paper.write(close={"workday": 1, "at": "09:00"})
+    paper.run("09-30T19:00", "10-01T09:00")
+    assert (paper.done("close"), paper.in_doubt("close")) == (["09-30"], {"10-01": "too_soon"})
+
+
+def test_nothing_is_in_doubt_when_a_frequent_job_becomes_daily(paper):
+    paper.write(load={"cron": "0 6,18 * * *"})
+    paper.run("10-01T18:00")
+    paper.write(load={"cron": "0 5 * * *"})
+    paper.run("10-02T05:30")
+    assert paper.in_doubt("load") == {}
+
+
+def test_a_doubt_is_told_of_by_the_sync_that_raises_it_and_by_no_later_one(paper):
+    paper.write(close={"cron": "0 9 15 * *"})
+    paper.run("09-15T09:00")
+    paper.write(close={"cron": "0 9 1 * *"})
+    paper.at("10-05T09:00").sync()
+    assert "2026-10-15 is MISSED" in paper.said
+    paper.write(close={"cron": "0 9 1 * *", "timeout": "1h"})
+    paper.sync()
+    assert paper.said == ""
+
+
+def test_a_later_edit_withdraws_a_dropped_slot_that_items_have_taken_over(paper):
+    for now, day, keys in (("09-15", 15, {}), ("10-05", 1, {}), ("10-06", 1, BRANCHES), ("10-07", 20, BRANCHES)):
+        paper.write(close={"cron": f"0 9 {day} * *"} | keys)
+        paper.run(f"{now}T09:00")
+    assert paper.book("close.north") == {"09-15": "OK"}
+
+
+@pytest.mark.parametrize(
+    ("own_day", "joins_at", "book"),
+    [(28, "10-30T12:00", {"10-28": "OK", "11-01": "MISSED"}), (2, "10-03T12:00", {"10-02": "OK"})],
+)
+def test_of_its_new_leaders_open_slots_a_job_is_asked_only_about_one_dated_ahead(paper, own_day, joins_at, book):
+    load = {"cron": "0 2 1 * *", "calendar": "office", "on_closed": "previous"}  # 1 November is a Sunday.
+    paper.write(OFFICE, load=load, bill={"cron": f"0 9 {own_day} * *"})
+    paper.fail("load")
+    paper.run("09-30T00:00", f"10-{own_day:02}T09:00", joins_at)
+    paper.write(OFFICE, load=load, bill={"after": ["load"]})
+    paper.run(joins_at)
+    assert paper.book("bill") == book

@@ -9,6 +9,41 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a follower that returns has gone along with its leader's new schedule": [
+        ("edit", {"load": {"hours": (0,)}, "bill": FOLLOWS_LOAD}),
+        ("edit", {"bill": None, "load": {"hours": (1, 5, 9, 13, 17, 21)}}),
+        ("edit", {"bill": {"closed": (-1, 1)}}),
+        ("live", 2, {}),
+    ],
+    "the daily slot of a job that has become frequent is not its latest": [
+        ("edit", {"load": {"hours": (0,)}, "bill": FOLLOWS_LOAD}),
+        LIVE,
+        ("wait", 3700),
+        ("edit", {"bill": {"before": "load", "days": "* * mon-fri", "hours": (1, 5, 9, 13, 17, 21)}}),
+        ("wait", 700),
+        LIVE,
+    ],
+    "the right clock takes back an edit that had left the cursor where it was": [
+        ("edit", {"load": {"days": "* * thu", "hours": (6, 18)}}),
+        ("wait", 1800),
+        ("edit", {"load": {"days": "* * *"}}),
+        ("clock_back", 1500),
+        ("clock_is_right",),
+        LIVE,
+    ],
+    "a former follower has not stood in for its leader": [
+        ("edit", {"load": {"hours": (23,)}, "bill": FOLLOWS_LOAD}),
+        ("waive", BILL, 0, 1),
+        ("edit", {"load": None}),
+        ("edit", {"load": {"hours": (2,)}}),
+        ("set_next_run", LOAD, 2, -30),
+    ],
+    "of two frequent jobs with the same times, only the slot that needs an open one waits": [
+        ("edit", {"load": {"days": "* * thu", "hours": (6, 12)}, "close": {"after": ("load",), "hours": (6, 12)}}),
+        ("live", 2, {}),
+        ("wait", 1500),
+        LIVE,
+    ],
     "a step that is put into a chain does not hand down the slots of its old schedule": [
         ("edit", {"load": {"days": "* * thu"}, "bill": FOLLOWS_LOAD, "mail": FOLLOWS_BILL, "feed": FREQUENT}),
         ("edit", {"feed": {"schedule": None}}),

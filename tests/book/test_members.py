@@ -300,3 +300,23 @@ def test_reverting_a_rename_that_came_with_for_each_brings_the_book_back(paper, 
     paper.run("10-01T12:00", "10-01T18:00", "10-01T20:00")
     assert "bill 10-01" not in paper.runs
     assert (paper.book("bill"), paper.book("close")["10-01"]) == ({"09-01": "OK", "10-01": bill}, close)
+
+
+def test_a_day_that_one_item_has_failed_and_another_has_not_begun_is_left_to_a_person(paper):
+    paper.write(bill=DAILY | BRANCHES)
+    paper.at("10-01T00:00").sync()
+    paper.pause("bill.north")
+    paper.fail("bill.south")
+    paper.run("10-01T02:00")
+    paper.write(bill=DAILY)
+    paper.sync()
+    assert paper.book("bill") == {"10-01": "MISSED"}
+
+
+def test_a_redo_does_not_give_its_day_to_a_step_that_is_newer(paper):
+    paper.write(load=DAILY, bill={"after": ["load"]})
+    paper.run("09-30T00:00", "09-30T02:00")
+    paper.write(load=DAILY, check={"after": ["load"]}, bill={"after": ["check"]})
+    paper.run("09-30T09:00")
+    paper.redo("load", "09-30")
+    assert (paper.book("check"), paper.book("bill")) == ({}, {"09-30": "STALE"})

@@ -1,6 +1,7 @@
 """What a slot needs of the jobs in `after`."""
 
 import pytest
+from duebook.book import needs
 from duebook.errors import UsageError
 from paper import BRANCHES, DAILY
 
@@ -103,3 +104,28 @@ def test_an_item_of_another_key_needs_every_item(paper):
     paper.fail("load.south")
     paper.run("03-10T09:00")
     assert paper.ran == ["load.north 03-10"]
+
+
+def test_a_slot_waits_for_a_new_leader_that_has_its_date_later(paper):
+    jobs = {"early": DAILY, "late": {"cron": "0 18 * * *"}}
+    paper.write(**jobs, bill={"after": ["early"]})
+    paper.fail("early")
+    paper.run("10-01T02:00")
+    paper.write(**jobs, bill={"after": ["late"]})
+    paper.run("10-01T09:00", "10-01T18:00")
+    assert paper.ran == ["late 10-01", "bill 10-01"]
+
+
+def test_a_coming_slot_needs_the_other_jobs_next_at_the_same_time(paper):
+    paper.write(load=DAILY, bill=DAILY | {"after": ["load"]})
+    paper.at("10-01T00:00").sync()
+    with pytest.raises(UsageError, match="needs load of 2026-10-01"):
+        paper.start("bill", "10-01")
+
+
+def test_what_waits_for_a_slot_includes_a_job_that_also_needs_another(paper):
+    paper.write(load=DAILY, rates=DAILY, bill={"after": ["load", "rates"]})
+    paper.fail("load")
+    paper.run("10-01T02:00")
+    load = paper.member("load")
+    assert [each.name for each in needs.waiting_for(load, list(load.slots.values()))] == ["bill"]

@@ -1,7 +1,7 @@
 """Deadlines by day, warnings and reminders. 1 October 2026 is a Thursday."""
 
 import pytest
-from duebook.book import lateness
+from duebook.book import lateness, news
 from paper import DAILY, short, when
 
 WAITS = {"wait_for": [{"file": "inbox"}]}
@@ -172,3 +172,19 @@ def test_but_not_with_one_that_would_run_another_urls_slots(paper, others_first,
     paper.run("10-01T02:00", "10-02T02:00", "10-05T08:00")
     [body] = [each.body for each in paper.notices if each.url == "${ALERTS}"]
     assert ("backfill --all" in body) == is_given
+
+
+def test_once_all_is_settled_there_is_nothing_to_remind_of(paper):
+    paper.write(load=DAILY)
+    paper.fail("load")
+    paper.run("10-01T02:00")
+    assert news.tell_at(paper.member("load")) == when("10-08T02:00")
+    paper.waive("load", "10-01")
+    assert news.tell_at(paper.member("load")) is None
+
+
+def test_a_sign_off_that_still_waits_for_its_leader_is_no_news(paper):
+    paper.write(load=DAILY, sign={"after": ["load"], "done_by": ["ops"]})
+    paper.hold("load")
+    paper.run("10-01T02:00")
+    assert news.tell_at(paper.member("sign")) is None

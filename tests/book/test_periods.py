@@ -575,3 +575,18 @@ def test_a_new_job_says_that_an_earlier_start_owes_nothing(paper):
     paper.write(load=EACH_DAY | {"start": "2026-09-01"}, later=EACH_DAY | {"start": "2026-10-01"})
     paper.at("10-01T00:00").sync()
     assert paper.said == "load: it owes no slot from before now, whatever `start` says; `backfill` runs those"
+
+
+def test_a_slot_that_has_failed_this_very_minute_counts_when_its_job_gains_a_period(paper):
+    paper.fail("job")
+    edits(paper, (DAILY, "10-01T02:00"), (YESTERDAY, "10-01T02:00"))
+    assert [own.outcome for own in paper.slots("job")] == ["FAILED", "MISSED"]
+
+
+def test_a_new_leaders_period_that_begins_on_the_followers_last_day_is_in_doubt(paper):
+    jobs = {"days": EACH_DAY, "weeks": {"cron": "0 9 * * sun", "period": "week"}}
+    paper.write(**jobs, bill={"after": ["days"]})
+    paper.run("10-05T02:00")
+    paper.write(**jobs, bill={"after": ["weeks"]})
+    paper.run("10-05T09:00")
+    assert paper.in_doubt("bill") == {"10-11": "too_soon"}

@@ -2,6 +2,7 @@
 
 import pytest
 from duebook.book import runs, series
+from duebook.book.forecast import play_a_start
 from duebook.book.model import Result
 from duebook.errors import UsageError
 from duebook.slot import Outcome
@@ -199,3 +200,18 @@ def test_a_job_that_is_switched_off_is_never_late(paper):
     paper.write(load={"cron": "0 2 * * *", "deadline": "1h", "enabled": False})
     paper.run("10-01T02:00", "10-01T09:00")
     assert (paper.book("load"), paper.findings(), paper.told) == ({"10-01": "DUE"}, [], [])
+
+
+def test_a_preview_in_the_very_minute_of_a_slot_has_its_followers(paper):
+    paper.write(load=DAILY, bill={"after": ["load"]})
+    paper.at("10-01T00:00").sync()
+    assert set(paper.at("10-01T02:00").plan()) == {"load 10-01", "bill 10-01"}
+
+
+def test_a_slot_is_no_longer_live_once_its_chain_has_settled_it(paper):
+    paper.write(load=DAILY, bill={"after": ["load"]})
+    paper.at("10-01T00:00").sync()
+    book = paper.at("10-01T02:00").view()
+    assert len(book.live) == 1
+    play_a_start(book, dict.fromkeys(book.members.values()))
+    assert book.live == {}

@@ -189,3 +189,39 @@ def test_a_run_that_failed_under_the_wrong_clock_runs_again_at_its_time(paper):
     paper.mend("load", "10-05")
     paper.run("10-03T02:00", "10-04T02:00", "10-05T02:00")
     assert paper.done("bill") == ["10-02", "10-03", "10-04", "10-05"]
+
+
+def test_a_slot_that_was_put_off_goes_along_when_the_time_is_set_again(paper):
+    paper.write(load=DAILY)
+    paper.at("10-01T02:00").sync()
+    paper.set_next_run("load", "10-01T09:30")
+    paper.set_next_run("load", "10-01T11:00")
+    paper.run("10-01T09:30")
+    assert paper.ran == []
+    paper.run("10-01T11:00")
+    assert paper.ran == ["load 10-01"]
+
+
+def test_a_time_that_is_set_stands_only_for_the_first_slot_that_it_jumps(paper):
+    paper.write(load=DAILY | {"missed": "all"})
+    paper.at("10-01T00:00").sync()
+    paper.at("10-03T03:00").set_next_run("load", "10-03T09:30")
+    paper.run("10-03T09:30")
+    assert paper.book("load") == {"10-01": "OK", "10-02": "MISSED", "10-03": "MISSED"}
+
+
+def test_a_time_that_jumps_no_slot_is_an_extra_run_from_that_very_minute(paper):
+    paper.write(load=DAILY)
+    paper.run("10-01T02:00")
+    paper.set_next_run("load", "10-01T09:30")
+    paper.run("10-01T09:29", "10-01T09:30")
+    assert paper.ran == ["load 10-01", "load extra"]
+
+
+def test_the_right_clock_keeps_a_run_that_failed(paper):
+    paper.write(load=DAILY)
+    paper.run("10-01T02:00")
+    paper.fail("load")
+    paper.run("10-02T02:00")
+    paper.at("10-01T09:00").clock_is_right()
+    assert paper.book("load") == {"10-01": "OK", "10-02": "FAILED"}

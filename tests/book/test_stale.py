@@ -190,3 +190,50 @@ def test_a_branch_that_has_left_does_not_hide_what_a_total_needs_by_time(paper):
     write("north")
     paper.redo("rates", "10-01")
     assert stale(paper, "total") == ["10-01", "10-02", "10-03"]
+
+
+def test_a_run_that_is_owed_again_counts_as_a_redo_and_its_retry_as_a_retry(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.run("10-01T02:00")
+    paper.redo("load", "10-01", downstream=True)
+    paper.fail("bill")
+    paper.run("10-01T03:00")
+    paper.mend("bill")
+    paper.retry("bill")
+    [own] = paper.slots("bill")
+    assert [each.trigger for each in own.results if each.is_of_a_run] == ["schedule", "redo", "retry"]
+
+
+def test_a_run_that_fails_after_its_need_was_redone_must_begin_again(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.hold("bill")
+    paper.run("10-01T02:00")
+    paper.redo("load", "10-01")
+    paper.finish("bill", "ERROR")
+    assert paper.advice("bill").startswith("`duebook retry 2 --from 1`")
+
+
+def test_downstream_runs_a_cumulative_jobs_latest_slot_again(paper):
+    paper.write(load=DAILY, sums=FOLLOWS | {"cumulative": True})
+    each_day(paper, 1, 2, "02:00")
+    paper.redo("load", "10-01", downstream=True)
+    paper.run("10-02T03:00")
+    assert (paper.done("sums"), paper.findings()) == (["10-01", "10-02", "10-02"], [])
+
+
+def test_waiving_a_day_that_failed_changes_nothing_that_was_done_by_hand(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.fail("load")
+    paper.run("10-01T02:00")
+    paper.say_done("bill", "10-01")
+    paper.waive("load", "10-01")
+    assert paper.book("bill") == {"10-01": "OK"}
+
+
+def test_only_a_sign_off_is_said_to_stay_refused(paper):
+    paper.write(load=DAILY, bill=FOLLOWS)
+    paper.fail("bill")
+    paper.run("10-01T02:00")
+    paper.waive("bill", "10-01")
+    paper.redo("load", "10-01")
+    assert "refused" not in paper.said

@@ -109,3 +109,14 @@ def test_the_store_finds_one_that_left_in_an_earlier_sync(desk):
         desk.run(now)
     desk.jobs(**other, bill=DAILY)
     assert (desk.run("10-02T10:00"), desk.unsettled()) == ([], {"bill 10-02": "MISSED"})
+
+
+def test_of_a_frequent_job_only_the_times_that_the_other_name_has_run(paper):
+    twice = {"cron": "0 6,18 * * *"}
+    paper.write(bill=twice)
+    paper.run("09-30T18:00")
+    paper.write(billing=twice | {"timeout": "1h"})
+    paper.run("09-30T19:00", "10-01T06:00")
+    paper.write(bill=twice)
+    paper.run("10-01T09:00", "10-01T18:00")
+    assert paper.book("bill") == {"09-30T18:00": "OK", "10-01T06:00": "MISSED", "10-01T18:00": "OK"}

@@ -115,6 +115,7 @@ class InStore:
 
     def prune(self):
         self._db.execute("UPDATE job_run SET is_spared = 0")  # Else they would be left until each job's next run.
+        self._db.update("duebook_file", {"synced_at": starts.highest_time(self._db)}, id=1)  # The starts go too.
         pruning.prune(self._db, Settings(keep=60), self._session.clock.real() + timedelta(hours=1))
 
     # A runner.

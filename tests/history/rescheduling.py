@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from duebook.errors import UsageError
+from duebook.slot import IN_DOUBT
 
 from history import jobs_file
 from history.model import periods
@@ -35,7 +36,16 @@ def history(seed):
     for _ in range(pick([3, 5, 7])):
         days, period, on_closed = pick(SHAPES)
         bounds = pick([{}, {"start": pick([-40, -3, 2, 9, 45])}, {"end": pick([0, 3, 40])}]) if has_bounds else {}
-        steps += [("edit", days, period if has_period else None, pick(ZONES), pick([None, on_closed]), bounds)]
+        steps += [
+            (
+                "edit",
+                days,
+                period if has_period else None,
+                pick(ZONES[: 1 + has_period]),
+                pick([None, on_closed]),
+                bounds,
+            )
+        ]
         steps += [("wait", pick([0, 5, 20, 70, 200, 500]))]
         steps += pick([[], [("start",)], [("start",)], [("waive_the_next",)] * has_period])
     return steps
@@ -55,7 +65,7 @@ class Rescheduler:
         for name, member in self.members.items():
             spans = {own.id: (own.first_day, own.day) for own in member.slots.values()}
             # A slot in doubt keeps its date, which may lie among the days of the new schedule.
-            in_doubt = [spans.pop(own.id) for own in member.slots.values() if own.is_in_doubt]
+            in_doubt = [spans.pop(own.id) for own in member.slots.values() if own.slot.cause in IN_DOUBT]
             periods.check(name, spans.values(), self.come_due, self.starts, in_doubt)
 
     def edit(self, days, period, zone, on_closed, bounds):

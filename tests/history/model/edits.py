@@ -3,6 +3,7 @@
 from copy import deepcopy
 
 from history.model.accounts import OPEN, SETTLED, UNTAKEN, Account, first_name_of, written_out
+from history.model.lines import given_up_with_leader, is_moved_from_the_past
 from history.model.schedules import NONE, ONE_DAY, on
 
 
@@ -47,7 +48,8 @@ def _reschedule(account, schedule, since, now):
     account.happened.add("edit")
     if old == schedule:
         return
-    for done in [*account.successes, *account.slots.values()] if old and (account.head or not old.is_once) else ():
+    is_put_off = old and schedule and old.is_once and schedule.is_once and not account.head
+    for done in [*account.successes, *account.slots.values()] if old and not is_put_off else ():
         done.narrowest = min(done.narrowest, old.period)
     is_only_calendar = old and schedule and old[:3] == schedule[:3]
     if not is_only_calendar or old.on_closed == "skip":
@@ -56,9 +58,11 @@ def _reschedule(account, schedule, since, now):
     has_periods = was_next and schedule and NONE not in (old.period, schedule.period)
     same_date = has_periods and on(schedule, was_next.day)
     is_known = "return to a chain" not in account.happened  # Else its chain may have had other slots meanwhile.
+    is_known &= not (same_date and is_moved_from_the_past(account, was_next, old))
     account.kept = was_next if is_known and same_date and same_date[0].at <= since else None
     if is_only_calendar:  # What it moves into the past is due at once.
-        coming = {old.identity(each) for each in old.between(account.cursor, account.cursor + 10 * ONE_DAY)}
+        planned = old.between(account.cursor, account.cursor + 10 * ONE_DAY)
+        coming = {old.identity(each) for each in planned if not is_moved_from_the_past(account, each, old)}
         past = schedule.between(since - 10 * ONE_DAY, since)
         account.due += [each for each in past if schedule.identity(each) in coming and each.at <= now]
         account.moved |= {each.key for each in past if each.at > now}
@@ -102,7 +106,8 @@ def _owe_what_is_unsettled(model, account):
     leaders = [model.accounts[id] for id in account.leaders]
     followers = [each for each in model.present() if account in _upstream(model, each)]
     shared = {key for each in _upstream(model, account) for key in each.slots}
-    for slot in (slot for each in (*leaders, *followers) for slot in each.slots.values()):
+    theirs = ((each, slot) for each in (*leaders, *followers) for slot in each.slots.values())
+    for slot in (slot for each, slot in theirs if not given_up_with_leader(model, each, slot)):
         is_seen = slot.at <= model.highest or slot.has_ended  # Else only a command with a wrong clock has entered it.
         if (
             is_seen

@@ -115,10 +115,10 @@ class Model:
             if each.at in times and key not in left:
                 account.expected[key] = {"OK" if getattr(each, "had_ok", False) else "WAIVED"}
                 is_named = first <= (each.at if is_by_time else each.day) <= last
-                if not is_named and not (account.schedule and account.schedule.on_closed in ("next", "previous")):
-                    account.expected[key].add(
-                        getattr(each, "outcome", "DUE")
-                    )  # No calendar moves them together any more.
+                is_moved = account.schedule and account.schedule.on_closed in ("next", "previous")
+                # No calendar moves them together any more, or one of them is in doubt.
+                if not is_named and (not is_moved or any(slot.doubt for slot in account.slots.values())):
+                    account.expected[key].add(getattr(each, "outcome", "DUE"))
 
     def paused(self, id):
         self.accounts[id].is_paused = True
@@ -177,6 +177,8 @@ class Model:
         for account in self.present() if known_until else ():
             lost = {key.day for key in keys_ahead.get(account.id, set()) - account.keys_ahead if not key.at}
             account.happened.add("restore")
+            for slot in account.slots.values():  # One that has been run since is news again.
+                slot.is_untold = slot.is_untold or None
             account.keys_ahead |= keys_ahead.get(account.id, set())
             for day in lost if account.schedule and not account.is_frequent else ():
                 for key, at in on(account.schedule, day):

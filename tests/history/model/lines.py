@@ -24,7 +24,8 @@ def take_in(model, account, lines):
             at, layout = due.get(key, line).at, model.layout - ("edit" in account.happened)
             known = [each for each in (due.get(key), *leaders_slots(model, account, line)) if isinstance(each, Slot)]
             schedule = known[0].schedule if known else _schedule_of(account, key, at)
-            account.slots[key] = Slot(key, at, min(at, line.at), schedule, layout)
+            keeps_old_time = account.before and (key, line.at) in on(account.before, key.day)
+            account.slots[key] = Slot(key, at, line.at if keeps_old_time else min(at, line.at), schedule, layout)
             if line.outcome == "MISSED":  # A day that its leader never owed, and has run after all.
                 theirs = (each.doubt for each in leaders_slots(model, account, line) if each.outcome == "OK")
                 account.slots[key].doubt = next((each for each in theirs if each in NEVER_OWED), None)
@@ -70,7 +71,8 @@ def _take_in_line(model, account, slot, line):
     assert line.at == slot.at or may_move(model, account, slot, line), f"{account.id}: {slot} moved to {line.at}"
     if slot.has_ended and line.doubt and line.doubt != slot.doubt:  # It is entered again, for another reason.
         slot.is_untold = slot.is_untold or None
-    slot.waiting_since = slot.waiting_since if line.at == slot.at else None
+    if line.at != slot.at:
+        slot.waiting_since, slot.keeps_turn = None, False
     slot.at, slot.doubt, slot.is_late, slot.is_finding = (
         line.at,
         line.doubt or slot.doubt,
@@ -86,7 +88,7 @@ def _take_in_line(model, account, slot, line):
         assert line.outcome in expected or is_given_up or is_passed or is_lost_with_an_edit(account, line), (
             f"{account.id}: {line} should be {' or '.join(expected)}"
         )
-        slot.is_decided |= line.outcome in expected & {"RUNNING", "WAIVED", "SKIPPED"}
+        slot.is_decided |= line.outcome in expected & {"RUNNING", *GIVEN_UP} and "hand-over" not in account.happened
         account.keys_ahead |= {slot.key} if slot.at > model.now and line.outcome in ("RUNNING", "WAIVED") else set()
         slot.is_early = slot.at > model.now if line.outcome == "RUNNING" else slot.is_early
     elif line.outcome != slot.outcome:
@@ -167,6 +169,8 @@ def may_appear(model, account, line):
     if "return to a chain" in account.happened:
         return True  # Its chain may have had other slots meanwhile.
     new = account.schedule and on(account.schedule, line.day)
+    if line.outcome == "DUE" and line.at > model.now and (line.key, line.at) in (new or ()):
+        return True  # It is entered ahead, which `audit` does not show.
     if "return" in account.happened and line.at <= account.cursor and line.key in [each.key for each in new]:
         return True
     if any(each.key == line.key and account.cursor < each.at <= model.highest for each in new or ()):

@@ -74,12 +74,12 @@ def check_start(model, account, slot, is_asked):
 
 def check_not_twice(who, slot, done):
     assert done.key != slot.key, f"{who} a second time"
-    period = min(shorter_period(done.schedule, slot.schedule), done.narrowest)
+    period = min(shorter_period(done.schedule, slot.schedule), done.narrowest, slot.narrowest)
     if period == NONE or slot.doubt or done.doubt:  # A person has decided that its chain is to run.
         return
     assert period_of(period, done.day) != period_of(period, slot.day), f"{who}, but {done.day} did that period"
     is_new_day = done.schedule.days != slot.schedule.days and not on(done.schedule, slot.day)
-    is_new_day &= slot.layout <= done.layout + 1 and slot.schedule.on_closed != "previous"  # Else it was moved.
+    is_new_day &= 0 <= slot.layout - done.layout <= 1 and slot.schedule.on_closed != "previous"  # Else it was moved.
     if is_new_day and done.day < slot.day and not slot.schedule.is_once and not done.is_early:
         assert slot.at - done.at >= slot.schedule.shortest_gap / 2, f"{who} too soon after {done}"
 

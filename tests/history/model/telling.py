@@ -56,7 +56,7 @@ def check_told(model, account, missed, is_told_late):
         least, most = news.count(True), len(news) - news.count(False)
         assert least <= missed <= most, f"{account.id} has missed {least} slots, and people were told of {missed}"
         for slot in slots:
-            slot.is_untold = False
+            slot.is_untold = False if needs_attention(account, slot) else slot.is_untold and None
     assert not is_told_late or any(slot.is_late for slot in slots), f"people were told that {account.id} is late"
     account.is_told_late |= is_told_late
     for slot in slots if is_told_late or (account.is_told_late and not account.job.deadline) else ():
