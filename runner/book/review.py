@@ -272,5 +272,5 @@ def wait(book: Book, member: Member, own: JobSlot) -> JobSlot:
         passed = [each for each in member.having(Outcome.MISSED)[-1:] if not lateness.needs_attention(member, each)]
         if passed and passed[0].waiting_since:
             told = Lateness.TOLD if passed[0].lateness is Lateness.TOLD else own.lateness
-            own = own._replace(waiting_since=passed[0].waiting_since, lateness=told)
+            own = own._replace(waiting_since=min(passed[0].waiting_since, book.now), lateness=told)
     return book.put(member, own._replace(outcome=Outcome.WAITING, waiting_since=own.waiting_since or book.now))

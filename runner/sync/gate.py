@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..config.sources import fingerprint_on_disk, holiday_data_version
 from ..errors import ConfigError, DatabaseBusyError, DatabaseLostError, UsageError
@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     from .job_update import JobUpdate
 
 
-class Synced(NamedTuple):
-    updates: "list[JobUpdate]"
-    error: ConfigError | DatabaseBusyError | None = None  # Why the file was not applied. The last good jobs stand.
+class Synced:
+    """Not a NamedTuple, whose quoted annotation would cost each idle start a millisecond to compile."""
+
+    def __init__(self, updates: "list[JobUpdate]", error: ConfigError | DatabaseBusyError | None = None) -> None:
+        self.updates = updates
+        self.error = error  # Why the file was not applied. The last good jobs stand.
 
 
 def open_and_sync(

@@ -9,6 +9,16 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a wait that is handed on does not count from the time of a wrong clock": [
+        ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}, "feed": FOLLOWS_LOAD}),
+        ("wait", 5900),
+        ("start", {("feed", 1): "RUNNING"}),
+        ("clock_back", 4400),
+        ("clock_is_right",),
+        ("live", 1, {LOAD: "RUNNING"}),
+        ("wait", 1500),
+        ("start", {}),
+    ],
     "a follower that returns has gone along with its leader's new schedule": [
         ("edit", {"load": {"hours": (0,)}, "bill": FOLLOWS_LOAD}),
         ("edit", {"bill": None, "load": {"hours": (1, 5, 9, 13, 17, 21)}}),

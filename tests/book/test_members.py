@@ -320,3 +320,19 @@ def test_a_redo_does_not_give_its_day_to_a_step_that_is_newer(paper):
     paper.run("09-30T09:00")
     paper.redo("load", "09-30")
     assert (paper.book("check"), paper.book("bill")) == ({}, {"09-30": "STALE"})
+
+
+def test_a_date_that_a_follower_has_had_is_not_its_next_under_a_new_leader(paper):
+    paper.write(load={"cron": "0 18 * * *"}, bill=DAILY)
+    paper.run("10-01T02:00")
+    paper.write(load={"cron": "0 18 * * *"}, bill={"after": ["load"]})
+    paper.run("10-01T09:00")
+    assert paper.next_run("bill") == "10-02T18:00"
+
+
+def test_items_take_over_days_that_were_settled_long_ago(desk):
+    desk.jobs(bill=DAILY)
+    desk.run("10-01T02:00", "10-02T02:00", "10-03T02:00")
+    desk.jobs(bill=DAILY | BRANCHES)
+    desk.run("10-03T09:00")
+    assert [each["outcome"] for each in desk.slots("bill.north")] == ["OK"] * 3

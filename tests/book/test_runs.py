@@ -215,3 +215,13 @@ def test_a_slot_is_no_longer_live_once_its_chain_has_settled_it(paper):
     assert len(book.live) == 1
     play_a_start(book, dict.fromkeys(book.members.values()))
     assert book.live == {}
+
+
+def test_a_slot_that_has_waited_for_its_condition_runs_however_late(paper):
+    paper.write(load=DAILY | {"missed": "skip", "wait_for": [{"file": "inbox"}]})
+    paper.answer("load", "there is no file")
+    paper.run("10-01T02:00")
+    assert paper.slots("load")[0].keeps_turn
+    paper.answer("load", None)
+    paper.run("10-01T20:00")
+    assert paper.ran == ["load 10-01"]

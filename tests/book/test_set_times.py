@@ -191,13 +191,14 @@ def test_a_run_that_failed_under_the_wrong_clock_runs_again_at_its_time(paper):
     assert paper.done("bill") == ["10-02", "10-03", "10-04", "10-05"]
 
 
-def test_a_slot_that_was_put_off_goes_along_when_the_time_is_set_again(paper):
+@pytest.mark.parametrize(("first", "then"), [("09:30", "11:00"), ("11:00", "09:30")])
+def test_a_slot_that_was_put_off_goes_along_when_the_time_is_set_again(paper, first, then):
     paper.write(load=DAILY)
     paper.at("10-01T02:00").sync()
-    paper.set_next_run("load", "10-01T09:30")
-    paper.set_next_run("load", "10-01T11:00")
+    paper.set_next_run("load", f"10-01T{first}")
+    paper.set_next_run("load", f"10-01T{then}")
     paper.run("10-01T09:30")
-    assert paper.ran == []
+    assert paper.ran == ["load 10-01"] * (then == "09:30")
     paper.run("10-01T11:00")
     assert paper.ran == ["load 10-01"]
 
