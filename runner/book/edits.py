@@ -183,6 +183,7 @@ def protect(book: Book, member: Member, before: Before, has_same_series: bool) -
         edit.drop_what_was_next()
         return
     is_one_off_moved = bool(before.schedule.once and member.schedule.once and member.slots)
+    is_one_off_moved = is_one_off_moved and any(series.source_of(member).slots())  # Else its new time has passed.
     if not (has_same_leaders or is_one_off_moved):
         edit.keep_old_times(has_same_series)
     if had_period or not has_period:

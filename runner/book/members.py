@@ -134,7 +134,8 @@ def _catch_up(book: Book, changes: Mapping[str, Edit], cutoff: datetime) -> None
     for member, membership in returning.items():
         book.set_state(member, member.state._replace(membership=membership._replace(until=None)))
     for member, membership in returning.items():
-        for theirs in [own for root in member.roots if root is not member for own in root.slots.values()]:
+        above = [each for each in (*member.leaders, *member.roots) if each is not member]
+        for theirs in [own for each in above for own in each.slots.values()]:
             if _came_since(member, membership, theirs, cutoff) and theirs.slot.cause not in NEVER_OWED:
                 series.enter(book, member, theirs.slot)
     series.advance(book, cutoff, book.members.values())

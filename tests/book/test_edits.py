@@ -388,3 +388,14 @@ def test_of_its_new_leaders_open_slots_a_job_is_asked_only_about_one_dated_ahead
     paper.write(OFFICE, load=load, bill={"after": ["load"]})
     paper.run(joins_at)
     assert paper.book("bill") == book
+
+
+@pytest.mark.parametrize(("typed", "book"), [("2026-10-09 06:00", "OK"), ("2025-10-09 23:00", "MISSED")])
+def test_a_one_off_that_has_run_before_does_not_vanish_when_it_is_moved_into_the_past(paper, typed, book):
+    paper.write(pay={"once": "2026-09-01 09:00"})
+    paper.run("09-01T09:00")
+    paper.edit("2026-09-01 09:00", "2026-10-09 23:00")
+    paper.run("10-01T09:00")
+    paper.edit("2026-10-09 23:00", typed)
+    paper.run("10-09T12:00", "10-09T23:00")
+    assert paper.book("pay") == {"09-01": "OK", "10-09": book}

@@ -336,3 +336,14 @@ def test_items_take_over_days_that_were_settled_long_ago(desk):
     desk.jobs(bill=DAILY | BRANCHES)
     desk.run("10-03T09:00")
     assert [each["outcome"] for each in desk.slots("bill.north")] == ["OK"] * 3
+
+
+def test_a_follower_that_returns_owes_what_its_leader_had_from_a_schedule_of_its_own(paper):
+    weekly, follows = {"load": {"cron": "0 2 * * mon"}}, {"after": ["load"]}
+    paper.write(**weekly, bill=follows, mail={"after": ["bill"], "missed": "all"})
+    paper.run("10-01T00:00")
+    paper.write(**weekly, bill=DAILY)
+    paper.run("10-01T01:00", "10-01T02:00", "10-02T02:00")
+    paper.write(**weekly, bill=follows, mail={"after": ["bill"], "missed": "all"})
+    paper.run("10-02T09:00")
+    assert paper.done("mail") == ["10-01", "10-02"]
