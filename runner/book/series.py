@@ -240,11 +240,14 @@ def aligned(book: Book, members: Sequence[Member], slot: Slot) -> list[Slot]:
     for number, bundle in enumerate(bundles.values()):
         for part in bundle.parts:
             homes[part].append(number)
+    # A slot that only one has also parts those around it in the other.
+    stretches = enumerate(itertools.groupby(sorted(homes), homes.get))
+    stretch_of = {part: number for number, (_, parts) in stretches for part in parts}.get
     for each in members:
         for whole in each.on(slot.day):
-            for piece in whole.slot.split(homes.get) if whole.gaps else ():
+            for piece in whole.slot.split(stretch_of) if whole.gaps else ():
                 cut(book, each, each.slots[piece.id], piece.at, piece.last_at)
-    return slot.split(homes.get)
+    return slot.split(stretch_of)
 
 
 def _latest_of(member: Member, slot: Slot) -> Slot:

@@ -9,6 +9,12 @@ FREQUENT = {"hours": (0, 6, 9, 12, 18)}
 LIVE = ("live", 1, {})
 
 HISTORIES = {
+    "a new time between two that were waived ahead does not bring the second back": [
+        ("edit", {"load": {"hours": (6, 12)}}),
+        ("waive", LOAD, 0, 3),
+        ("edit", {"load": FREQUENT}),
+        ("wait", 4400),
+    ],
     "a wait that is handed on does not count from the time of a wrong clock": [
         ("edit", {"load": {"hours": (1, 5, 9, 13, 17, 21)}, "feed": FOLLOWS_LOAD}),
         ("wait", 5900),
