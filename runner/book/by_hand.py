@@ -212,6 +212,4 @@ def take_back_to_now(book: Book, member: Member) -> None:
 
 def _is_done_or_decided(own: JobSlot) -> bool:
     has_run = any(each.run_id and each.outcome is not Outcome.COVERED for each in own.results)
-    return (
-        bool(own.running) or has_run or own.had_ok or (own.outcome is Outcome.WAIVED and own.cause is not Cause.SHARED)
-    )
+    return has_run or own.is_done_or_waived

@@ -5,7 +5,7 @@ would, the slot is entered in doubt, for a person to decide.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -78,20 +78,14 @@ def edit_series(book: Book, member: Member, before: Before) -> None:
 def go_on_by_date(book: Book, member: Member, before: Before) -> None:
     """With `period` before and after. The next period begins where the last one ended, so nothing is in doubt."""
     source, new, sharing = series.source_of(member), member.schedule, series.down_from(member)
-    cursor, last_day = (
-        source.series.cursor,
-        max(filter(None, (e.series.last_day for e in before.sources)), default=None),
-    )
-    ends = (
-        [last_day]
-        if last_day
-        else [_day_before(each) for each in itertools.islice(series.scheduled(before.sources), 1)]
-    )
+    cursor = source.series.cursor
+    last_day = max(filter(None, (each.series.last_day for each in before.sources)), default=None)
+    ends = [last_day] if last_day else _day_before_first(series.scheduled(before.sources))
     has_begun = source.series.last_at or any(own.at <= book.now for each in sharing for own in each.slots.values())
     if not has_begun or (source.series.last_at and not last_day):
         # It is new, or has only just gained `period`. So it also owes what a new job would.
         fresh = source._replace(series=Series(restart(new, start_of_minute(book.now), cursor.anchor)))
-        ends += map(_day_before, itertools.islice(fresh.slots(), 1))
+        ends += _day_before_first(fresh.slots())
     if (last_day := min(ends, default=None)) is None:
         return
     # What was settled ahead keeps its period. If the new schedule has no such one, the old one goes on until then.
@@ -115,8 +109,9 @@ def _is_ahead(member: Member, holder: Member, own: JobSlot) -> bool:
     return not own.came_due_at or (holder.roots == [member] and own.at > (member.state.series.last_at or own.at))
 
 
-def _day_before(slot: Slot) -> date:
-    return (slot.first_day or slot.day) - _DAY
+def _day_before_first(slots: Iterable[Slot]) -> list[date]:
+    """The day before the first one's period begins. Empty if there are no slots."""
+    return [(slot.first_day or slot.day) - _DAY for slot in itertools.islice(slots, 1)]
 
 
 def go_on_from_its_slots(book: Book, member: Member) -> None:
@@ -166,29 +161,33 @@ def protect(book: Book, member: Member, before: Before, has_same_series: bool) -
     edit = _Edit(book, member, before, period or Period.DAY, has_same_leaders)
     edit.withdraw_what_is_mended()
     had_period, has_period = bool(before.schedule.period), bool(member.schedule.period)
-    if has_period and not had_period and not has_same_leaders:
+    gains_period = has_period and not had_period and not has_same_leaders
+    loses_period = had_period and not has_period and not has_same_leaders
+    if gains_period:
         edit.ask_about_dates_used()
     if had_period and not has_period:
         edit.keep_needs_of_whole_periods()
     if period is None:
-        if had_period != has_period and not has_same_leaders:
-            (edit.drop_what_was_next if had_period else edit.ask_about_periods_passed)()
+        if gains_period:
+            edit.ask_about_periods_passed()
+        elif loses_period:
+            edit.drop_what_was_next()
         return
     if had_period and has_period and member.leaders:
         if not has_same_leaders:
             edit.join_periods_up()
         return
-    if had_period and not has_period and not has_same_leaders:
+    if loses_period:
         edit.hold_back_what_is_too_soon()
         edit.drop_what_was_next()
         return
-    is_one_off_moved = bool(before.schedule.once and member.schedule.once and member.slots)
-    is_one_off_moved = is_one_off_moved and any(series.source_of(member).slots())  # Else its new time has passed.
+    stays_one_off = bool(before.schedule.once and member.schedule.once and member.slots)
+    is_one_off_moved = stays_one_off and any(series.source_of(member).slots())  # Else its new time has passed.
     if not (has_same_leaders or is_one_off_moved):
         edit.keep_old_times(has_same_series)
     if had_period or not has_period:
         edit.hold_back_what_is_too_soon()
-    if has_period and not had_period and not has_same_leaders:
+    if gains_period:
         edit.ask_about_periods_passed()
     elif not (has_same_leaders or is_one_off_moved):
         edit.enter_what_is_dropped()
@@ -259,6 +258,8 @@ class _Edit:
     def ask_about_periods_passed(self) -> None:
         """For a job that gains `period`: those whose new time came between its last slot and the edit."""
         member, owed_next = self._member, self._next_owed
+        if owed_next is None:
+            return
         times = (own.last_at for own in member.slots.values() if own.last_at <= self._book.now)
         since = max(filter(None, [member.state.added_at, self._before.sources[0].series.last_at, *times]))
         first, last = (
@@ -266,9 +267,9 @@ class _Edit:
         )
         passed = [
             slot
-            for slot in (self._new_slots(first, last) if owed_next else ())
+            for slot in self._new_slots(first, last)
             if since < slot.at < self._minute
-            if slot.id not in member.slots or (owed_next and slot.day < member.date_of(slot.at) == owed_next.day)
+            if slot.id not in member.slots or slot.day < member.date_of(slot.at) == owed_next.day
         ]
         if passed:
             slot, begins = passed[-1], passed[0].first_day or passed[0].day

@@ -120,6 +120,11 @@ class JobSlot(NamedTuple):
         return self.last_ok is not None
 
     @property
+    def is_done_or_waived(self) -> bool:
+        """Or is being done. A waiver counts only if it was meant for this job."""
+        return self.had_ok or bool(self.running) or (self.outcome is Outcome.WAIVED and self.cause is not Cause.SHARED)
+
+    @property
     def since_last_ok(self) -> list[Result]:
         """Newest first."""
         return list(itertools.takewhile(lambda each: each.outcome is not Outcome.OK, reversed(self.results)))

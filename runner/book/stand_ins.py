@@ -35,13 +35,13 @@ def _is_alike(one: Member, other: Member) -> bool:
 def _doubt(book: Book, member: Member, others: Sequence[Member]) -> None:
     if not others or not member.is_owing or member.is_cumulative:
         return
-    early = {own.day for each in others for own in each.slots.values() if own.at > book.now and _is_done(own)}
+    early = {own.day for each in others for own in each.slots.values() if own.at > book.now and own.is_done_or_waived}
     early.update(slot.day for slot in itertools.islice(series.coming(member), 1))
     coming = [
         own for day in sorted(early) for own in finding.find(book, member, day, day) if own.id not in member.slots
     ]
     for found in [*member.having(*UNSTARTED, Outcome.MISSED), *coming]:
-        other = next((each for each in others if any(map(_is_done, _like(each, found)))), None)
+        other = next((each for each in others if any(own.is_done_or_waived for own in _like(each, found))), None)
         if other and not (found.had_ok or found.cause in (*NEVER_OWED, Cause.STOOD_IN)):
             reason = f"{other.name} has settled it, and may be this job under another name"
             for own in finding.entered(book, member, found):
@@ -52,7 +52,3 @@ def _like(member: Member, own: JobSlot) -> list[JobSlot]:
     """Its slots for the same time, day or month."""
     same = [each for each in member.on(own.day) if each.at <= own.last_at and own.at <= each.last_at]
     return same or list(filter(None, [finding.twin_of(member, own.slot)]))
-
-
-def _is_done(own: JobSlot) -> bool:
-    return own.had_ok or bool(own.running) or (own.outcome is Outcome.WAIVED and own.cause is not Cause.SHARED)

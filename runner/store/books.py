@@ -331,9 +331,8 @@ def _job_slot(row: Row, results: tuple[Result, ...]) -> JobSlot:
     )
     outcome, came_due_at = Outcome(row["outcome"]), from_stored(row["came_due_at"])
     if outcome in UNSTARTED and results and results[-1].outcome is not Outcome.DUE:
-        outcome = results[
-            -1
-        ].outcome  # So a slot that was made again, by a rule that had not loaded it, cannot run twice.
+        # So a slot that was made again, by a rule that had not loaded it, cannot run twice.
+        outcome = results[-1].outcome
     running = Result(outcome, slot.at, row["done_by"], None, None, row["run_id"], row["trigger"], row["git_commit"])
     return JobSlot(
         slot,
